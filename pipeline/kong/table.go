@@ -1,0 +1,85 @@
+package kong
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// table holds the facts of Kong's schemas; its first lines explain its format.
+//
+//go:embed schemas.txt
+var table string
+
+// builtIns parses a schema when it is first used, as most runs need a handful.
+var builtIns = sync.OnceValue(func() map[string]func() *Field {
+	schemas := map[string]func() *Field{}
+	for _, paragraph := range strings.Split(strings.TrimSpace(table), "\n\n")[1:] {
+		name, _, _ := strings.Cut(paragraph, " ")
+		schemas[name] = sync.OnceValue(func() *Field {
+			schema := parseParagraph(paragraph)
+			addFormats(name, schema)
+			return schema
+		})
+	}
+	return schemas
+})
+
+func builtIn(name string) *Field {
+	if parse := builtIns()[name]; parse != nil {
+		return parse()
+	}
+	return nil
+}
+
+// BundledPlugins lists the plugins that come with open-source Kong 3.9.
+func BundledPlugins() []string {
+	var names []string
+	for name := range builtIns() {
+		if plugin, ok := strings.CutPrefix(name, "plugins/"); ok {
+			names = append(names, plugin)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func parseParagraph(paragraph string) *Field {
+	var ancestors []*Field
+	for line := range strings.SplitSeq(paragraph, "\n") {
+		text := strings.TrimLeft(line, "\t")
+		depth := len(line) - len(text)
+		words := strings.SplitN(text, " ", 3)
+		f := &Field{Type: words[1]}
+		if len(words) == 3 {
+			if err := json.Unmarshal([]byte("{"+words[2]+"}"), f); err != nil {
+				panic(fmt.Sprintf("schemas.txt: %s: %v", line, err))
+			}
+		}
+		if depth > 0 {
+			ancestors[depth-1].adopt(words[0], f)
+		}
+		ancestors = append(ancestors[:depth], f)
+	}
+	return ancestors[0]
+}
+
+func (f *Field) adopt(name string, child *Field) {
+	switch {
+	case name == "[]":
+		f.Elements = child
+	case name == "{key}":
+		f.Keys = child
+	case name == "{}":
+		f.Values = child
+	case name[0] == '~':
+		child.Name = name[1:]
+		f.Shorthands = append(f.Shorthands, child)
+	default:
+		child.Name = name
+		f.Fields = append(f.Fields, child)
+	}
+}

@@ -1,0 +1,149 @@
+package kong
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/kicdump/kicdump/pipeline/kong/internal/syntax"
+)
+
+// The router flavours of Kong.
+const (
+	Traditional           = "traditional"
+	TraditionalCompatible = "traditional_compatible"
+	Expressions           = "expressions"
+)
+
+// A Gateway stands in for a Kong, to give its verdict on entities.
+type Gateway struct {
+	Schemas      Schemas
+	RouterFlavor string
+	Now          time.Time
+}
+
+// Problems lists what Kong has against an entity, seen alone. An entity without a schema has none.
+func (g Gateway) Problems(e *Entity) []Problem {
+	schema := g.Schemas.Entity(e.Type)
+	if schema == nil {
+		return nil
+	}
+	fields := e.Fields()
+	var problems []Problem
+	switch value := e.Value.(type) {
+	case *Route:
+		delete(fields, "expression") // The built-in schema is of the router that has neither.
+		delete(fields, "priority")
+		problems = schema.problems(fields)
+		return append(problems, g.routeProblems(value, problems)...)
+	case *Plugin:
+		return g.pluginProblems(value, schema, fields, e.Parent)
+	case *Vault:
+		return append(schema.problems(without(fields, "config")), vaultProblems(value)...)
+	case *Credential:
+		delete(fields, "ttl") // It is an option of the entity, and not in its schema.
+		problems = credentialProblems(value)
+	case *Certificate:
+		problems = certificateProblems(value)
+	case *CACertificate:
+		problems = caProblems(value, g.Now)
+	}
+	return append(schema.problems(fields), problems...)
+}
+
+func (f *Field) problems(record map[string]any) []Problem {
+	var problems []Problem
+	loaded := f.loadRecord(record, "", &problems)
+	return append(problems, f.checkRecord(loaded, "")...)
+}
+
+func without(fields map[string]any, names ...string) map[string]any {
+	rest := maps.Clone(fields)
+	for _, name := range names {
+		delete(rest, name)
+	}
+	return rest
+}
+
+func (g Gateway) pluginProblems(p *Plugin, common *Field, fields map[string]any, parent *Entity) []Problem {
+	own := g.Schemas.Plugin(p.Name)
+	if own == nil {
+		return common.problems(without(fields, "config", "protocols"))
+	}
+	if parent != nil {
+		fields[Singular(parent.Type)] = parent.Name
+	}
+	// A plugin's own fields replace the common ones of the same name.
+	merged := Field{Fields: slices.Clone(own.Fields)}
+	merged.EntityChecks = own.EntityChecks
+	for _, member := range common.Fields {
+		if own.Fields.Named(member.Name) == nil {
+			merged.Fields = append(merged.Fields, member)
+		}
+	}
+	if _, given := fields["config"]; !given {
+		fields["config"] = map[string]any{}
+	}
+
+	var problems []Problem
+	loaded := merged.loadRecord(fields, "", &problems)
+	problems = append(problems, merged.checkRecord(loaded, "")...)
+	for i, problem := range problems {
+		if slices.Contains([]string{"consumer", "route", "service", "consumer_group"}, problem.Field) && problem.Choices == nil {
+			problems[i].Message = "must not be set: this plugin cannot be applied to a " + problem.Field
+		}
+	}
+	if rule := pluginRules[p.Name]; rule != nil {
+		config, _ := loaded["config"].(map[string]any)
+		for _, problem := range rule(config) {
+			problems = append(problems, problem.below("config"))
+		}
+	}
+	return problems
+}
+
+var envVault = Field{Fields: Fields{{Name: "config", Type: "record", Fields: Fields{
+	{Name: "prefix", Type: "string", constraints: constraints{Match: "^[A-Za-z_-][A-Za-z0-9_-]*$"}},
+}}}}
+
+func vaultProblems(v *Vault) []Problem {
+	if v.Name != "env" {
+		return []Problem{{Field: "name", Message: "must be env, the only vault of open-source Kong", Value: v.Name}}
+	}
+	return envVault.problems(map[string]any{"config": v.Config})
+}
+
+func credentialProblems(c *Credential) []Problem {
+	if c.TTL != nil && (*c.TTL < 0 || *c.TTL > maxTTL) {
+		return []Problem{{Field: "ttl", Message: fmt.Sprint("must be from 0 to ", maxTTL), Value: float64(*c.TTL)}}
+	}
+	if c.Algorithm == nil || c.RSAPublicKey == nil || !needsPublicKey.MatchString(*c.Algorithm) {
+		return nil
+	}
+	return lasting("rsa_public_key", PublicKey.Check(*c.RSAPublicKey))
+}
+
+const maxTTL = 100_000_000
+
+var needsPublicKey = regexp.MustCompile(`^([RP]S(256|384|512)|EdDSA)$`)
+
+func certificateProblems(c *Certificate) []Problem {
+	if IsVaultReference(c.Cert) || IsVaultReference(c.Key) {
+		return nil
+	}
+	return lasting("cert", syntax.KeyPair(c.Cert, c.Key))
+}
+
+func caProblems(c *CACertificate, now time.Time) []Problem {
+	return lasting("cert", syntax.Authority(c.Cert, now))
+}
+
+// lasting is a problem that every Kong has, or none if there is no message.
+func lasting(field, message string) []Problem {
+	if message == "" {
+		return nil
+	}
+	return []Problem{{Field: field, Message: message, Lasting: true}}
+}

@@ -1,0 +1,112 @@
+// Package object names and holds Kubernetes objects.
+package object
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// An Object is a pointer to a Kubernetes API struct whose Go name is its kind, such as *corev1.Service.
+type Object interface {
+	metav1.Object
+	GetObjectKind() schema.ObjectKind
+}
+
+// A Ref names an object. As text it reads Kind/namespace/name, or Kind//name for a cluster-scoped one.
+type Ref struct {
+	Kind, Namespace, Name string
+}
+
+// RefOf names o.
+func RefOf(o Object) Ref {
+	return Ref{reflect.TypeOf(o).Elem().Name(), o.GetNamespace(), o.GetName()}
+}
+
+func (r Ref) String() string { return r.Kind + "/" + r.Namespace + "/" + r.Name }
+
+// Compare orders by kind, namespace and name.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name))
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (r Ref) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (r *Ref) UnmarshalText(text []byte) error {
+	parts := strings.SplitN(string(text), "/", 3)
+	if len(parts) != 3 {
+		return errors.New("an object is named KIND/NAMESPACE/NAME")
+	}
+	*r = Ref{parts[0], parts[1], parts[2]}
+	return nil
+}
+
+// A Place is an object, or one field of it.
+type Place struct {
+	Object Ref `json:"object"`
+	// Field is a path such as spec.rules[0].host or metadata.annotations[konghq.com/plugins].
+	Field string `json:"field,omitempty"`
+}
+
+// At is a field of o; the empty field is all of it.
+func At(o Object, field string) Place { return Place{RefOf(o), field} }
+
+// AtAnnotation is an annotation of o.
+func AtAnnotation(o Object, key string) Place { return At(o, "metadata.annotations["+key+"]") }
+
+// Dot is a field below p.
+func (p Place) Dot(field string) Place {
+	if p.Field != "" {
+		field = p.Field + "." + field
+	}
+	return Place{p.Object, field}
+}
+
+// Item is an element of a list below p.
+func (p Place) Item(list string, index int) Place { return p.Dot(fmt.Sprintf("%s[%d]", list, index)) }
+
+func (p Place) String() string { return strings.TrimSpace(p.Object.String() + " " + p.Field) }
+
+// A Source is where an object was read from.
+type Source struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// LineOf, where it is set, finds the line of a field, or of as much of its path as the file has.
+	LineOf func(field string) int `json:"-"`
+}
+
+// CompareAge orders objects oldest first. One with no creation time has yet to be created, so it is the newest.
+func CompareAge(a, b Object) int {
+	ta, tb := a.GetCreationTimestamp().Time, b.GetCreationTimestamp().Time
+	switch {
+	case ta.IsZero() == tb.IsZero():
+		return ta.Compare(tb)
+	case ta.IsZero():
+		return 1
+	default:
+		return -1
+	}
+}
+
+// Clone copies the top level of an object. Maps, slices and pointers stay shared, so replace them and never edit them.
+func Clone[T Object](o T) T {
+	original := reflect.ValueOf(o).Elem()
+	clone := reflect.New(original.Type())
+	clone.Elem().Set(original)
+	return clone.Interface().(T)
+}
+
+// Distinct sorts refs in place and drops repeats, but leaves the first few where they are.
+func Distinct(refs []Ref, fixed int) []Ref {
+	rest := slices.DeleteFunc(refs[fixed:], func(r Ref) bool { return slices.Contains(refs[:fixed], r) })
+	slices.SortFunc(rest, Ref.Compare)
+	return refs[:fixed+len(slices.Compact(rest))]
+}

@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// A Pass is one configuration on its way through the stages. A stage is nil until a filter of it runs.
+type Pass struct {
+	Settings Settings
+	Schemas  kong.Schemas
+
+	Objects *object.Store
+	State   *object.Store
+	Model   *kong.Config
+	Config  *kong.Config
+
+	// Sources says where the objects that came from files stand.
+	Sources map[object.Ref]object.Source
+	// Gaps lists what could not be read.
+	Gaps []Gap
+	// Redacted is set once secrets have been replaced.
+	Redacted bool
+
+	// Complete is the last stage that is whole, and Done names the filters of the next one that have run.
+	Complete Stage
+	Done     []string
+
+	findings []*Finding
+	reported map[findingKey]*Finding
+}
+
+// NewPass starts a pass on these objects, with the controller's default settings.
+func NewPass(objects ...object.Object) *Pass {
+	pass := &Pass{Settings: DefaultSettings(), Objects: &object.Store{}, Sources: map[object.Ref]object.Source{}}
+	for _, o := range objects {
+		pass.Objects.Put(o)
+	}
+	return pass
+}
+
+// Fork returns a pass that goes on from the objects of this one, with its settings and the findings so far.
+func (p *Pass) Fork() *Pass {
+	fork := &Pass{
+		Settings: p.Settings.Clone(), Schemas: p.Schemas, Objects: p.Objects.Clone(), Sources: p.Sources, Gaps: p.Gaps,
+		Redacted: p.Redacted, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
+	}
+	if p.State != nil {
+		fork.State = p.State.Clone()
+	}
+	fork.SetFindings(p.Findings())
+	return fork
+}
+
+// Stage is the stage that the pass is in, whole or not.
+func (p *Pass) Stage() Stage {
+	if len(p.Done) > 0 {
+		return p.Complete + 1
+	}
+	return max(p.Complete, Objects)
+}
+
+func (p *Pass) awaits(f *Filter) bool {
+	return f.Stage > p.Complete && !slices.Contains(p.Done, f.Name)
+}
+
+// begin gives a stage its starting point: the state starts as all the objects, the model and the config as nothing.
+func (p *Pass) begin(stage Stage) {
+	p.finish(stage - 1)
+	if stage >= State && p.State == nil {
+		p.State = p.Objects.Clone()
+	}
+	if stage >= Model && p.Model == nil {
+		p.Model = &kong.Config{}
+	}
+	if stage == Config && p.Config == nil {
+		p.Config = &kong.Config{}
+	}
+}
+
+func (p *Pass) finish(stage Stage) {
+	if stage > p.Complete {
+		p.Complete, p.Done = stage, nil
+	}
+}
+
+// A Gap is a kind that could not be read, in one namespace or in all. What lies in a gap is unknown, never missing.
+type Gap struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	// Reason is a few words such as "forbidden" or "not collected".
+	Reason string `json:"reason"`
+}
+
+// Forbidden is the reason for a [Gap] that a change of RBAC would close.
+const Forbidden = "forbidden"
+
+// Unknown reports whether an object would lie in a gap. With no namespace, it asks about any part of the kind.
+func (p *Pass) Unknown(ref object.Ref) bool {
+	return slices.ContainsFunc(p.Gaps, func(g Gap) bool {
+		return g.Kind == ref.Kind && (g.Namespace == "" || ref.Namespace == "" || g.Namespace == ref.Namespace)
+	})
+}

@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kicdump/kicdump/pipeline/kong"
+)
+
+// Settings are all that translation depends on besides the objects: the controller's flags, what it learns from Kong,
+// and the time. [Options] documents them.
+type Settings struct {
+	Now time.Time `json:"now"`
+
+	IngressClass           string          `json:"ingressClass"`
+	WatchNamespaces        []string        `json:"watchNamespaces,omitempty"`
+	GatewayControllerName  string          `json:"gatewayControllerName"`
+	GatewayToReconcile     string          `json:"gatewayToReconcile,omitempty"`
+	SecretLabelSelector    string          `json:"secretLabelSelector,omitempty"`
+	ConfigMapLabelSelector string          `json:"configMapLabelSelector"`
+	PublishService         string          `json:"publishService,omitempty"`
+	PublishServiceUDP      string          `json:"publishServiceUDP,omitempty"`
+	CombinedServices       bool            `json:"combinedServices,omitempty"`
+	DrainSupport           bool            `json:"drainSupport,omitempty"`
+	ClusterDomain          string          `json:"clusterDomain,omitempty"`
+	Workspace              string          `json:"workspace,omitempty"`
+	FilterTags             []string        `json:"filterTags"`
+	SkipCACertificates     bool            `json:"skipCACertificates,omitempty"`
+	BackfillFallback       bool            `json:"backfillFallback,omitempty"`
+	KonnectLicensing       bool            `json:"konnectLicensing,omitempty"`
+	DisabledControllers    []string        `json:"disabledControllers,omitempty"`
+	FeatureGates           map[string]bool `json:"featureGates"`
+	AssumeAttached         bool            `json:"assumeAttached,omitempty"`
+
+	KongVersion  string `json:"kongVersion"`
+	RouterFlavor string `json:"routerFlavor"`
+	// KongListeners maps the ports that Kong listens on to HTTP, HTTPS, TCP, TLS or UDP, and
+	// KongPlugins lists the plugins that it has enabled. They are nil where Kong was not asked.
+	KongListeners map[int]string `json:"kongListeners,omitempty"`
+	KongPlugins   []string       `json:"kongPlugins,omitempty"`
+
+	// Origins says, by option, where each setting that is not a default came from.
+	Origins map[string]string `json:"origins,omitempty"`
+}
+
+// The controller's feature gates.
+const (
+	GateFillIDs       = "FillIDs"
+	GateCustomEntity  = "KongCustomEntity"
+	GateGatewayAlpha  = "GatewayAlpha"
+	GateRewriteURIs   = "RewriteURIs"
+	GateServiceFacade = "KongServiceFacade"
+	GateFallback      = "FallbackConfiguration"
+)
+
+// DefaultSettings are those of a controller started with no flags, beside Kong 3.9. Set Now before a run.
+func DefaultSettings() Settings {
+	return Settings{
+		IngressClass:           "kong",
+		GatewayControllerName:  "konghq.com/kic-gateway-controller",
+		ConfigMapLabelSelector: "konghq.com/configmap",
+		FilterTags:             []string{"managed-by-ingress-controller"},
+		KongVersion:            "3.9.1",
+		RouterFlavor:           kong.TraditionalCompatible,
+		FeatureGates: map[string]bool{
+			GateFillIDs: true, GateCustomEntity: true, "SanitizeKonnectConfigDumps": true,
+			GateGatewayAlpha: false, GateRewriteURIs: false, GateServiceFacade: false, GateFallback: false,
+		},
+	}
+}
+
+// Clone returns settings that can be changed without changing these.
+func (s Settings) Clone() Settings {
+	s.FeatureGates, s.Origins = maps.Clone(s.FeatureGates), maps.Clone(s.Origins)
+	s.DisabledControllers = slices.Clone(s.DisabledControllers)
+	return s
+}
+
+// Expressions reports whether Kong has the expressions router, the only one that changes translation.
+func (s *Settings) Expressions() bool { return s.RouterFlavor == kong.Expressions }
+
+// Enterprise reports whether Kong is the Enterprise edition, whose versions have four parts.
+func (s *Settings) Enterprise() bool {
+	release, _, _ := strings.Cut(s.KongVersion, "-")
+	return strings.Count(release, ".") == 3 || strings.Contains(s.KongVersion, "enterprise")
+}
+
+// KongAtLeast reports whether Kong is of this version or a later one.
+func (s *Settings) KongAtLeast(major, minor int) bool {
+	version := make([]int, 2)
+	_, _ = fmt.Sscanf(s.KongVersion, "%d.%d", &version[0], &version[1]) // What does not parse counts as 0.
+	return slices.Compare(version, []int{major, minor}) >= 0
+}
+
+// Watches reports whether the controller sees a namespace. It always sees cluster-scoped objects, and its publish Service's.
+func (s *Settings) Watches(namespace string) bool {
+	return len(s.WatchNamespaces) == 0 || namespace == "" || slices.Contains(s.WatchNamespaces, namespace) ||
+		strings.HasPrefix(s.PublishService, namespace+"/")
+}
