@@ -18,6 +18,7 @@ const FormatVersion = 1
 type Context struct {
 	FormatVersion int          `json:"formatVersion"`
 	Redacted      bool         `json:"redacted"`
+	Kept []string `json:"kept,omitempty"`
 	Settings      Settings     `json:"settings"`
 	Schemas       kong.Schemas `json:"schemas,omitzero"`
 	Gaps          []Gap        `json:"gaps,omitempty"`
@@ -27,7 +28,7 @@ type Context struct {
 
 // Context returns the context of a pass as it is now.
 func (p *Pass) Context() Context {
-	return Context{FormatVersion, p.Redacted, p.Settings, p.Schemas, p.Gaps, p.Findings()}
+	return Context{FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Findings()}
 }
 
 // Resume gives a pass the context that an earlier one left.
@@ -35,7 +36,7 @@ func (p *Pass) Resume(c Context) error {
 	if c.FormatVersion < 1 || c.FormatVersion > FormatVersion {
 		return fmt.Errorf("it has format version %d, and this kicdump reads up to %d: use a newer one", c.FormatVersion, FormatVersion)
 	}
-	p.Redacted, p.Settings, p.Schemas, p.Gaps = c.Redacted, c.Settings, c.Schemas, c.Gaps
+	p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps = c.Redacted, c.Kept, c.Settings, c.Schemas, c.Gaps
 	p.SetFindings(append(p.Findings(), c.Findings...))
 	return nil
 }

@@ -23,6 +23,8 @@ type Pass struct {
 	Gaps []Gap
 	// Redacted is set once secrets have been replaced.
 	Redacted bool
+	// Kept lists the patterns that redaction was told to keep.
+	Kept []string
 
 	// Complete is the last stage that is whole, and Done names the filters of the next one that have run.
 	Complete Stage
@@ -45,7 +47,7 @@ func NewPass(objects ...object.Object) *Pass {
 func (p *Pass) Fork() *Pass {
 	fork := &Pass{
 		Settings: p.Settings.Clone(), Schemas: p.Schemas, Objects: p.Objects.Clone(), Sources: p.Sources, Gaps: p.Gaps,
-		Redacted: p.Redacted, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
+		Redacted: p.Redacted, Kept: p.Kept, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
 	}
 	if p.State != nil {
 		fork.State = p.State.Clone()

@@ -1,0 +1,66 @@
+// Package filters holds the controller's translation, as a table of filters.
+package filters
+
+import (
+	"slices"
+
+	"github.com/kicdump/kicdump/filters/internal/admit"
+	"github.com/kicdump/kicdump/filters/internal/backends"
+	"github.com/kicdump/kicdump/filters/internal/certs"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/consumers"
+	"github.com/kicdump/kicdump/filters/internal/extras"
+	"github.com/kicdump/kicdump/filters/internal/gateway"
+	"github.com/kicdump/kicdump/filters/internal/ids"
+	"github.com/kicdump/kicdump/filters/internal/ingress"
+	"github.com/kicdump/kicdump/filters/internal/lint"
+	"github.com/kicdump/kicdump/filters/internal/plugins"
+	"github.com/kicdump/kicdump/filters/internal/render"
+	"github.com/kicdump/kicdump/filters/internal/routes"
+	"github.com/kicdump/kicdump/filters/internal/validate"
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// All returns the filters in order. The slice is the caller's, to add to or take from.
+func All() []*pipeline.Filter {
+	return []*pipeline.Filter{
+		admit.StandIns,
+		admit.Defaults,
+
+		admit.Scope,
+		admit.Gateways,
+		admit.Policies,
+		admit.Classes,
+		admit.Attachment,
+		admit.Secrets,
+		lint.Annotations,
+
+		// Where two kinds make a service of one name, the later wins.
+		ingress.HTTP,
+		ingress.Stream,
+		gateway.HTTP,
+		gateway.Stream,
+		gateway.GRPC,
+		backends.Upstreams,
+		backends.Services,
+		routes.Annotations,
+		consumers.Filter,
+		extras.Vaults,
+		extras.License,
+		plugins.Attach,
+		plugins.CustomEntities,
+		plugins.Defaults,
+		certs.Certificates,
+		certs.Authorities,
+		ids.Filter,
+
+		render.Filter,
+		validate.Schemas,
+		validate.Identity,
+		validate.Fallback,
+		lint.Config,
+	}
+}
+
+// Codes returns the codes of the findings that the filters and the readers report. Do not edit them.
+func Codes() []*pipeline.Code { return slices.Clone(codes.All) }

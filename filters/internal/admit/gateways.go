@@ -1,0 +1,112 @@
+package admit
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Gateways works out the status that the controller would write.
+var Gateways = &pipeline.Filter{
+	Name:  "gateways",
+	Doc:   "work out which Gateways and listeners the controller accepts",
+	Stage: pipeline.State,
+	Needs: []string{Defaults.Name},
+	Run:   concludeGateways,
+}
+
+// The conditions that matter, whose reason is their name when they hold.
+const (
+	accepted   = "Accepted"
+	programmed = "Programmed"
+)
+
+// isOurs reports whether a Gateway is for this controller to serve.
+func isOurs(store *object.Store, settings *pipeline.Settings, gateway *gatewayv1.Gateway) bool {
+	class := object.Get[*gatewayv1.GatewayClass](store, "", string(gateway.Spec.GatewayClassName))
+	return class != nil && string(class.Spec.ControllerName) == settings.GatewayControllerName &&
+		slices.Contains([]string{"", gateway.Namespace + "/" + gateway.Name}, settings.GatewayToReconcile)
+}
+
+// holds reports whether a Gateway has a condition for its present generation.
+func holds(gateway *gatewayv1.Gateway, condition string) bool {
+	c := meta.FindStatusCondition(gateway.Status.Conditions, condition)
+	return c != nil && c.Status == metav1.ConditionTrue && c.Reason == condition && c.ObservedGeneration == gateway.Generation
+}
+
+func condition(gateway *gatewayv1.Gateway, name string, met bool) metav1.Condition {
+	if !met {
+		return metav1.Condition{Type: name, Status: metav1.ConditionFalse, Reason: "Invalid", ObservedGeneration: gateway.Generation}
+	}
+	return metav1.Condition{Type: name, Status: metav1.ConditionTrue, Reason: name, ObservedGeneration: gateway.Generation}
+}
+
+func concludeGateways(pass *pipeline.Pass) error {
+	grants := lookup.IndexGrants(pass.State)
+	for _, gateway := range object.List[*gatewayv1.Gateway](pass.State) {
+		at, className := object.At(gateway, "spec.gatewayClassName"), string(gateway.Spec.GatewayClassName)
+		class := lookup.Find[*gatewayv1.GatewayClass](pass, codes.ClassMismatch, "", className, at, "no controller serves this Gateway")
+		switch {
+		case class == nil:
+		case string(class.Spec.ControllerName) != pass.Settings.GatewayControllerName:
+			pass.Report(codes.OtherController, at, "its class %s is for the controller %s", className, class.Spec.ControllerName).Involve(object.RefOf(class))
+		case !isOurs(pass.State, &pass.Settings, gateway):
+			pass.Report(codes.OtherController, object.At(gateway, ""), "the controller serves only the Gateway %s", pass.Settings.GatewayToReconcile)
+		case lookup.IsUnmanaged(pass.State, gateway):
+			concluded := object.Clone(gateway)
+			concluded.Status = concludeStatus(pass, grants, gateway)
+			compareStatus(pass, gateway, concluded)
+			pass.State.Put(concluded)
+		case !holds(gateway, accepted) || !holds(gateway, programmed):
+			pass.Report(codes.GatewayNotAccepted, at, "its class %s leaves it to an operator, and none has marked it Accepted and Programmed", className).
+				Involve(object.RefOf(class))
+		}
+	}
+	return nil
+}
+
+func concludeStatus(pass *pipeline.Pass, grants lookup.Grants, gateway *gatewayv1.Gateway) (status gatewayv1.GatewayStatus) {
+	ports, ok := publishedPorts(pass, gateway)
+	status.Conditions = []metav1.Condition{condition(gateway, accepted, ok), condition(gateway, programmed, ok)}
+	if !ok {
+		return status
+	}
+	for i, listener := range gateway.Spec.Listeners {
+		at := object.At(gateway, "spec").Item("listeners", i)
+		kinds, usable := supportedKinds(pass, listener, at)
+		usable = certificatesResolve(pass, grants, gateway, listener, at) && usable
+		usable = ports.serve(pass, listener, at) && usable
+		if other := conflictOf(gateway.Spec.Listeners, i); other != "" {
+			pass.Report(codes.ListenerUnusable, at, "listener %s conflicts with %s on port %d", listener.Name, other, listener.Port).
+				Suggest("Listeners on one port need the same protocol, HTTP or HTTPS and TLS, and different hostnames.")
+			usable = false
+		}
+		status.Listeners = append(status.Listeners, gatewayv1.ListenerStatus{
+			Name: listener.Name, SupportedKinds: kinds, Conditions: []metav1.Condition{condition(gateway, programmed, usable)},
+		})
+	}
+	return status
+}
+
+// compareStatus reports recorded status that a running controller would have changed. Manifests have none.
+func compareStatus(pass *pipeline.Pass, recorded, concluded *gatewayv1.Gateway) {
+	if len(recorded.Status.Conditions) == 0 {
+		return
+	}
+	differs := holds(recorded, programmed) != holds(concluded, programmed)
+	for _, listener := range concluded.Status.Listeners {
+		was := lookup.ListenerStatus(recorded, listener.Name)
+		differs = differs || was == nil ||
+			meta.IsStatusConditionTrue(was.Conditions, programmed) != meta.IsStatusConditionTrue(listener.Conditions, programmed)
+	}
+	if differs {
+		pass.Report(codes.StatusStale, object.At(recorded, "status"), "its status is not what a running controller would write, for it or for a listener")
+	}
+}

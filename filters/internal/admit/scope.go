@@ -1,0 +1,100 @@
+package admit
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Scope leaves out what the controller never sees.
+var Scope = &pipeline.Filter{
+	Name:  "scope",
+	Doc:   "leave out unwatched namespaces, kinds that are turned off, and objects that are being deleted",
+	Stage: pipeline.State,
+	Run:   scope,
+}
+
+func scope(pass *pipeline.Pass) error {
+	classes := classesOf(pass)
+	for _, kind := range pipeline.Kinds() {
+		off := whyOff(&pass.Settings, kind)
+		for _, o := range pass.State.OfKind(kind.Name) {
+			at := object.At(o, "")
+			switch {
+			case !pass.Settings.Watches(o.GetNamespace()):
+				if isMeantForUs(pass, classes, o) {
+					pass.Report(codes.NotWatched, at, "the controller does not watch namespace %s", o.GetNamespace())
+				}
+			case off != "":
+				if isMeantForUs(pass, classes, o) {
+					pass.Report(codes.KindDisabled, at, "the controller does not read %s objects", kind.Name).
+						Suggest("Start the controller with %s. If it has that, pass the same to kicdump.", off)
+				}
+			case isDeleted(o, pass.Settings.Now):
+				if kind.Controller != "" || kind.Gate != "" {
+					pass.Report(codes.BeingDeleted, at, "it is being deleted")
+				}
+			default:
+				continue
+			}
+			pass.State.Remove(at.Object)
+		}
+	}
+	return nil
+}
+
+// whyOff returns the flag that would turn a kind on, or nothing if it is on.
+func whyOff(settings *pipeline.Settings, kind *pipeline.Kind) string {
+	needed := []string{kind.Controller}
+	if kind.Name == "BackendTLSPolicy" {
+		needed = []string{"gwapi-gateway", "gwapi-httproute"}
+	}
+	for _, controller := range needed {
+		if slices.Contains(settings.DisabledControllers, controller) {
+			return "--enable-controller-" + controller + "=true"
+		}
+	}
+	if kind.Gate != "" && !settings.FeatureGates[kind.Gate] {
+		return "--feature-gates=" + kind.Gate + "=true"
+	}
+	return ""
+}
+
+func isDeleted(o object.Object, now time.Time) bool {
+	deleted := o.GetDeletionTimestamp()
+	switch o.(type) {
+	case *corev1.Namespace, *gatewayv1.GatewayClass, *gatewayv1.BackendTLSPolicy:
+		return false // The controller uses these until they are gone.
+	case *gatewayv1.HTTPRoute, *gatewayv1.GRPCRoute, *gatewayv1.TCPRoute, *gatewayv1.UDPRoute, *gatewayv1.TLSRoute:
+		return deleted != nil
+	default:
+		return deleted != nil && now.After(deleted.Time)
+	}
+}
+
+// isMeantForUs reports whether an object asks for this controller. The rest matter only if something refers to them,
+// and then that reference gets the finding.
+func isMeantForUs(pass *pipeline.Pass, classes classes, o object.Object) bool {
+	if gateway, ok := o.(*gatewayv1.Gateway); ok {
+		return isOurs(pass.Objects, &pass.Settings, gateway)
+	}
+	if route, ok := object.AsRoute(o); ok {
+		return pass.Settings.AssumeAttached || slices.ContainsFunc(route.Parents, func(ref gatewayv1.ParentReference) bool {
+			gateway := lookup.Parent(pass.Objects, route, ref)
+			return gateway != nil && isOurs(pass.Objects, &pass.Settings, gateway)
+		})
+	}
+	switch o.(type) {
+	case *gatewayv1.BackendTLSPolicy, *crd.KongLicense:
+		return true
+	}
+	return hasClass(o) && classes.takes(o)
+}

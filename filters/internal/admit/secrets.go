@@ -1,0 +1,68 @@
+package admit
+
+import (
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	netv1 "k8s.io/api/networking/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Secrets applies the label selectors.
+var Secrets = &pipeline.Filter{
+	Name:  "secrets",
+	Doc:   "keep the Secrets and ConfigMaps that have a selector's or Kong's label, or that the controller tracks a reference to",
+	Stage: pipeline.State,
+	Run:   selectSecrets,
+}
+
+func selectSecrets(pass *pipeline.Pass) error {
+	selectors := map[string]string{"Secret": pass.Settings.SecretLabelSelector, "ConfigMap": pass.Settings.ConfigMapLabelSelector}
+	tracked := sync.OnceValue(func() map[object.Ref]bool { return trackedReferences(pass.State) })
+	for kind, selector := range selectors {
+		for _, o := range pass.State.OfKind(kind) {
+			labels := o.GetLabels()
+			_, isCredential := labels[annotation.CredentialLabel]
+			if selector != "" && labels[selector] != "true" && labels[annotation.CALabel] != "true" && !isCredential && !tracked()[object.RefOf(o)] {
+				pass.State.Remove(object.RefOf(o))
+			}
+		}
+	}
+	evictPolicyConfigMaps(pass.State)
+	return nil
+}
+
+// evictPolicyConfigMaps follows the controller, which drops a BackendTLSPolicy's ConfigMaps right after it has
+// taken them up, unless they are labelled as CA certificates.
+func evictPolicyConfigMaps(state *object.Store) {
+	for _, policy := range state.OfKind("BackendTLSPolicy") {
+		refs := pipeline.References(policy)
+		for _, ref := range refs {
+			configMap, found := state.Find(ref).(*corev1.ConfigMap)
+			namesake := object.Ref{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name}
+			if found && configMap.Labels[annotation.CALabel] != "true" && !slices.Contains(refs, namesake) {
+				state.Remove(ref)
+			}
+		}
+	}
+}
+
+func trackedReferences(state *object.Store) map[object.Ref]bool {
+	tracked := map[object.Ref]bool{}
+	for _, o := range state.All() {
+		switch o := o.(type) {
+		case *corev1.Service: // The CA certificates that it names are not tracked.
+			tracked[object.Ref{Kind: "Secret", Namespace: o.Namespace, Name: o.Annotations[annotation.ClientCert]}] = true
+		case *netv1.Ingress, *crd.TCPIngress, *gatewayv1.Gateway, *gatewayv1.BackendTLSPolicy, *crd.KongConsumer, crd.Plugin:
+			for _, ref := range pipeline.References(o) {
+				tracked[ref] = true
+			}
+		}
+	}
+	return tracked
+}

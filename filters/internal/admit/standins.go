@@ -1,0 +1,194 @@
+package admit
+
+import (
+	"crypto/ed25519"
+	"crypto/sha256"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"math/big"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	netv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// StandIns makes up for what could not be read.
+var StandIns = &pipeline.Filter{
+	Name:  "stand-ins",
+	Doc:   "say what could not be read, and stand in for the Secrets and GatewayClasses among it",
+	Stage: pipeline.Objects,
+	Run:   standIn,
+}
+
+// Mask is what troubleshoot.sh puts in place of a value.
+const Mask = "***HIDDEN***"
+
+func standIn(pass *pipeline.Pass) error {
+	reportGaps(pass)
+	if len(pass.Gaps) == 0 {
+		return nil
+	}
+	for _, o := range pass.Objects.All() {
+		switch o := o.(type) {
+		case *discoveryv1.EndpointSlice:
+			unmaskAddresses(o)
+		case *gatewayv1.Gateway:
+			standInForClass(pass, o)
+		}
+		if err := standInForSecrets(pass, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reportGaps(pass *pipeline.Pass) {
+	kindsByCause := map[pipeline.Gap][]*pipeline.Kind{}
+	for _, gap := range pass.Gaps {
+		if kind := pipeline.KindNamed(gap.Kind); kind != nil {
+			gap.Kind = ""
+			kindsByCause[gap] = append(kindsByCause[gap], kind)
+		}
+	}
+	for cause, kinds := range kindsByCause {
+		var names, rules []string
+		for _, kind := range kinds {
+			names = append(names, kind.Name)
+			rules = append(rules, fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [list]}", kind.Group, kind.Plural))
+		}
+		where, role := "", "ClusterRole"
+		if cause.Namespace != "" {
+			where, role = " in namespace "+cause.Namespace, "Role"
+		}
+		finding := pass.Report(codes.NotRead, object.Place{}, "unknown%s (%s): %s", where, cause.Reason, strings.Join(names, ", "))
+		if cause.Reason == pipeline.Forbidden {
+			finding.Suggest("Add to the rules of the %s that kicdump runs with:\n%s", role, strings.Join(rules, "\n"))
+		}
+	}
+}
+
+// unmaskAddresses gives masked endpoints addresses of their own, from a range that is set aside for benchmarks.
+func unmaskAddresses(slice *discoveryv1.EndpointSlice) {
+	digest := sha256.Sum256([]byte(slice.Name))
+	address := netip.AddrFrom4([4]byte{198, 18, digest[0], 0})
+	for _, endpoint := range slice.Endpoints {
+		if address = address.Next(); len(endpoint.Addresses) > 0 && strings.Contains(endpoint.Addresses[0], Mask) {
+			endpoint.Addresses[0] = address.String()
+		}
+	}
+}
+
+// standInForClass takes a Gateway whose class could not be read for this controller's, if the controller has marked it or a route of it.
+func standInForClass(pass *pipeline.Pass, gateway *gatewayv1.Gateway) {
+	ref := object.Ref{Kind: "GatewayClass", Name: string(gateway.Spec.GatewayClassName)}
+	if pass.Objects.Find(ref) != nil || !pass.Unknown(ref) {
+		return
+	}
+	class := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}}
+	class.Spec.ControllerName = gatewayv1.GatewayController(pass.Settings.GatewayControllerName)
+	if gateway.Annotations[annotation.PublishService] != "" {
+		class.Annotations = map[string]string{annotation.Unmanaged: "true"}
+	}
+	if class.Annotations != nil || slices.ContainsFunc(pass.Objects.Routes(), func(route object.Route) bool {
+		return slices.ContainsFunc(route.Status, func(s gatewayv1.RouteParentStatus) bool {
+			return s.ControllerName == class.Spec.ControllerName && lookup.Parent(pass.Objects, route, s.ParentRef) == gateway
+		})
+	}) {
+		pass.Objects.Put(class)
+	}
+}
+
+// standInForSecrets supplies what o needs of the Secrets that were not read. A masked Secret comes with its keys, but no values.
+func standInForSecrets(pass *pipeline.Pass, o object.Object) error {
+	switch o := o.(type) {
+	case crd.Plugin:
+		if from := o.Spec().ConfigFrom; from != nil {
+			supply(pass, from.Secret(o), from.SecretKeyRef.Key, "{}")
+		}
+		for _, patch := range o.Spec().ConfigPatches {
+			value := `"unread"`
+			if patch.Path == "" {
+				value = "{}"
+			}
+			supply(pass, patch.ValueFrom.Secret(o), patch.ValueFrom.SecretKeyRef.Key, value)
+		}
+	case *corev1.Secret:
+		standInForCredential(pass, o)
+	case *netv1.Ingress, *crd.TCPIngress, *gatewayv1.Gateway, *corev1.Service:
+		for _, ref := range pipeline.References(o) {
+			_, isService := o.(*corev1.Service)
+			if ref.Kind == "Secret" && (!isService || ref.Name == o.GetAnnotations()[annotation.ClientCert]) && lacks(pass, ref, corev1.TLSPrivateKeyKey) {
+				cert, key, err := selfSigned(ref)
+				if err != nil {
+					return err
+				}
+				supply(pass, ref, corev1.TLSPrivateKeyKey, key)
+				pass.Objects.Find(ref).(*corev1.Secret).Data[corev1.TLSCertKey] = cert
+			}
+		}
+	}
+	return nil
+}
+
+// standInForCredential fills a masked credential. One that was not read at all stays absent, since its type is not known.
+func standInForCredential(pass *pipeline.Pass, secret *corev1.Secret) {
+	for key, value := range secret.Data {
+		switch ref := object.RefOf(secret); {
+		case len(value) > 0 || secret.Labels[annotation.CredentialLabel] == "" || !pass.Unknown(ref):
+		case slices.Contains([]string{"key", "username", "password", "secret", "name", "client_id", "client_secret", "group", "subject_name"}, key):
+			supply(pass, ref, key, "unread."+secret.Namespace+"."+secret.Name)
+		default:
+			delete(secret.Data, key)
+		}
+	}
+}
+
+func lacks(pass *pipeline.Pass, ref object.Ref, key string) bool {
+	secret, found := pass.Objects.Find(ref).(*corev1.Secret)
+	return pass.Unknown(ref) && (!found || len(secret.Data[key]) == 0 && secret.StringData[key] == "")
+}
+
+func supply(pass *pipeline.Pass, ref object.Ref, key, value string) {
+	if !lacks(pass, ref, key) {
+		return
+	}
+	secret, found := pass.Objects.Find(ref).(*corev1.Secret)
+	if !found {
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
+		pass.Objects.Put(secret)
+	}
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	secret.Data[key] = []byte(value)
+}
+
+// selfSigned makes a key pair that depends on nothing but the Secret's name.
+func selfSigned(ref object.Ref) (cert []byte, key string, err error) {
+	seed := sha256.Sum256([]byte(ref.String()))
+	private := ed25519.NewKeyFromSeed(seed[:])
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "stand-in for an unread Secret"},
+		NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC),
+	}
+	certDER, certErr := x509.CreateCertificate(nil, template, template, private.Public(), private)
+	keyDER, keyErr := x509.MarshalPKCS8PrivateKey(private)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})), errors.Join(certErr, keyErr)
+}

@@ -1,0 +1,100 @@
+package backends
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+type endpoints struct {
+	pass            *pipeline.Pass
+	slicesByService map[object.Ref][]*discoveryv1.EndpointSlice
+	serviceUpstream bool
+}
+
+func indexEndpoints(pass *pipeline.Pass) endpoints {
+	e := endpoints{pass, map[object.Ref][]*discoveryv1.EndpointSlice{}, lookup.ClassOptions(pass).ServiceUpstream}
+	for _, slice := range object.List[*discoveryv1.EndpointSlice](pass.State) {
+		service := object.Ref{Kind: "Service", Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}
+		e.slicesByService[service] = append(e.slicesByService[service], slice)
+	}
+	return e
+}
+
+// targets goes through each transport that the Service has, so one address can come up twice and weigh double.
+func (e endpoints) targets(upstream *kong.Upstream, b *backing, port *corev1.ServicePort) (targets []*kong.Target) {
+	k8sService := b.k8sService
+	transports := []corev1.Protocol{corev1.ProtocolTCP}
+	for _, p := range k8sService.Spec.Ports {
+		if !slices.Contains(transports, p.Protocol) {
+			transports = append(transports, p.Protocol)
+		}
+	}
+	for _, transport := range transports {
+		switch {
+		case e.serviceUpstream || b.annotations[annotation.ServiceUpstream] == "true":
+			host := strings.TrimSuffix(k8sService.Name+"."+k8sService.Namespace+".svc."+e.pass.Settings.ClusterDomain, ".")
+			targets = append(targets, target(host, port.Port))
+		case k8sService.Spec.Type == corev1.ServiceTypeExternalName:
+			targets = append(targets, target(k8sService.Spec.ExternalName, port.Port))
+			upstream.Origin.Supply("target", object.At(k8sService, "spec.externalName"))
+		default:
+			targets = append(targets, e.ready(k8sService, port.Name, transport)...)
+		}
+	}
+	// Manifests have no EndpointSlices at all, and that says nothing.
+	known := len(e.slicesByService) > 0 && !e.pass.Unknown(object.Ref{Kind: "EndpointSlice", Namespace: k8sService.Namespace})
+	if known && !slices.ContainsFunc(targets, func(t *kong.Target) bool { return t.Weight == nil }) {
+		e.pass.Report(codes.NoEndpoints, object.At(k8sService, ""), "no endpoint is ready on its port %d", port.Port).Involve(upstream.Origin.Objects()...)
+	}
+	return targets
+}
+
+func (e endpoints) ready(k8sService *corev1.Service, portName string, transport corev1.Protocol) (targets []*kong.Target) {
+	type address struct {
+		ip       string
+		port     int32
+		draining bool
+	}
+	seen := map[address]bool{}
+	for _, slice := range e.slicesByService[object.RefOf(k8sService)] {
+		for _, port := range slice.Ports {
+			if ptr.Deref(port.Port, -1) < 0 || *port.Protocol != transport || *port.Name != portName {
+				continue
+			}
+			for _, endpoint := range slice.Endpoints {
+				draining := ptr.Deref(endpoint.Conditions.Terminating, false) && e.pass.Settings.DrainSupport
+				if len(endpoint.Addresses) == 0 || !ptr.Deref(endpoint.Conditions.Ready, true) && !draining {
+					continue
+				}
+				if a := (address{endpoint.Addresses[0], *port.Port, draining}); !seen[a] {
+					seen[a] = true
+					targets = append(targets, target(a.ip, a.port))
+					if draining {
+						targets[len(targets)-1].Weight = new(0)
+					}
+				}
+			}
+		}
+	}
+	return targets
+}
+
+func target(host string, port int32) *kong.Target {
+	if ip, err := netip.ParseAddr(host); err == nil && ip.Unmap().Is6() {
+		host = "[" + host + "]"
+	}
+	return &kong.Target{Target: host + ":" + strconv.Itoa(int(port))}
+}

@@ -1,0 +1,198 @@
+// Package certs turns TLS Secrets into certificates, and CA Secrets and ConfigMaps into CA certificates.
+package certs
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	netv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Certificates makes the certificates.
+var Certificates = &pipeline.Filter{
+	Name:  "certificates",
+	Doc:   "turn the TLS Secrets of Ingresses, Gateways and Services into certificates and SNIs",
+	Stage: pipeline.Model,
+	Needs: []string{"api-defaults"},
+	Run:   translateCertificates,
+}
+
+// A claim asks for a Secret's certificate to be served, for a host or for none.
+type claim struct {
+	secret object.Ref
+	host   string
+	by     object.Place
+}
+
+type certifier struct {
+	pass *pipeline.Pass
+	// bySecret holds nil for a Secret that is unusable. Secrets with equal content share an entry of byContent.
+	bySecret  map[object.Ref]*kong.Certificate
+	byContent map[[2]string]*kong.Certificate
+	// owners holds the first claim on each host, and served the hosts that have a certificate.
+	owners map[string]claim
+	served map[string]bool
+}
+
+func translateCertificates(pass *pipeline.Pass) error {
+	c := &certifier{pass, map[object.Ref]*kong.Certificate{}, map[[2]string]*kong.Certificate{}, map[string]claim{}, map[string]bool{}}
+	for _, ingress := range object.OldestFirst[*netv1.Ingress](pass.State) {
+		c.claimForIngress(ingress, ingress.Spec.TLS)
+	}
+	for _, ingress := range object.OldestFirst[*crd.TCPIngress](pass.State) {
+		c.claimForIngress(ingress, ingress.Spec.TLS)
+	}
+	clientCertificates := map[*kong.Service]*kong.Certificate{}
+	for _, service := range pass.Model.Services {
+		if secret, ok := service.Origin.Fields["client_certificate.id"]; ok {
+			clientCertificates[service] = c.certificate(claim{secret: secret.Object, by: service.Origin.Fields["client_certificate"]})
+		}
+	}
+	c.claimForGateways()
+
+	// Only now is it known whose ID each certificate takes.
+	for service, certificate := range clientCertificates {
+		service.ClientCertificate = ptr.Deref(certificate, kong.Certificate{}).ID
+	}
+	for _, certificate := range pass.Model.Certificates {
+		for _, sni := range certificate.SNIs {
+			sni.Certificate.ID = certificate.ID
+		}
+	}
+	return nil
+}
+
+// claimForIngress gives each host to the first Ingress that asks, even if that one's Secret is unusable.
+func (c *certifier) claimForIngress(ingress object.Object, sections []netv1.IngressTLS) {
+	for i, section := range sections {
+		at := object.At(ingress, "spec").Item("tls", i)
+		if len(section.Hosts) == 0 || section.SecretName == "" {
+			c.pass.Report(codes.FieldIgnored, at, "a tls entry is ignored unless it has both hosts and a secretName").
+				Suggest("Add what it lacks; until then Kong serves its default certificate.")
+		}
+		for _, host := range section.Hosts {
+			if section.SecretName != "" {
+				cl := claim{object.Ref{Kind: "Secret", Namespace: ingress.GetNamespace(), Name: section.SecretName}, host, at}
+				_, taken := c.owners[host]
+				c.serve(cl, c.certificate(cl), taken)
+			}
+		}
+	}
+}
+
+func (c *certifier) claimForGateways() {
+	grants := lookup.IndexGrants(c.pass.State)
+	for _, gateway := range object.OldestFirst[*gatewayv1.Gateway](c.pass.State) {
+		for i, listener := range gateway.Spec.Listeners {
+			status := lookup.ListenerStatus(gateway, listener.Name)
+			if listener.TLS == nil || len(listener.TLS.CertificateRefs) == 0 || status == nil ||
+				lookup.IsUnmanaged(c.pass.State, gateway) && !meta.IsStatusConditionTrue(status.Conditions, "Programmed") {
+				continue
+			}
+			at, ref := object.At(gateway, "spec").Item("listeners", i).Dot("tls.certificateRefs"), listener.TLS.CertificateRefs[0]
+			cl := claim{object.Ref{Kind: "Secret", Namespace: lookup.In(gateway, ref.Namespace), Name: string(ref.Name)}, string(ptr.Deref(listener.Hostname, "*")), at}
+			switch {
+			case len(listener.TLS.CertificateRefs) > 1:
+				c.pass.Report(codes.Unsupported, at, "listener %s has several certificates, so Kong serves none of them", listener.Name).Suggest("Keep one.")
+			case cl.secret.Namespace != gateway.Namespace && !grants.Allow(at.Object, string(*ref.Group), cl.secret):
+				lookup.Ungranted(c.pass, at, string(*ref.Group), cl.secret, "Kong serves its default certificate")
+			default:
+				if certificate := c.certificate(cl); certificate != nil {
+					c.serve(cl, certificate, c.served[cl.host])
+				}
+			}
+		}
+	}
+}
+
+func (c *certifier) serve(cl claim, certificate *kong.Certificate, taken bool) {
+	owner := c.owners[cl.host]
+	switch {
+	case !taken:
+		c.owners[cl.host], c.served[cl.host] = cl, certificate != nil
+		if certificate != nil {
+			certificate.SNIs = append(certificate.SNIs, &kong.SNI{Name: cl.host, Origin: kong.From(cl.by)})
+		}
+	case certificate != nil && certificate != c.bySecret[owner.secret]:
+		c.pass.Report(codes.ConflictLost, cl.by, "%s claimed %s first, so Kong does not serve %s for it", lookup.Name(owner.by.Object), cl.host, lookup.Name(cl.secret)).
+			Involve(owner.by.Object).Suggest("Use one Secret for the host.")
+		if owner.by.Object.Kind == "Gateway" && owner.by.Object != cl.by.Object {
+			c.pass.Report(codes.Flapping, cl.by, "two Gateways have different certificates for %s, and either may win", cl.host).Involve(owner.by.Object)
+		}
+	}
+}
+
+// certificate returns the certificate that a claim asks for, or nil.
+func (c *certifier) certificate(cl claim) *kong.Certificate {
+	const consequence = "Kong does not have this certificate"
+	secret := lookup.Find[*corev1.Secret](c.pass, codes.SecretMissing, cl.secret.Namespace, cl.secret.Name, cl.by, consequence)
+	if secret == nil {
+		return nil
+	}
+	certificate, seen := c.bySecret[cl.secret]
+	if !seen {
+		certificate = c.load(secret)
+		c.bySecret[cl.secret] = certificate
+	}
+	if certificate == nil {
+		c.pass.Report(codes.CertificateUnusable, object.At(secret, "data"), "tls.crt and tls.key are not a certificate and its key, so %s", consequence).Involve(cl.by.Object)
+	} else if from := certificate.Origin.From; from[len(from)-1] != cl.by {
+		certificate.Origin.From = append(from, cl.by)
+	}
+	return certificate
+}
+
+func (c *certifier) load(secret *corev1.Secret) *kong.Certificate {
+	cert, key := bytes.TrimSpace(secret.Data[corev1.TLSCertKey]), bytes.TrimSpace(secret.Data[corev1.TLSPrivateKeyKey])
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
+		return nil
+	}
+	at, content := object.At(secret, "data[tls.crt]"), [2]string{string(cert), string(key)}
+	warnOfExpiry(c.pass, at, pair.Leaf)
+
+	twin := c.byContent[content]
+	if twin == nil {
+		certificate := &kong.Certificate{ID: string(secret.UID), Cert: content[0], Key: content[1], Origin: kong.From(at)}
+		certificate.Tags = annotation.Tag(&certificate.Origin, secret)
+		certificate.Origin.Supply("id", object.At(secret, "metadata.uid"))
+		c.byContent[content], c.pass.Model.Certificates = certificate, append(c.pass.Model.Certificates, certificate)
+		return certificate
+	}
+	// Equal certificates merge under the ID of the oldest Secret, with the tags of whichever the controller sees first.
+	holder := c.pass.State.Find(twin.Origin.Fields["id"].Object)
+	if cmp.Or(object.CompareAge(secret, holder), cmp.Compare(secret.UID, holder.GetUID())) < 0 {
+		twin.ID = string(secret.UID)
+		twin.Origin.Supply("id", object.At(secret, "metadata.uid"))
+	}
+	twin.Origin.From = append(twin.Origin.From, at)
+	c.pass.Report(codes.Flapping, twin.Origin.Owner(), "several Secrets hold this certificate, which takes the tags of any of them").
+		Involve(at.Object).Suggest("It is harmless but for the reloads. A Gateway can share one Secret among namespaces.")
+	return twin
+}
+
+const expiryNotice = 14 * 24 * time.Hour
+
+func warnOfExpiry(pass *pipeline.Pass, at object.Place, cert *x509.Certificate) {
+	switch day := cert.NotAfter.UTC().Format(time.DateOnly); {
+	case pass.Settings.Now.After(cert.NotAfter):
+		pass.Report(codes.CertificateExpiring, at, "the certificate expired on %s", day)
+	case pass.Settings.Now.Add(expiryNotice).After(cert.NotAfter):
+		pass.Report(codes.CertificateExpiring, at, "the certificate expires on %s", day)
+	}
+}

@@ -1,0 +1,82 @@
+package gateway
+
+import (
+	"slices"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/atc"
+	"github.com/kicdump/kicdump/filters/internal/build"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Stream translates TCPRoutes, UDPRoutes and TLSRoutes.
+var Stream = &pipeline.Filter{
+	Name:  "stream-routes",
+	Doc:   "turn TCPRoute, UDPRoute and TLSRoute rules into services and routes",
+	Stage: pipeline.Model,
+	Needs: []string{"api-defaults"},
+	Run:   translateStreamRoutes,
+}
+
+func translateStreamRoutes(pass *pipeline.Pass) error {
+	t := newTranslator(pass)
+	for _, route := range pass.State.Routes("UDPRoute", "TCPRoute", "TLSRoute") {
+		protocol := gatewayv1.ProtocolType(strings.TrimSuffix(object.RefOf(route.Object).Kind, "Route"))
+		for _, r := range t.usableRules(route, protocol) {
+			kongRoute := build.Route(r.name(r.index, 0), route.Object, r.at(), nameTags(r)...)
+			kongRoute.Protocols = []string{strings.ToLower(string(protocol))}
+			if protocol == gatewayv1.TLSProtocolType {
+				kongRoute.SNIs = hostnames(route)
+				if t.passesThrough(route) {
+					kongRoute.Protocols = []string{"tls_passthrough"}
+				}
+			} else {
+				for _, listener := range t.listeners(route, protocol) {
+					kongRoute.Destinations = append(kongRoute.Destinations, kong.Destination{Port: int(listener.Port)})
+				}
+			}
+			if pass.Settings.Expressions() {
+				atc.ForStream(kongRoute)
+			}
+			serviceProtocol := "tcp"
+			if protocol == gatewayv1.UDPProtocolType {
+				serviceProtocol = "udp"
+			}
+			service := t.service(r.name(r.index), serviceProtocol, r)
+			service.Routes = append(service.Routes, kongRoute)
+		}
+	}
+	t.services.AddTo(pass)
+	return nil
+}
+
+// usableRules leaves out what the controller does: a rule without backends spoils a whole UDPRoute, and the rest of a TCPRoute.
+func (t *translator) usableRules(route object.Route, protocol gatewayv1.ProtocolType) []rule {
+	rules := rulesOf(route)
+	empty := slices.IndexFunc(route.Rules, func(r object.Rule) bool { return len(r.Backends) == 0 })
+	switch {
+	case protocol == gatewayv1.TLSProtocolType && len(route.Hostnames) == 0:
+		t.pass.Report(codes.Unsupported, object.At(route.Object, "spec"), "a TLSRoute needs hostnames of its own, so it is left out").Suggest("Add spec.hostnames.")
+		return nil
+	case len(rules) == 0:
+		t.pass.Report(codes.Unsupported, object.At(route.Object, "spec.rules"), "it has no rules").Suggest("Add a rule.")
+	case empty >= 0 && protocol == gatewayv1.UDPProtocolType:
+		t.pass.Report(codes.Unsupported, rules[empty].at(), "the rule has no backends, so the whole route is left out").Suggest("Add a backendRef.")
+		return nil
+	case empty >= 0 && protocol == gatewayv1.TCPProtocolType:
+		t.pass.Report(codes.Unsupported, rules[empty].at(), "the rule has no backends, so it and all later ones are left out").Suggest("Add a backendRef.")
+		return rules[:empty]
+	}
+	return rules
+}
+
+func (t *translator) passesThrough(route object.Route) bool {
+	return slices.ContainsFunc(t.listeners(route, gatewayv1.TLSProtocolType), func(l gatewayv1.Listener) bool {
+		return l.TLS != nil && *l.TLS.Mode == gatewayv1.TLSModePassthrough
+	})
+}

@@ -1,0 +1,112 @@
+// Package lookup follows references between objects, and explains those that lead nowhere.
+package lookup
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	netv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Missing reports that the state lacks an object, with the likeliest reason as the hint.
+// The message goes on with consequence. An object that could not be read is not called missing.
+func Missing(pass *pipeline.Pass, code *pipeline.Code, want object.Ref, by object.Place, consequence string) *pipeline.Finding {
+	if pass.Objects.Find(want) != nil {
+		return pass.Report(code, by, "the controller does not hold %s, so %s", Name(want), consequence).
+			Involve(want).Suggest("%s", whyNotHeld(want))
+	}
+	if pass.Unknown(want) {
+		return pass.Report(codes.ReferenceUnknown, by, "%s could not be read; here %s", Name(want), consequence)
+	}
+	finding := pass.Report(code, by, "%s does not exist, so %s", Name(want), consequence)
+	if hint := Hint(pass, want); hint != "" {
+		finding.Suggest("%s", hint)
+	}
+	return finding
+}
+
+func whyNotHeld(ref object.Ref) string {
+	if ref.Kind == "Secret" || ref.Kind == "ConfigMap" {
+		return "If it is in a watched namespace, label it konghq.com/ca-cert: \"true\"."
+	}
+	return fmt.Sprintf("It exists; kicdump explain %s says why it is left out.", ref)
+}
+
+// Find returns an object of the state, or reports it as [Missing] and returns nil.
+func Find[T object.Object](pass *pipeline.Pass, code *pipeline.Code, namespace, name string, by object.Place, consequence string) T {
+	found := object.Get[T](pass.State, namespace, name)
+	if reflect.ValueOf(found).IsNil() {
+		Missing(pass, code, object.Ref{Kind: reflect.TypeFor[T]().Elem().Name(), Namespace: namespace, Name: name}, by, consequence)
+	}
+	return found
+}
+
+// Hint points to an object that may have been meant: one of a similar name, or of the same name in another namespace.
+func Hint(pass *pipeline.Pass, want object.Ref) string {
+	if near := pipeline.NearMiss(want.Name, neighbours(pass.Objects.OfKind(want.Kind), want)); near != "" {
+		return fmt.Sprintf("Did you mean %s?", near)
+	}
+	if namesakes := pass.Objects.Named(want.Kind, want.Name); len(namesakes) > 0 {
+		return fmt.Sprintf("There is one in namespace %s, but this reference looks in %s.", namesakes[0].GetNamespace(), want.Namespace)
+	}
+	return ""
+}
+
+// neighbours lists the names in want's namespace that sort near it. The window keeps many mistakes from costing quadratic time.
+func neighbours(sorted []object.Object, want object.Ref) (names []string) {
+	const window = 50
+	at, _ := slices.BinarySearchFunc(sorted, want, func(o object.Object, want object.Ref) int { return object.RefOf(o).Compare(want) })
+	for _, o := range sorted[max(0, at-window):min(len(sorted), at+window)] {
+		if o.GetNamespace() == want.Namespace {
+			names = append(names, o.GetName())
+		}
+	}
+	return names
+}
+
+// Name reads "Service shop/cart", for a sentence.
+func Name(ref object.Ref) string {
+	return ref.Kind + " " + strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/")
+}
+
+// NameOf is the [Name] of an object.
+func NameOf(o object.Object) string { return Name(object.RefOf(o)) }
+
+// ClassOptions returns the options of the controller's IngressClass.
+func ClassOptions(pass *pipeline.Pass) crd.ClassOptions {
+	class := object.Get[*netv1.IngressClass](pass.State, "", pass.Settings.IngressClass)
+	if class == nil || class.Spec.Parameters == nil {
+		return crd.ClassOptions{}
+	}
+	ref, at := class.Spec.Parameters, object.At(class, "spec.parameters")
+	if ptr.Deref(ref.APIGroup, "") != crd.Group || ref.Kind != "IngressClassParameters" || ref.Namespace == nil {
+		pass.Report(codes.FieldIgnored, at, "the class's parameters are ignored").
+			Suggest("Name an IngressClassParameters of %s, with scope: Namespace and its namespace.", crd.Group)
+		return crd.ClassOptions{}
+	}
+	if found := Find[*crd.IngressClassParameters](pass, codes.ReferenceMissing, *ref.Namespace, ref.Name, at, "the class has default options"); found != nil {
+		return found.Spec
+	}
+	return crd.ClassOptions{}
+}
+
+// Data returns a value of a Secret or a ConfigMap.
+func Data(holder object.Object, key string) (value string, ok bool) {
+	switch holder := holder.(type) {
+	case *corev1.Secret:
+		data, ok := holder.Data[key]
+		return string(data), ok
+	case *corev1.ConfigMap:
+		value, ok = holder.Data[key]
+	}
+	return value, ok
+}

@@ -1,0 +1,117 @@
+// Package render turns the model into the config.
+package render
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+)
+
+// Filter renders the config.
+var Filter = &pipeline.Filter{
+	Name:  "render",
+	Doc:   "lay the model out as the controller posts it: sorted, with its last defaults and without origins",
+	Stage: pipeline.Config,
+	Run:   render,
+}
+
+// copies copies entities, lets finish change each copy, and sorts them as the controller does: descending by key.
+func copies[T any](entities []*T, finish func(*T) (key string)) []*T {
+	if len(entities) == 0 {
+		return nil
+	}
+	copied, keys := make([]*T, len(entities)), make(map[*T]string, len(entities))
+	for i, entity := range entities {
+		copied[i] = new(*entity)
+		keys[copied[i]] = finish(copied[i])
+	}
+	slices.SortStableFunc(copied, func(a, b *T) int { return cmp.Compare(keys[b], keys[a]) })
+	return copied
+}
+
+func render(pass *pipeline.Pass) error {
+	model := pass.Model
+	config := &kong.Config{
+		Services:     copies(model.Services, service),
+		Upstreams:    copies(model.Upstreams, upstream),
+		Plugins:      copies(model.Plugins, plugin),
+		Certificates: copies(model.Certificates, certificate),
+		Consumers:    copies(model.Consumers, consumer),
+		CACertificates: copies(model.CACertificates, func(c *kong.CACertificate) string {
+			c.Origin = kong.Origin{}
+			return c.Cert
+		}),
+		ConsumerGroups: copies(model.ConsumerGroups, func(g *kong.ConsumerGroup) string {
+			g.Origin = kong.Origin{}
+			return g.Name
+		}),
+		Vaults: copies(model.Vaults, func(v *kong.Vault) string {
+			v.Origin = kong.Origin{}
+			return v.Prefix
+		}),
+		Memberships: copies(model.Memberships, func(m *kong.Membership) string { return unordered(&m.Origin) }),
+		Licenses:    copies(model.Licenses, func(l *kong.License) string { return unordered(&l.Origin) }),
+		Custom:      copies(model.Custom, func(e *kong.CustomEntity) string { return unordered(&e.Origin) }),
+	}
+	slices.SortStableFunc(config.Consumers, func(a, b *kong.Consumer) int {
+		return cmp.Or(cmp.Compare(a.Username, b.Username), cmp.Compare(a.CustomID, b.CustomID))
+	})
+	slices.SortStableFunc(config.Memberships, func(a, b *kong.Membership) int { return cmp.Compare(a.Consumer, b.Consumer) })
+
+	// Kong would take an empty config for none at all, and never become ready.
+	if reflect.DeepEqual(config, &kong.Config{Custom: config.Custom}) {
+		config.Upstreams = []*kong.Upstream{{Name: "kong"}}
+	}
+	pass.Config = config
+	return nil
+}
+
+func unordered(origin *kong.Origin) string {
+	*origin = kong.Origin{}
+	return ""
+}
+
+func service(s *kong.Service) string {
+	s.Origin, s.Backends, s.Routes, s.Plugins = kong.Origin{}, nil, copies(s.Routes, route), copies(s.Plugins, plugin)
+	return s.Name
+}
+
+func route(r *kong.Route) string {
+	r.Origin, r.Plugins, r.HTTPSRedirectStatusCode = kong.Origin{}, copies(r.Plugins, plugin), cmp.Or(r.HTTPSRedirectStatusCode, 426)
+	if r.Expression == nil {
+		r.PathHandling = cmp.Or(r.PathHandling, "v0")
+	}
+	return r.Name
+}
+
+func plugin(p *kong.Plugin) string {
+	p.Origin = kong.Origin{}
+	return p.Name + p.Consumer + p.ConsumerGroup + p.Route + p.Service
+}
+
+func upstream(u *kong.Upstream) string {
+	u.Origin, u.Algorithm = kong.Origin{}, cmp.Or(u.Algorithm, new("round-robin"))
+	u.Targets = slices.SortedStableFunc(slices.Values(u.Targets), func(a, b *kong.Target) int { return cmp.Compare(b.Target, a.Target) })
+	return u.Name
+}
+
+func certificate(c *kong.Certificate) string {
+	c.Origin, c.SNIs = kong.Origin{}, copies(c.SNIs, func(s *kong.SNI) string {
+		s.Origin = kong.Origin{}
+		return s.Name
+	})
+	slices.Reverse(c.SNIs)
+	return c.Cert
+}
+
+var credentialTypes = kong.CredentialTypes()
+
+func consumer(c *kong.Consumer) string {
+	for _, kind := range credentialTypes {
+		*kind.Of(c) = copies(*kind.Of(c), func(credential *kong.Credential) string { return unordered(&credential.Origin) })
+	}
+	return unordered(&c.Origin)
+}

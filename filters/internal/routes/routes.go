@@ -1,0 +1,192 @@
+// Package routes applies annotations to the routes of every kind of object.
+package routes
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Annotations applies them.
+var Annotations = &pipeline.Filter{
+	Name:  "route-annotations",
+	Doc:   "apply the annotations of Ingresses and Gateway API routes to their Kong routes",
+	Stage: pipeline.Model,
+	Run:   annotateRoutes,
+}
+
+func annotateRoutes(pass *pipeline.Pass) error {
+	for _, route := range pass.Model.Routes() {
+		owner := pass.State.Find(route.Origin.Owner().Object)
+		if owner == nil {
+			continue
+		}
+		a := annotator{pass, route, owner}
+		a.behaviour()
+		if route.Expression == nil {
+			a.matching()
+			settleProtocols(route)
+		} else {
+			a.reportUnmatched()
+		}
+		route.Origin.Plugins = append(annotation.PluginsOf(owner), route.Origin.Plugins...)
+	}
+	return nil
+}
+
+type annotator struct {
+	pass  *pipeline.Pass
+	route *kong.Route
+	owner object.Object
+}
+
+// read sets a field from an annotation, if parse takes its value.
+func read[T any](a annotator, key, field, want string, into *T, parse func(string) (T, bool)) {
+	value, given := a.owner.GetAnnotations()[key]
+	if !given {
+		return
+	}
+	at := object.AtAnnotation(a.owner, key)
+	if parsed, ok := parse(value); ok {
+		*into = parsed
+		a.route.Origin.Supply(field, at)
+	} else {
+		annotation.Ignored(a.pass, at, key, value, want)
+	}
+}
+
+func trueOrFalse(value string) (*bool, bool) {
+	return new(strings.EqualFold(value, "true")), strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
+}
+
+func anyBool(value string) (*bool, bool) {
+	parsed, err := strconv.ParseBool(strings.ToLower(value))
+	return &parsed, err == nil
+}
+
+// listOf parses a list that is not empty, all of whose entries are valid.
+func listOf(valid func(string) bool) func(string) ([]string, bool) {
+	return func(value string) ([]string, bool) {
+		items := annotation.List(value)
+		return items, items != nil && !slices.ContainsFunc(items, func(item string) bool { return !valid(item) })
+	}
+}
+
+func (a annotator) behaviour() {
+	route := a.route
+	read(a, annotation.StripPath, "strip_path", "true or false", &route.StripPath, trueOrFalse)
+	read(a, annotation.PreserveHost, "preserve_host", "true or false", &route.PreserveHost, trueOrFalse)
+	read(a, annotation.RequestBuffering, "request_buffering", "true or false", &route.RequestBuffering, anyBool)
+	read(a, annotation.ResponseBuffering, "response_buffering", "true or false", &route.ResponseBuffering, anyBool)
+	if a.owner.GetAnnotations()[annotation.ForceSSLRedirect] == "true" {
+		route.HTTPSRedirectStatusCode, route.Protocols = 302, secure(route.Protocols)
+		route.Origin.Supply("protocols", object.AtAnnotation(a.owner, annotation.ForceSSLRedirect))
+	}
+	read(a, annotation.RedirectCode, "https_redirect_status_code", "301, 302, 307, 308 or 426", &route.HTTPSRedirectStatusCode, func(value string) (int, bool) {
+		code, _ := strconv.Atoi(value)
+		return code, slices.Contains([]int{301, 302, 307, 308, 426}, code)
+	})
+	read(a, annotation.Protocols, "protocols", "a list of "+annotation.KnownProtocols, &route.Protocols, listOf(annotation.IsProtocol))
+}
+
+func mentions(protocols []string, family string) bool {
+	return slices.ContainsFunc(protocols, func(p string) bool { return strings.Contains(p, family) })
+}
+
+func secure(protocols []string) []string {
+	switch grpc := mentions(protocols, "grpc"); {
+	case grpc && mentions(protocols, "http"):
+		return []string{"grpcs", "https"}
+	case grpc:
+		return []string{"grpcs"}
+	default:
+		return []string{"https"}
+	}
+}
+
+// settleProtocols resolves a mix of gRPC and anything else in favour of HTTP.
+func settleProtocols(route *kong.Route) {
+	if !mentions(route.Protocols, "grpc") {
+		return
+	}
+	if mentions(route.Protocols, "http") || slices.ContainsFunc(route.Protocols, func(p string) bool { return !annotation.IsProtocol(p) }) {
+		route.Protocols = []string{"http", "https"}
+	}
+	route.StripPath = nil
+}
+
+const (
+	wantMethods = "a list of methods such as GET,POST; one bad entry spoils all"
+	wantSNIs    = "a list of host names without wildcards; one bad entry spoils all"
+	wantHosts   = "a list of host names without scheme, port or underscore; one bad entry spoils all"
+)
+
+func methods(value string) ([]string, bool) {
+	return listOf(annotation.IsMethod)(strings.ToUpper(value))
+}
+
+var pathHandling = regexp.MustCompile(`v\d`)
+
+func (a annotator) matching() {
+	route := a.route
+	read(a, annotation.RegexPriority, "regex_priority", "a whole number", &route.RegexPriority, func(value string) (*int, bool) {
+		priority, err := strconv.Atoi(value)
+		return &priority, err == nil
+	})
+	read(a, annotation.PathHandling, "path_handling", "v0 or v1", &route.PathHandling, func(value string) (string, bool) {
+		return value, pathHandling.MatchString(value)
+	})
+	read(a, annotation.Methods, "methods", wantMethods, &route.Methods, methods)
+	read(a, annotation.SNIs, "snis", wantSNIs, &route.SNIs, func(value string) ([]string, bool) {
+		snis, valid := listOf(annotation.IsSNI)(value)
+		return snis, valid || snis == nil // An empty one clears them.
+	})
+	read(a, annotation.HostAliases, "hosts", wantHosts, &route.Hosts, func(value string) ([]string, bool) {
+		aliases, valid := listOf(annotation.IsHost)(value)
+		hosts := slices.Clone(route.Hosts)
+		for _, alias := range aliases {
+			if !slices.Contains(hosts, alias) {
+				hosts = append(hosts, alias)
+			}
+		}
+		return hosts, valid
+	})
+	if headers := annotation.Headers(a.owner.GetAnnotations()); headers != nil {
+		if len(route.Headers) > 0 {
+			a.pass.Report(codes.FieldIgnored, route.Origin.Owner().Dot("headers"), "the %s annotations replace the rule's own header matches", annotation.HeaderPrefix+"*").
+				Suggest("Match on headers in the rule, or in annotations, but not in both.")
+		}
+		route.Headers = headers
+		for name := range headers {
+			route.Origin.Supply("headers."+name, object.AtAnnotation(a.owner, annotation.HeaderPrefix+name))
+		}
+	}
+}
+
+// reportUnmatched reports the annotations that did not get into a route's expression.
+func (a annotator) reportUnmatched() {
+	owner := a.route.Origin.Owner()
+	isIngressRule := owner.Object.Kind == "Ingress" && owner.Field != "spec.defaultBackend"
+	takesSNIs := isIngressRule || owner.Object.Kind == "HTTPRoute" || owner.Object.Kind == "GRPCRoute"
+	lists := map[string]func(string) ([]string, bool){
+		annotation.Methods: methods, annotation.HostAliases: listOf(annotation.IsHost), annotation.SNIs: listOf(annotation.IsSNI),
+	}
+	for key, value := range a.owner.GetAnnotations() {
+		parse, isMatcher := lists[key], lists[key] != nil || strings.HasPrefix(key, annotation.HeaderPrefix)
+		switch {
+		case key == annotation.RegexPriority, key == annotation.PathHandling, isMatcher && !isIngressRule && (key != annotation.SNIs || !takesSNIs):
+			a.pass.Report(codes.AnnotationIgnored, object.AtAnnotation(a.owner, key), "under the expressions router, %s is ignored here", key)
+		case parse != nil:
+			if _, valid := parse(value); !valid {
+				a.pass.Report(codes.AnnotationIgnored, object.AtAnnotation(a.owner, key), "%s: %q has an invalid entry, which is ignored", key, value)
+			}
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Identity checks entities against each other.
+var Identity = &pipeline.Filter{
+	Name:  "identity",
+	Doc:   "check that names, IDs and keys are unique, and that references lead somewhere",
+	Stage: pipeline.Config,
+	Run: func(pass *pipeline.Pass) error {
+		checkUnique(pass)
+		checkReferences(pass)
+		return nil
+	},
+}
+
+// A key is something that only one entity of a type may have.
+type key struct {
+	entityType, field, value string
+}
+
+// keysOf lists an entity's keys, the most telling first.
+func keysOf(e *kong.Entity) (keys []key) {
+	add := func(field, value string) {
+		if value != "" {
+			keys = append(keys, key{e.Type, field, value})
+		}
+	}
+	switch v := e.Value.(type) {
+	case *kong.Service, *kong.Route, *kong.Upstream, *kong.SNI, *kong.ConsumerGroup:
+		add("name", e.Name)
+	case *kong.Target:
+		add("target", v.Target+" of "+e.Parent.Name)
+	case *kong.Certificate, *kong.CACertificate:
+		add("id", e.Name)
+	case *kong.Vault:
+		add("prefix", v.Prefix)
+	case *kong.Consumer:
+		add("username", v.Username)
+		add("custom_id", v.CustomID)
+	case *kong.Plugin:
+		// Kong derives a missing ID from the scope, which it spells differently for a nested plugin.
+		add("scope", fmt.Sprint(v.ID, e.Parent == nil, e.Name))
+		add("instance_name", v.InstanceName)
+	case *kong.Credential:
+		add("id", ptr.Deref(v.ID, ""))
+		add("key", ptr.Deref(v.Key, ""))
+		add("username", ptr.Deref(v.Username, ""))
+		add("client_id", ptr.Deref(v.ClientID, ""))
+		if consumer := e.Parent.Value.(*kong.Consumer); v.Group != nil && v.ID == nil && consumer.Username != "" {
+			add("group", consumer.Username+"\x00"+*v.Group)
+		}
+	}
+	return keys
+}
+
+func checkUnique(pass *pipeline.Pass) {
+	first, clashes := map[key]*kong.Entity{}, map[key][]*kong.Entity{}
+	var order []key
+	// What is nested in a duplicate, or repeats a second key of one, goes away with it.
+	duplicates := map[*kong.Entity]bool{}
+	for _, entity := range pass.Model.Entities() {
+		for _, k := range keysOf(entity) {
+			switch {
+			case duplicates[entity.Parent] || duplicates[entity] && entity.Type == "plugins":
+				duplicates[entity] = true
+			case first[k] == nil:
+				first[k] = entity
+			default:
+				if clashes[k] == nil {
+					order, clashes[k] = append(order, k), []*kong.Entity{first[k]}
+				}
+				clashes[k], duplicates[entity] = append(clashes[k], entity), true
+			}
+		}
+	}
+	for _, k := range order {
+		reportClash(pass, k, clashes[k])
+	}
+}
+
+func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
+	// The newest object is the likeliest to have brought the outage.
+	newest := slices.MaxFunc(entities, func(a, b *kong.Entity) int {
+		x, y := pass.Objects.Find(a.Origin.Owner().Object), pass.Objects.Find(b.Origin.Owner().Object)
+		if x == nil || y == nil {
+			return 0
+		}
+		return object.CompareAge(x, y)
+	})
+	at, _ := placeOf(newest, k.field)
+	var finding *pipeline.Finding
+	switch plugin, _ := newest.Value.(*kong.Plugin); {
+	case k.field == "scope":
+		at = lastPlace(newest.Origin)
+		finding = pass.Report(codes.Duplicate, at, "it gets the plugin %s %d times, and Kong takes each type once in one place", plugin.Name, len(entities)).
+			Suggest("Name one %s plugin here, and merge the configs into it. The Services behind one rule count together.", plugin.Name)
+	case kong.Singular(k.entityType) == "credential":
+		finding = pass.Report(codes.Duplicate, at, "%d credentials have the same %s", len(entities), k.field)
+	default:
+		finding = pass.Report(codes.Duplicate, at, "%d %s have the %s %q", len(entities), strings.ReplaceAll(k.entityType, "_", " "), k.field, k.value)
+		if k.entityType == "routes" {
+			finding.Suggest("Remove the repeated hostname. Or, if the rule redirects, give it one match: the controller repeats the route for each.")
+		}
+	}
+	for _, entity := range entities {
+		finding.Involve(entity.Origin.Owner().Object)
+		if k.field == "scope" || kong.Singular(k.entityType) == "credential" {
+			finding.Involve(entity.Origin.Objects()...)
+		}
+	}
+}
+
+func checkReferences(pass *pipeline.Pass) {
+	known := map[key]bool{}
+	declare := func(entityType string, names ...string) {
+		for _, name := range names {
+			known[key{entityType: entityType, value: name}] = true
+		}
+	}
+	model := pass.Model
+	for _, service := range model.Services {
+		declare("service", service.Name, service.ID)
+		for _, route := range service.Routes {
+			declare("route", route.Name, route.ID)
+		}
+	}
+	for _, consumer := range model.Consumers {
+		declare("consumer", consumer.Username, consumer.ID)
+	}
+	for _, certificate := range model.Certificates {
+		declare("certificate", certificate.ID)
+	}
+
+	for _, plugin := range model.Plugins {
+		for _, scope := range [][2]string{{"service", plugin.Service}, {"route", plugin.Route}, {"consumer", plugin.Consumer}} {
+			if scope[1] == "" || known[key{entityType: scope[0], value: scope[1]}] {
+				continue
+			}
+			finding := pass.Report(codes.Dangling, lastPlace(&plugin.Origin), "the plugin %s is for the %s %q, which Kong cannot find", plugin.Name, scope[0], scope[1]).
+				Involve(plugin.Origin.Owner().Object)
+			if scope[0] == "consumer" {
+				finding.Suggest("Give the consumer a username: Kong does not find one by its custom_id.")
+			}
+		}
+	}
+	for _, service := range model.Services {
+		if id := service.ClientCertificate; id != "" && !known[key{entityType: "certificate", value: id}] {
+			pass.Report(codes.Dangling, service.Origin.Owner(), "the service %s has the client certificate %s, which Kong cannot find", service.Name, id)
+		}
+	}
+}
+
+func lastPlace(origin *kong.Origin) object.Place {
+	if len(origin.From) == 0 {
+		return object.Place{}
+	}
+	return origin.From[len(origin.From)-1]
+}

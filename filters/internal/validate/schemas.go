@@ -1,0 +1,147 @@
+// Package validate predicts Kong's verdict on the config, and blames the objects at fault.
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kicdump/kicdump/filters/internal/admit"
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Schemas checks each entity alone.
+var Schemas = &pipeline.Filter{
+	Name:  "validate",
+	Doc:   "check each entity against Kong's schemas and rules",
+	Stage: pipeline.Config,
+	Run:   checkSchemas,
+}
+
+// Uses of one plugin object differ only in scope, so one verdict serves all with the same kinds of scope.
+type pluginShape struct {
+	owner                    object.Place
+	service, route, consumer bool
+}
+
+func checkSchemas(pass *pipeline.Pass) error {
+	gateway := kong.Gateway{Schemas: pass.Schemas, RouterFlavor: pass.Settings.RouterFlavor, Now: pass.Settings.Now}
+	verdicts := map[pluginShape][]kong.Problem{}
+	for _, entity := range pass.Model.Entities() {
+		if reportEnterpriseOnly(pass, entity) {
+			continue
+		}
+		plugin, isPlugin := entity.Value.(*kong.Plugin)
+		if isPlugin {
+			checkPluginName(pass, plugin)
+		}
+		var problems []kong.Problem
+		if owner := entity.Origin.Owner(); isPlugin && len(entity.Origin.From) > 1 {
+			shape := pluginShape{owner, plugin.Service != "", plugin.Route != "", plugin.Consumer != ""}
+			if _, known := verdicts[shape]; !known {
+				verdicts[shape] = gateway.Problems(entity)
+			}
+			problems = verdicts[shape]
+		} else {
+			problems = gateway.Problems(entity)
+		}
+		for _, problem := range problems {
+			report(pass, entity, problem)
+		}
+	}
+	return nil
+}
+
+func reportEnterpriseOnly(pass *pipeline.Pass, entity *kong.Entity) bool {
+	if pass.Settings.Enterprise() {
+		return false
+	}
+	switch entity.Type {
+	case "consumer_groups", "licenses", "mtls_auth_credentials":
+		pass.Report(codes.EnterpriseOnly, entity.Origin.Owner(), "open-source Kong has no %s", strings.ReplaceAll(entity.Type, "_", " ")).Involve(entity.Origin.Objects()...)
+	case "consumer_group_consumers": // It goes away with its group.
+	default:
+		return false
+	}
+	return true
+}
+
+func checkPluginName(pass *pipeline.Pass, plugin *kong.Plugin) {
+	enabled, at := pass.Settings.KongPlugins, plugin.Origin.Owner()
+	if at.Field == "" && at.Object.Kind != "" {
+		at.Field = "plugin"
+	}
+	var finding *pipeline.Finding
+	switch {
+	case plugin.Name == "":
+		return
+	case enabled != nil && !slices.Contains(enabled, plugin.Name):
+		finding = pass.Report(codes.PluginNotEnabled, at, "Kong has no plugin %s enabled", plugin.Name)
+	case pass.Schemas.Plugin(plugin.Name) == nil:
+		finding = pass.Report(codes.Unverified, at, "%s is not a bundled plugin and has no schema here, so its config is unchecked; Kong refuses it unless it is installed", plugin.Name)
+		enabled = kong.BundledPlugins()
+	default:
+		return
+	}
+	if near := pipeline.NearMiss(plugin.Name, enabled); near != "" {
+		finding.Suggest("Did you mean %s?", near)
+	}
+}
+
+// isCertain reports whether the schema that found a problem is the one that this Kong has.
+func isCertain(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) bool {
+	given := pass.Schemas.Entities[entity.Type] != nil
+	if plugin, ok := entity.Value.(*kong.Plugin); ok {
+		given = pass.Schemas.Plugins[plugin.Name] != nil && (problem.Field == "" || strings.HasPrefix(problem.Field, "config"))
+	}
+	isBuiltIn := !pass.Settings.Enterprise() && pass.Settings.KongAtLeast(3, 9) && !pass.Settings.KongAtLeast(3, 10)
+	return !problem.Unsure && (problem.Lasting || given || isBuiltIn)
+}
+
+func report(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) {
+	at, others := blame(entity, problem)
+	if text, _ := problem.Value.(string); strings.Contains(text, admit.Mask) || at.Object.Kind == "Secret" && pass.Unknown(at.Object) {
+		return // The value is a stand-in for one that could not be read.
+	}
+	message := describe(entity, problem, at)
+	var finding *pipeline.Finding
+	switch _, isCustom := entity.Value.(*kong.CustomEntity); {
+	case isCustom:
+		finding = pass.Report(codes.Unverified, at, "%s; the controller asks Kong first, and leaves out an entity that it refuses", message).Suggest("Correct the fields.")
+	case problem.Unsure:
+		finding = pass.Report(codes.Unverified, at, "%s", message).Suggest("Kong refuses it unless its own settings provide for it.")
+	case !isCertain(pass, entity, problem):
+		finding = pass.Report(codes.Unverified, at, "%s, in open-source Kong 3.9; Kong %s may differ", message, pass.Settings.KongVersion)
+	case entity.Type == "plugins" && (problem.Field == "ordering" || problem.Field == "consumer_group"):
+		finding = pass.Report(codes.EnterpriseOnly, at, "a plugin of open-source Kong has no %s", problem.Field)
+	default:
+		finding = pass.Report(codes.Invalid, at, "%s", message)
+	}
+	finding.Involve(others...)
+	if word, ok := problem.Value.(string); ok && pipeline.NearMiss(word, problem.Choices) != "" {
+		finding.Suggest("Did you mean %s?", pipeline.NearMiss(word, problem.Choices))
+	} else if hint := hintFor(pass, entity, problem); hint != "" {
+		finding.Suggest("%s", hint)
+	}
+}
+
+func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) string {
+	switch {
+	case strings.Contains(problem.Message, "Kong's router takes") && pass.Settings.Origins["router-flavor"] == "":
+		return "Rewrite it. This rests on the router " + pass.Settings.RouterFlavor +
+			", which is assumed: the Helm chart sets traditional, which takes it. Pass --router-flavor to be sure."
+	case entity.Type == "plugins" && slices.Contains([]string{"consumer", "route", "service"}, problem.Field):
+		return fmt.Sprintf("Take it out of the %s's %s annotation.", problem.Field, annotation.Plugins)
+	case strings.HasSuffix(problem.Message, "not a field that Kong knows") && len(problem.Choices) <= 16:
+		return "The fields here are " + strings.Join(problem.Choices, ", ") + "."
+	case strings.HasSuffix(problem.Message, "not a string"):
+		return "Write it without quotes."
+	case problem.Message == "is required", strings.HasPrefix(problem.Message, "is required "), strings.HasPrefix(problem.Message, "needs "):
+		return "Add what is missing."
+	}
+	return ""
+}

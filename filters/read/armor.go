@@ -1,0 +1,34 @@
+package read
+
+import (
+	"bytes"
+	"regexp"
+
+	"filippo.io/age/armor"
+)
+
+var (
+	// What kubectl's --prefix and --timestamps, or the container runtime, put before a line.
+	logPrefix = `(?:\[[^\]\s]+\] )?(?:\d{4}-\d\d-\d\dT\S+ (?:std(?:out|err) [FP] )?)?`
+	armorLine = regexp.MustCompile(`(?m)^` + logPrefix + `(-----(?:BEGIN|END) AGE ENCRYPTED FILE-----|[A-Za-z0-9+/=]+)[ \t\r]*$`)
+)
+
+// findArmor returns the last armored file in a text, bare of what a log has added. It is nil if there is none.
+func findArmor(text []byte) (armored []byte) {
+	start := bytes.LastIndex(text, []byte(armor.Header))
+	if start < 0 {
+		return nil
+	}
+	for line := range bytes.Lines(text[bytes.LastIndexByte(text[:start], '\n')+1:]) {
+		m := armorLine.FindSubmatch(line)
+		if m == nil && armored == nil {
+			return nil // It is indented or quoted, as in a manifest that SOPS has encrypted.
+		}
+		if m != nil {
+			if armored = append(append(armored, m[1]...), '\n'); string(m[1]) == armor.Footer {
+				break
+			}
+		}
+	}
+	return armored
+}

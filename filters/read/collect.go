@@ -1,0 +1,208 @@
+package read
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	netv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Collection says how to read a cluster's objects.
+type Collection struct {
+	// Selector is a label selector for Ingresses, routes and consumers. What they refer to is read regardless.
+	Selector string
+	// Parallel is how many lists are read at once. The default is 4.
+	Parallel int
+	// Also names Secrets and ConfigMaps to read, though nothing in the cluster refers to them.
+	Also []object.Ref
+	// Progress, if set, is told the number of objects so far, by one goroutine at a time.
+	Progress func(objects int)
+}
+
+type collector struct {
+	*Cluster
+	Collection
+
+	mu    sync.Mutex
+	pass  *pipeline.Pass
+	count int
+}
+
+// Collect reads into a pass what the controller would watch, given the pass's settings.
+// A list that fails becomes a gap, so call [Cluster.Ping] first.
+func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collection) error {
+	isHolder := func(k *pipeline.Kind) bool { return k.Name == "Secret" || k.Name == "ConfigMap" }
+	col := &collector{Cluster: c, Collection: how, pass: pass}
+	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), isHolder), func(object.Object) bool { return true })
+
+	// Secrets come last, so that those that nothing refers to can be dropped page by page.
+	wanted := map[object.Ref]bool{}
+	for _, ref := range how.Also {
+		wanted[ref] = true
+	}
+	for _, o := range pass.Objects.All() {
+		for _, ref := range pipeline.References(o) {
+			if ref.Kind == "Secret" || ref.Kind == "ConfigMap" {
+				wanted[ref] = true
+			}
+		}
+	}
+	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), func(k *pipeline.Kind) bool { return !isHolder(k) }), func(o object.Object) bool {
+		return wanted[object.RefOf(o)] || o.GetLabels()[annotation.CALabel] == "true"
+	})
+	slices.SortFunc(pass.Gaps, func(a, b pipeline.Gap) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	return ctx.Err()
+}
+
+// Ping makes sure that the cluster answers, and takes these credentials.
+func (c *Cluster) Ping(ctx context.Context) error {
+	_, err := c.get(ctx, "/version", nil, asJSON)
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
+}
+
+// Namespaces lists the namespaces that settings have the controller watch. For all of them, it is one empty name.
+func Namespaces(settings pipeline.Settings) []string {
+	if len(settings.WatchNamespaces) == 0 {
+		return []string{""}
+	}
+	namespaces := slices.Clone(settings.WatchNamespaces)
+	if namespace, _, ok := strings.Cut(settings.PublishService, "/"); ok {
+		namespaces = append(namespaces, namespace)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
+
+func (c *collector) lists(ctx context.Context, kinds []*pipeline.Kind, keep func(object.Object) bool) {
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(c.Parallel, 4))
+	for _, kind := range kinds {
+		namespaces := Namespaces(c.pass.Settings)
+		if kind.ClusterScoped {
+			namespaces = []string{""}
+		}
+		for _, namespace := range namespaces {
+			group.Go(func() error {
+				c.list(ctx, kind, namespace, keep)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // Failures have become gaps.
+}
+
+func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace string, keep func(object.Object) bool) {
+	query, accept, gap := url.Values{"limit": {"1000"}}, asJSON, pipeline.Gap{Kind: kind.Name, Namespace: namespace}
+	isBuiltIn := slices.Contains([]string{"", netv1.GroupName, discoveryv1.GroupName}, kind.Group)
+	if isBuiltIn {
+		accept = asProtobuf
+	}
+	switch {
+	case kind.Name == "Secret":
+		query = url.Values{"limit": {"250"}, "fieldSelector": {"type!=helm.sh/release.v1"}}
+	case kind.Name == "ConfigMap":
+		query.Set("limit", "100")
+	case c.Selector != "" && (strings.HasSuffix(kind.Name, "Route") || slices.Contains([]string{"Ingress", "TCPIngress", "UDPIngress", "KongConsumer"}, kind.Name)):
+		query.Set("labelSelector", c.Selector)
+		gap.Reason = "narrowed by a selector"
+	}
+
+	var all []decoded
+	err := c.pages(ctx, listPath(kind, namespace), query, accept, func(page []byte, first bool) (string, error) {
+		some, next, err := c.decodePage(kind, page)
+		if first {
+			all = nil
+		}
+		all = append(all, slices.DeleteFunc(some, func(d decoded) bool { return d.object != nil && !keep(d.object) })...)
+		c.progress(len(some))
+		return next, err
+	})
+	switch {
+	case apierrors.IsNotFound(err) && !isBuiltIn:
+		return // Its CRD is not installed.
+	case apierrors.IsForbidden(err):
+		gap.Reason = pipeline.Forbidden
+	case err != nil:
+		all, gap.Reason = nil, "the list failed: "+cmp.Or(string(apierrors.ReasonForError(err)), "no whole reply")
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if gap.Reason != "" {
+		c.pass.Gaps = append(c.pass.Gaps, gap)
+	}
+	for _, d := range all {
+		add(c.pass, d)
+		delete(c.pass.Sources, d.ref)
+	}
+}
+
+func listPath(kind *pipeline.Kind, namespace string) string {
+	root := path.Join("/apis", kind.Group, kind.Versions[0])
+	if kind.Group == "" {
+		root = "/api/v1"
+	}
+	if namespace != "" {
+		root += "/namespaces/" + namespace
+	}
+	return root + "/" + kind.Plural
+}
+
+func (c *collector) progress(more int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.count += more; c.Progress != nil {
+		c.Progress(c.count)
+	}
+}
+
+func (c *Cluster) decodePage(kind *pipeline.Kind, page []byte) (objects []decoded, next string, _ error) {
+	if bytes.HasPrefix(page, []byte("{")) {
+		items, _, _ := chunk{file: &File{}, text: page, isJSON: true}.items()
+		if !json.Valid(page) || !gjson.GetBytes(page, "items").Exists() {
+			return nil, "", errNotUnderstood
+		}
+		for _, it := range items {
+			it.source = object.Source{}
+			objects = append(objects, it.decode(""))
+		}
+		return objects, gjson.GetBytes(page, "metadata.continue").Str, nil
+	}
+	list, _, err := c.codecs.UniversalDeserializer().Decode(page, nil, nil)
+	paged, isList := list.(metav1.ListInterface)
+	if err != nil || !isList {
+		return nil, "", errNotUnderstood
+	}
+	// Each item gets memory of its own, or one that is kept would hold on to its whole page.
+	err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+		o := item.(object.Object)
+		o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
+		tidy(o)
+		objects = append(objects, decoded{ref: object.RefOf(o), object: o})
+		return nil
+	})
+	return objects, paged.GetContinue(), err
+}

@@ -1,0 +1,187 @@
+package read
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Decode makes a pass of files. They hold manifests, a bundle or a support bundle, or else one stage document or config.
+func (r Reader) Decode(files []File) (*pipeline.Pass, error) {
+	pass := pipeline.NewPass()
+	files, err := openBundle(pass, files)
+	if err != nil {
+		return nil, err
+	}
+	collected := collection{covered: map[string]bool{}}
+	parts, err := partsOf(pass, files, &collected)
+	if err != nil {
+		return nil, err
+	}
+	namespace := cmp.Or(r.Namespace, "default")
+	inParallel(parts, func(p *part) { p.parse(namespace) })
+	// A List is one part, so its items wait until now to be shared out.
+	var waiting []*pending
+	for _, p := range parts {
+		waiting, p.pending = append(waiting, p.pending...), nil
+	}
+	inParallel(waiting, func(d *pending) { *d.into = d.decode(namespace) })
+	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.err == nil && len(p.objects) == 0 && p.listed == "" })
+
+	if len(parts) == 1 && parts[0].document != nil {
+		return pass, openDocument(pass, parts[0].file.Name, parts[0].document)
+	}
+	if err := gather(pass, parts, &collected); err != nil {
+		return nil, err
+	}
+	pass.Gaps = append(pass.Gaps, collected.gaps()...)
+	return pass, nil
+}
+
+// A part is a chunk, and what came of it.
+type part struct {
+	chunk
+	implied metav1.TypeMeta
+
+	objects []decoded
+	pending []*pending
+	// listed is the kind that it is a typed list of.
+	listed string
+	// document is set if it is a stage document or a Kong config.
+	document []byte
+	err      error
+}
+
+type pending struct {
+	item
+	into *decoded
+}
+
+func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []*part, _ error) {
+	names := map[string]bool{}
+	for _, file := range files {
+		names[file.Name] = true
+	}
+	for _, file := range files {
+		if isSealedLog(file) {
+			pass.Report(codes.NotRead, object.Place{}, "the log %s holds an encrypted bundle", path.Base(file.Name)).Suggest("Pass its key with -i to read that instead.")
+			continue
+		}
+		implied, skip := collected.see(&file, names)
+		if skip || file.found && implied.Kind == "" && (!bytes.Contains(file.Data, []byte("apiVersion")) || path.Ext(file.Name) == ".html") {
+			continue
+		}
+		chunks, err := split(&file)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range chunks {
+			parts = append(parts, &part{chunk: c, implied: implied})
+		}
+	}
+	return parts, nil
+}
+
+func inParallel[T any](all []T, do func(T)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(all)) {
+		workers.Go(func() {
+			for i := next.Add(1); i <= int64(len(all)); i = next.Add(1) {
+				do(all[i-1])
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (p *part) parse(namespace string) {
+	var items []item
+	if items, p.listed, p.err = p.items(); p.err != nil {
+		return
+	}
+	p.objects = make([]decoded, len(items))
+	for i, it := range items {
+		it.implied = cmp.Or(it.implied, p.implied)
+		if len(items) > 1 {
+			p.pending = append(p.pending, &pending{it, &p.objects[i]})
+		} else if p.objects[i] = it.decode(namespace); p.objects[i].ref == (object.Ref{}) && !p.file.found &&
+			(gjson.GetBytes(it.json, "kicdumpStage").Exists() || gjson.GetBytes(it.json, "_format_version").Exists()) {
+			p.document = it.json
+		}
+	}
+}
+
+func gather(pass *pipeline.Pass, parts []*part, collected *collection) error {
+	recognised := map[*File]bool{}
+	for _, p := range parts {
+		if p.err != nil && (!p.file.found || bytes.Contains(p.file.Data, []byte("kind"))) {
+			return p.err
+		}
+		if p.document != nil {
+			return fmt.Errorf("%s: a stage document or a config cannot be mixed with other input; pass it alone", p.file.Name)
+		}
+		collected.covered[p.listed] = true
+		for _, d := range p.objects {
+			if d.ref != (object.Ref{}) {
+				recognised[p.file], collected.covered[d.ref.Kind], collected.masked = true, true, collected.masked || d.masked
+				add(pass, d)
+			}
+		}
+	}
+	for _, p := range parts {
+		if !recognised[p.file] && !p.file.found && len(p.objects) > 0 {
+			return fmt.Errorf("%s: it holds no Kubernetes object, bundle or Kong config; check that it is the right file", p.file.Name)
+		}
+	}
+	return nil
+}
+
+func onlyComments(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' && string(line) != "---" {
+			return false
+		}
+	}
+	return true
+}
+
+func add(pass *pipeline.Pass, d decoded) {
+	if d.object == nil && d.faults == nil {
+		return
+	}
+	earlier, earlierSource := pass.Objects.Find(d.ref), pass.Sources[d.ref]
+	pass.Sources[d.ref] = d.source
+	for _, f := range d.faults {
+		pass.Report(f.code, object.Place{Object: d.ref, Field: f.field}, "%s", f.message).Suggest("%s", f.hint)
+	}
+	switch {
+	case earlier == nil || d.object == nil:
+	case earlier.GetUID() != "" && earlier.GetUID() == d.object.GetUID():
+		// A collector saw it twice. Versions are opaque in principle, but in practice they count up.
+		a, b := earlier.GetResourceVersion(), d.object.GetResourceVersion()
+		if cmp.Or(len(a)-len(b), cmp.Compare(a, b)) > 0 {
+			d.object = nil
+		}
+	case !equality.Semantic.DeepEqual(earlier, d.object):
+		pass.Report(codes.ObjectRepeated, object.Place{Object: d.ref}, "it replaces a different one of the same name, at %s:%d", path.Base(earlierSource.File), earlierSource.Line)
+	}
+	if d.object != nil {
+		pass.Objects.Put(d.object)
+	} else if earlier != nil {
+		pass.Sources[d.ref] = earlierSource
+	}
+}

@@ -1,0 +1,177 @@
+package read
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+	yamlv3 "go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// An item is a JSON value that may be an object, and where it stands.
+type item struct {
+	json   []byte
+	source object.Source
+	// implied is the kind that its list, or its file's name, says that it has.
+	implied metav1.TypeMeta
+}
+
+var clusterInfoLogs = regexp.MustCompile(`(?ms)^==== START logs for .*?==== END logs for [^\n]*`)
+
+// split cuts a file into chunks.
+func split(file *File) ([]chunk, error) {
+	if bytes.Contains(file.Data, []byte("\n==== START logs for ")) { // kubectl cluster-info dump
+		file.Data = clusterInfoLogs.ReplaceAllFunc(file.Data, func(log []byte) []byte { return bytes.Repeat([]byte("\n"), bytes.Count(log, []byte("\n"))) })
+	}
+	if looksLikeJSON.Match(file.Data[:min(len(file.Data), 256)]) {
+		return splitJSON(file)
+	}
+	var chunks []chunk
+	for _, document := range splitYAML(file) {
+		chunks = append(chunks, document.splitItems()...)
+	}
+	return chunks, nil
+}
+
+var looksLikeJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+func splitJSON(file *File) (chunks []chunk, err error) {
+	decoder, lines := json.NewDecoder(bytes.NewReader(file.Data)), lineCounter{text: file.Data}
+	for {
+		var value json.RawMessage
+		switch err := decoder.Decode(&value); {
+		case errors.Is(err, io.EOF):
+			return chunks, nil
+		case err != nil:
+			end := len(file.Data)
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				end = max(lines.offset, min(end, int(syntax.Offset)))
+			}
+			if bytes.Contains(file.Data, []byte("\n---")) { // JSON documents, with YAML's separators.
+				return splitYAML(file), nil
+			}
+			return nil, fmt.Errorf("%s:%d: not valid JSON; check the commas, brackets and quotes there, and that the file is whole", file.Name, lines.at(end)+1)
+		}
+		end := int(decoder.InputOffset())
+		chunks = append(chunks, chunk{file, file.Data[end-len(value) : end], lines.at(end - len(value)), true})
+	}
+}
+
+// A lineCounter gives the number of line ends before offsets that never go down.
+type lineCounter struct {
+	text         []byte
+	offset, ends int
+}
+
+func (c *lineCounter) at(offset int) int {
+	c.ends += bytes.Count(c.text[c.offset:offset], []byte("\n"))
+	c.offset = offset
+	return c.ends
+}
+
+// toJSON gives a chunk as JSON, which is nil if it is empty, and the root of its YAML.
+func (c chunk) toJSON() (text []byte, root *yamlv3.Node, err error) {
+	if c.isJSON {
+		return c.text, nil, nil
+	}
+	var document yamlv3.Node
+	if err = yamlv3.Unmarshal(c.text, &document); err == nil && len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
+		root = document.Content[0]
+		text, err = toJSON(root, len(c.text))
+	}
+	if err != nil {
+		return nil, nil, c.syntaxError(err)
+	}
+	return text, root, nil
+}
+
+// JSON returns the one document in a YAML or JSON file, as JSON. It is nil if the file has several, or none.
+func (f File) JSON() ([]byte, error) {
+	if looksLikeJSON.Match(f.Data[:min(len(f.Data), 256)]) {
+		chunks, err := splitJSON(&f)
+		if err != nil || len(chunks) != 1 {
+			return nil, err
+		}
+		return chunks[0].text, nil
+	}
+	chunks := slices.DeleteFunc(splitYAML(&f), func(c chunk) bool { return onlyComments(c.text) })
+	if len(chunks) != 1 {
+		return nil, nil
+	}
+	text, _, err := chunks[0].toJSON()
+	return text, err
+}
+
+// items gives the values in a chunk: its own or, if it is a list, its members'. listed is the kind that a typed list is of.
+func (c chunk) items() (items []item, listed string, err error) {
+	text, root, err := c.toJSON()
+	if text == nil {
+		return nil, "", err
+	}
+	source := c.source()
+	list, path, implied := listIn(text)
+	if !list.IsArray() {
+		if !c.isJSON {
+			source.Line = c.line + root.Line
+		}
+		return []item{{json: text, source: source}}, "", nil
+	}
+
+	lines := lineCounter{text: text}
+	for i, member := range list.Array() {
+		one := item{text[member.Index : member.Index+len(member.Raw)], source, implied}
+		if c.isJSON {
+			one.source = chunk{c.file, one.json, c.line + lines.at(member.Index), true}.source()
+		} else {
+			prefix := fmt.Sprintf("%s[%d].", path, i)
+			one.source.Line = c.line + lineOf(root, prefix)
+			one.source.LineOf = func(field string) int { return source.LineOf(prefix + field) }
+		}
+		items = append(items, one)
+	}
+	return items, implied.Kind, nil
+}
+
+// listIn finds the list that a value is or has.
+func listIn(text []byte) (list gjson.Result, path string, implied metav1.TypeMeta) {
+	if text[0] == '[' {
+		return gjson.ParseBytes(text), "", implied
+	}
+	kind, isList := strings.CutSuffix(gjson.GetBytes(text, "kind").Str, "List")
+	if !isList && kind != "" {
+		return list, "", implied
+	}
+	if kind != "" {
+		implied = metav1.TypeMeta{Kind: kind, APIVersion: gjson.GetBytes(text, "apiVersion").Str}
+	}
+	return gjson.GetBytes(text, "items"), "items", implied
+}
+
+// source keeps no syntax tree. The few chunks that have findings are parsed again.
+func (c chunk) source() object.Source {
+	var parsed struct {
+		sync.Once
+		root *yamlv3.Node
+	}
+	return object.Source{File: c.file.Name, Line: c.line + 1, LineOf: func(field string) int {
+		parsed.Do(func() {
+			if document := (yamlv3.Node{}); yamlv3.Unmarshal(c.text, &document) == nil && len(document.Content) > 0 {
+				parsed.root = document.Content[0]
+			}
+		})
+		if parsed.root == nil {
+			return c.line + 1
+		}
+		return c.line + lineOf(parsed.root, field)
+	}}
+}

@@ -1,0 +1,88 @@
+package read
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"filippo.io/age/armor"
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/admit"
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// A collection is what another tool gathered from a cluster. What that tool skips is unknown, not absent.
+type collection struct {
+	// tool is empty for plain manifests.
+	tool string
+	// covered holds the kinds that a file speaks for, even if it lists none of them.
+	covered map[string]bool
+	masked  bool
+}
+
+var (
+	troubleshootFile = regexp.MustCompile(`(?:^|/)cluster-resources/(?:custom-resources/)?([a-z-]+)[^/]*(?:/[^/]+)?\.(?:json|yaml)$`)
+	mustGatherFile   = regexp.MustCompile(`(?:^|/)(cluster-scoped-resources/|namespaces/[^/]+/core/)`)
+)
+
+// see notes a file, and returns the kind that its name implies. It says to skip one that holds nothing new.
+func (c *collection) see(file *File, all map[string]bool) (implied metav1.TypeMeta, skip bool) {
+	if file.found && mustGatherFile.MatchString(file.Name) {
+		c.tool = "must-gather"
+	}
+	m := troubleshootFile.FindStringSubmatch(file.Name)
+	if m == nil || !file.found {
+		return implied, false
+	}
+	c.tool = "troubleshoot.sh"
+	if path.Base(file.Name) == "custom-resource-definitions.json" { // Custom kinds have files only where there are objects.
+		for _, kind := range pipeline.Kinds() {
+			c.covered[kind.Name] = c.covered[kind.Name] || strings.Contains(kind.Group, "konghq") || kind.Group == gatewayv1.GroupName
+		}
+	}
+	kind := pipeline.KindNamed(strings.ReplaceAll(m[1], "-", ""))
+	isCustom := strings.Contains(file.Name, "/custom-resources/")
+	if kind == nil || isCustom && !strings.Contains(file.Name, "/"+kind.Plural+"."+cmp.Or(kind.Group, "/")) {
+		return implied, true
+	}
+	c.covered[kind.Name] = true
+	stem, isYAML := strings.CutSuffix(file.Name, ".yaml")
+	return metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}, isYAML && all[stem+".json"]
+}
+
+func (c *collection) gaps() (gaps []pipeline.Gap) {
+	if c.tool == "" && c.covered["Node"] && c.covered["Event"] && c.covered["ReplicationController"] {
+		c.tool = "kubectl cluster-info dump"
+	}
+	for _, kind := range pipeline.Kinds() {
+		switch {
+		case kind.Name == "Secret" && c.masked:
+			gaps = append(gaps, pipeline.Gap{Kind: kind.Name, Reason: "masked"})
+		case c.tool != "" && !c.covered[kind.Name]:
+			gaps = append(gaps, pipeline.Gap{Kind: kind.Name, Reason: "not collected by " + c.tool})
+		}
+	}
+	return gaps
+}
+
+func isSealedLog(file File) bool { return string(file.Data) == armor.Header }
+
+var lengthOnly = regexp.MustCompile(`^\d+ bytes long$`)
+
+// withoutMasks empties the values of a Secret that a collector has masked.
+func withoutMasks(secret []byte) (_ []byte, masked bool) {
+	for _, value := range gjson.GetBytes(secret, "data").Map() {
+		decoded, _ := base64.StdEncoding.DecodeString(value.Str[:min(len(value.Str), 32)]) // A mask may stand there bare.
+		if slices.ContainsFunc([]string{value.Str, string(decoded)}, func(s string) bool { return s == admit.Mask || lengthOnly.MatchString(s) }) {
+			secret, masked = bytes.ReplaceAll(secret, []byte(value.Raw), []byte(`""`)), true
+		}
+	}
+	return secret, masked
+}

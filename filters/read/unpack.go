@@ -1,0 +1,288 @@
+// Package read is where objects come from: files, archives, bundles and clusters.
+// No filter can tell which of them fed it.
+package read
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"filippo.io/age"
+	"filippo.io/age/armor"
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// Limits on input, well above what a cluster of 50,000 objects needs.
+const (
+	maxFileBytes  = 512 << 20 // of one file, unpacked
+	maxKeptBytes  = 1 << 30   // of all the files that are decoded
+	maxSkipBytes  = 8 << 30   // of all that is unpacked, with the logs that are passed over
+	maxEntries    = 200_000   // in archives and folders
+	maxWrapping   = 6         // archives and encryption, one inside the other
+	maxNesting    = 200       // of YAML and JSON
+	maxAliasBytes = 16 << 20  // that aliases may add to a YAML document
+)
+
+// A File is a text file of the input, with all wrapping taken off.
+type File struct {
+	// Name is its path. In an archive, that follows the archive's own.
+	Name string
+	Data []byte
+	// found is set if it lay in a folder or an archive, and so need not be for kicdump.
+	found bool
+}
+
+// A Reader reads files. Its zero value takes whatever is not encrypted.
+type Reader struct {
+	// Identities open encrypted bundles.
+	Identities []age.Identity
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Namespace is for the manifests that name none. The default is "default".
+	Namespace string
+}
+
+// Read decodes the files, folders and archives at these paths, whatever they hold.
+func (r Reader) Read(paths ...string) (*pipeline.Pass, error) {
+	files, err := r.Unpack(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return r.Decode(files)
+}
+
+// Unpack reads paths into memory: it walks folders, opens archives, and decrypts. It writes nothing.
+func (r Reader) Unpack(paths ...string) ([]File, error) {
+	u := &unpacker{identities: r.Identities}
+	for _, name := range paths {
+		if err := u.path(name, r.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	return u.files, nil
+}
+
+type unpacker struct {
+	identities             []age.Identity
+	files                  []File
+	entries, kept, skipped int64
+}
+
+func (u *unpacker) path(name string, stdin io.Reader) error {
+	if name == "-" && stdin != nil {
+		return u.stream("stdin", stdin, 0)
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return fmt.Errorf("%s: %w; check the path", name, errors.Unwrap(err))
+	}
+	if info.IsDir() {
+		return u.tree(name, os.DirFS(name), 0)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return u.stream(name, file, 0)
+}
+
+var errTooLarge = errors.New("it is larger than kicdump reads; see the limits in docs/input.md, and pass a part of it")
+
+// stream takes the wrapping off something that was asked for by name.
+func (u *unpacker) stream(name string, source io.Reader, depth int) error {
+	if depth > maxWrapping {
+		return fmt.Errorf("%s: it is wrapped more than %d times; unpack it first", name, maxWrapping)
+	}
+	buffered := bufio.NewReader(source)
+	head, _ := buffered.Peek(262) // A failure to read comes up again below.
+	switch {
+	case bytes.HasPrefix(head, []byte("age-encryption.org/")):
+		return u.decrypt(name, buffered, depth)
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return damaged(name, err)
+		}
+		return u.stream(name, unzipped, depth+1)
+	case len(head) == 262 && string(head[257:]) == "ustar":
+		return u.tar(name, buffered, depth)
+	}
+	data, err := readAll(name, buffered)
+	if err != nil {
+		return err
+	}
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+		if err != nil {
+			return damaged(name, err)
+		}
+		return u.tree(name, archive, depth)
+	}
+	if data, err = asText(name, data); err != nil {
+		return err
+	}
+	if armored := findArmor(data); armored != nil {
+		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
+	}
+	return u.keep(File{Name: name, Data: data})
+}
+
+func damaged(name string, err error) error {
+	if _, local := errors.AsType[*fs.PathError](err); local {
+		return err
+	}
+	if errors.Is(err, errTooLarge) {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	// The cause is left out, since a decoder may quote what it read.
+	return fmt.Errorf("%s: it is cut short or damaged; get a new copy, and if it came from a log, all of that log", name)
+}
+
+func readAll(name string, source io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		err = errTooLarge
+	}
+	if err != nil {
+		return nil, damaged(name, err)
+	}
+	return data, nil
+}
+
+// asText drops a byte order mark, and decodes UTF-16 where one says so.
+func asText(name string, data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, damaged(name, err)
+	}
+	return text, nil
+}
+
+func (u *unpacker) keep(file File) error {
+	if u.kept += int64(len(file.Data)); u.kept > maxKeptBytes {
+		return damaged(file.Name, errTooLarge)
+	}
+	u.files = append(u.files, file)
+	return nil
+}
+
+func (u *unpacker) decrypt(name string, source io.Reader, depth int) error {
+	if len(u.identities) == 0 {
+		return fmt.Errorf("%s: it is encrypted; pass the key with -i FILE", name)
+	}
+	plain, err := age.Decrypt(source, u.identities...)
+	if _, wrongKey := errors.AsType[*age.NoIdentityMatchError](err); wrongKey {
+		return fmt.Errorf("%s: it was not encrypted for this key; pass the key of one of its recipients with -i", name)
+	}
+	if err != nil {
+		return damaged(name, err)
+	}
+	return u.stream(name, plain, depth+1)
+}
+
+func (u *unpacker) tar(name string, source io.Reader, depth int) error {
+	archive := tar.NewReader(source)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			// The checksums of gzip and age come after the last entry.
+			if _, err = io.Copy(io.Discard, io.LimitReader(source, 1<<20)); err == nil {
+				return nil
+			}
+		}
+		if err != nil {
+			return damaged(name, err)
+		}
+		if err := u.count(name, header.Size); err != nil {
+			return err
+		}
+		if header.Typeflag == tar.TypeReg && isWanted(header.Name) {
+			if err := u.member(name+path.Clean("/"+header.Name), archive, depth); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (u *unpacker) tree(root string, tree fs.FS, depth int) error {
+	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		full := path.Join(filepath.ToSlash(root), name)
+		if err != nil {
+			return fmt.Errorf("%s: %w", full, err)
+		}
+		if entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if err := u.count(root, 0); err != nil || !isWanted(name) {
+			return err
+		}
+		info, err := fs.Stat(tree, name)
+		if err != nil || !info.Mode().IsRegular() {
+			return nil //nolint:nilerr // A dangling link or a pipe is no manifest.
+		}
+		if err := u.count(root, info.Size()); err != nil {
+			return err
+		}
+		file, err := tree.Open(name)
+		if err != nil {
+			return damaged(full, err)
+		}
+		defer file.Close()
+		return u.member(full, file, depth)
+	})
+}
+
+func (u *unpacker) count(name string, size int64) error {
+	u.entries++
+	if u.skipped += size; u.entries > maxEntries || u.skipped > maxSkipBytes || size < 0 {
+		return damaged(name, errTooLarge)
+	}
+	return nil
+}
+
+func isWanted(name string) bool {
+	base := path.Base(name)
+	return !strings.HasPrefix(base, ".") && (base == "report.html" || slices.Contains([]string{".yaml", ".yml", ".json", ".log"}, strings.ToLower(path.Ext(base))))
+}
+
+// member takes a file that was found in a folder or an archive. Of a log it takes only a bundle.
+func (u *unpacker) member(name string, source io.Reader, depth int) error {
+	if path.Ext(name) != ".log" {
+		data, err := readAll(name, source)
+		if err == nil {
+			data, err = asText(name, data)
+		}
+		if err != nil {
+			return err
+		}
+		return u.keep(File{name, data, true})
+	}
+	log, err := io.ReadAll(io.LimitReader(source, maxFileBytes/8))
+	if err != nil {
+		return damaged(name, err)
+	}
+	armored := findArmor(log)
+	switch {
+	case armored == nil:
+		return nil
+	case len(u.identities) == 0:
+		return u.keep(File{name, []byte(armor.Header), true})
+	default:
+		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
+	}
+}

@@ -1,0 +1,152 @@
+package filters
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// Overlay lays the objects of another pass over those of a pass, as applying them would.
+// An object keeps the UID, the creation time and the status of the one that it replaces.
+func Overlay(pass, overlay *pipeline.Pass) {
+	pass.Sources = maps.Clone(pass.Sources)
+	for _, o := range overlay.Objects.All() {
+		ref := object.RefOf(o)
+		if replaced := pass.Objects.Find(ref); replaced != nil {
+			o.SetUID(replaced.GetUID())
+			o.SetCreationTimestamp(replaced.GetCreationTimestamp())
+			if gateway, ok := o.(*gatewayv1.Gateway); ok { // An operator's verdict on it cannot be worked out.
+				gateway.Generation, gateway.Status = replaced.GetGeneration(), replaced.(*gatewayv1.Gateway).Status
+			}
+		}
+		pass.Objects.Put(o)
+		pass.Sources[ref] = overlay.Sources[ref]
+	}
+	replaced := func(f pipeline.Finding) bool { return overlay.Objects.Find(f.Subject()) != nil }
+	pass.SetFindings(append(slices.DeleteFunc(pass.Findings(), replaced), overlay.Findings()...))
+	pass.Redacted = pass.Redacted && overlay.Redacted
+}
+
+func matching(pass *pipeline.Pass, patterns []pipeline.Pattern) (refs []object.Ref, _ error) {
+	known := slices.Collect(maps.Keys(pass.Sources)) // With those that did not decode.
+	for _, o := range pass.Objects.All() {
+		known = append(known, object.RefOf(o))
+	}
+	for _, pattern := range patterns {
+		matched := slices.DeleteFunc(slices.Clone(known), func(ref object.Ref) bool { return !pattern.Matches(ref) })
+		if len(matched) == 0 {
+			return nil, fmt.Errorf("no object matches %s; check its kind, namespace and name", pattern)
+		}
+		refs = append(refs, matched...)
+	}
+	return refs, nil
+}
+
+func keepOnly(pass *pipeline.Pass, keep func(object.Ref) bool) {
+	for _, o := range pass.Objects.All() {
+		if !keep(object.RefOf(o)) {
+			pass.Objects.Remove(object.RefOf(o))
+		}
+	}
+	pass.Sources = maps.Clone(pass.Sources)
+	maps.DeleteFunc(pass.Sources, func(ref object.Ref, _ object.Source) bool { return !keep(ref) })
+	pass.SetFindings(slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool { return len(f.Objects) > 0 && !keep(f.Subject()) }))
+}
+
+// Without takes out of a pass the objects that match. A pattern that matches none is an error.
+func Without(pass *pipeline.Pass, patterns ...pipeline.Pattern) error {
+	if _, err := matching(pass, patterns); err != nil {
+		return err
+	}
+	keepOnly(pass, func(ref object.Ref) bool {
+		return !slices.ContainsFunc(patterns, func(p pipeline.Pattern) bool { return p.Matches(ref) })
+	})
+	return nil
+}
+
+// Only leaves in a pass the objects that match, and all that they depend on or collide with: a minimal reproduction.
+// It translates a copy to find those.
+func Only(ctx context.Context, pass *pipeline.Pass, patterns ...pipeline.Pattern) error {
+	queue, err := matching(pass, patterns)
+	if err != nil {
+		return err
+	}
+	if err := (pipeline.Pipeline{Filters: All(), To: pipeline.Objects}).Run(ctx, pass); err != nil {
+		return err
+	}
+	whole := pass.Fork()
+	if err := (pipeline.Pipeline{Filters: All()}).Run(ctx, whole); err != nil {
+		return err
+	}
+	needs, users := dependencies(whole)
+	for _, ref := range slices.Clone(queue) {
+		queue = append(queue, firstUsers(users, ref)...)
+	}
+	kept := map[object.Ref]bool{}
+	for queue = append(queue, needs[object.Ref{}]...); len(queue) > 0; queue = queue[1:] {
+		if ref := queue[0]; !kept[ref] {
+			kept[ref], queue = true, append(queue, needs[ref]...)
+		}
+	}
+	keepOnly(pass, func(ref object.Ref) bool { return kept[ref] })
+	return nil
+}
+
+// firstUsers follows a plugin, Secret or Service up to one object that brings it into the config.
+func firstUsers(users map[object.Ref][]object.Ref, ref object.Ref) (chain []object.Ref) {
+	for len(users[ref]) > 0 && !slices.Contains(chain, users[ref][0]) {
+		ref = users[ref][0]
+		chain = append(chain, ref)
+	}
+	return chain
+}
+
+// dependencies says what each object needs, and what uses it. What all need stands under the zero Ref.
+func dependencies(whole *pipeline.Pass) (needs, users map[object.Ref][]object.Ref) {
+	needs, users = map[object.Ref][]object.Ref{}, map[object.Ref][]object.Ref{}
+	need := func(from object.Ref, to ...object.Ref) { needs[from] = append(needs[from], to...) }
+	need(object.Ref{}, object.Ref{Kind: "IngressClass", Name: whole.Settings.IngressClass})
+	for _, name := range []string{whole.Settings.PublishService, whole.Settings.PublishServiceUDP} {
+		namespace, name, _ := strings.Cut(name, "/")
+		need(object.Ref{}, object.Ref{Kind: "Service", Namespace: namespace, Name: name})
+	}
+	grantsIn := map[string][]object.Ref{}
+	for _, grant := range whole.Objects.OfKind("ReferenceGrant") {
+		grantsIn[grant.GetNamespace()] = append(grantsIn[grant.GetNamespace()], object.RefOf(grant))
+	}
+
+	for _, o := range whole.Objects.All() {
+		from := object.RefOf(o)
+		need(from, object.Ref{Kind: "Namespace", Name: from.Namespace})
+		for _, to := range pipeline.References(o) {
+			need(from, to)
+			if to.Namespace != from.Namespace || strings.Contains(o.GetAnnotations()[annotation.Plugins], ":") {
+				need(from, grantsIn[to.Namespace]...)
+			}
+			if from.Kind == "EndpointSlice" || from.Kind == "BackendTLSPolicy" && to.Kind == "Service" {
+				need(to, from) // These point the other way.
+			} else if whole.State.Find(from) != nil && to.Kind != "Gateway" {
+				users[to] = append(users[to], from)
+			}
+		}
+	}
+	collisions := []*pipeline.Code{codes.Duplicate, codes.ConflictLost, codes.CredentialConflict, codes.RouteShadowed, codes.Flapping, codes.Unsupported, codes.PolicyRefused}
+	for _, finding := range whole.Findings() {
+		if slices.ContainsFunc(collisions, func(code *pipeline.Code) bool { return code.Name == finding.Code }) {
+			for _, ref := range finding.Objects {
+				need(ref, finding.Subject())
+			}
+			need(finding.Subject(), finding.Objects...)
+		}
+	}
+	return needs, users
+}
