@@ -1,0 +1,136 @@
+package redact
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+const (
+	kongPrefix          = "konghq.com/"
+	headerPrefix        = kongPrefix + "headers."
+	separatorAnnotation = kongPrefix + "headers-separator"
+	credentialLabel     = kongPrefix + "credential"
+	caLabel             = kongPrefix + "ca-cert"
+)
+
+// selectors holds, by kind and label, the values that some selector asks for.
+type selectors map[[2]string][]string
+
+func labelsInUse(objects *object.Store, settings pipeline.Settings) selectors {
+	asked := selectors{{"Secret", settings.SecretLabelSelector}: {"true"}, {"ConfigMap", settings.ConfigMapLabelSelector}: {"true"}}
+	ask := func(key string, values ...string) {
+		asked[[2]string{"Namespace", key}] = append(asked[[2]string{"Namespace", key}], values...)
+	}
+	for _, gateway := range object.List[*gatewayv1.Gateway](objects) {
+		for _, listener := range gateway.Spec.Listeners {
+			namespaces := ptr.Deref(listener.AllowedRoutes, gatewayv1.AllowedRoutes{}).Namespaces
+			selector := ptr.Deref(ptr.Deref(namespaces, gatewayv1.RouteNamespaces{}).Selector, metav1.LabelSelector{})
+			for key, value := range selector.MatchLabels {
+				ask(key, value)
+			}
+			for _, requirement := range selector.MatchExpressions {
+				ask(requirement.Key, requirement.Values...)
+			}
+		}
+	}
+	return asked
+}
+
+func (c *copier) metadata(clean, real object.Object, asked selectors) {
+	clean.SetName(c.name(real.GetName()))
+	clean.SetNamespace(c.name(real.GetNamespace()))
+	clean.SetUID(real.GetUID())
+	c.name(string(real.GetUID()))
+	clean.SetGeneration(real.GetGeneration())
+	clean.SetCreationTimestamp(real.GetCreationTimestamp())
+	clean.SetDeletionTimestamp(real.GetDeletionTimestamp())
+
+	clean.SetLabels(c.filter("labels", real.GetLabels(), func(key, value string) (string, bool) {
+		values, isAsked := asked[[2]string{c.ref.Kind, key}]
+		switch {
+		case allowedMetadata()["labels"][key] != "" || slices.Contains(values, value):
+			return c.name(value), true
+		case isAsked:
+			return c.siteAt("metadata.labels["+key+"]", ruleText).hide(value), true
+		}
+		return "", false
+	}))
+	clean.SetAnnotations(c.filter("annotations", real.GetAnnotations(), func(key, value string) (string, bool) {
+		return c.annotation(key, value, real.GetAnnotations())
+	}))
+}
+
+func (c *copier) filter(field string, real map[string]string, redact func(key, value string) (string, bool)) (clean map[string]string) {
+	if len(real) == 0 {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(real)) {
+		if value, stays := redact(key, real[key]); stays {
+			if clean == nil {
+				clean = map[string]string{}
+			}
+			clean[c.name(key)] = value
+		}
+	}
+	if len(clean) < len(real) {
+		c.replaced = append(c.replaced, Replacement{c.ref.String() + " metadata." + field, string(ruleDropped)})
+	}
+	return clean
+}
+
+func (c *copier) annotation(key, value string, all map[string]string) (_ string, stays bool) {
+	keep, redact := c.asked("annotation", key)
+	listed := allowedMetadata()["annotations"][key] != ""
+	// The Services behind one rule must agree in anything with this prefix.
+	if !keep && !listed && !strings.HasPrefix(key, "konghq.com") {
+		return "", false
+	}
+	s := c.siteAt("metadata.annotations["+key+"]", ruleUnlisted).among("annotation " + key)
+	switch header, isHeader := strings.CutPrefix(key, headerPrefix); {
+	case redact:
+		return s.as(ruleRequested).hide(value), true
+	case key == separatorAnnotation:
+		return separatorFor(value), true
+	case keep || listed:
+		return s.show(value), true
+	case isHeader && value != "":
+		separator, given := all[separatorAnnotation]
+		if !given {
+			separator = ","
+		}
+		values := strings.Split(value, separator)
+		for i, one := range values {
+			values[i] = s.at(fmt.Sprint("#", i)).as(ruleHeaderMatch).headerMatch(header, strings.TrimSpace(one), false)
+		}
+		return cmp.Or(strings.Join(values, separatorFor(separator)), " "), true
+	case key == kongPrefix+"rewrite":
+		return s.fit(isRewrite, value, s.as(rulePath).path(value)), true
+	default:
+		return s.hide(value), true
+	}
+}
+
+// separatorFor replaces a separator that could turn up inside a placeholder.
+func separatorFor(separator string) string {
+	if separator == "" || len(separator) > 3 || strings.ContainsFunc(separator, func(r rune) bool { return !strings.ContainsRune(",;|:/ #&+!", r) }) {
+		return ";;"
+	}
+	return separator
+}
+
+var rewriteEscapes = regexp.MustCompile(`\\\$|\$\p{Nd}`)
+
+func isRewrite(target any) bool {
+	return !strings.ContainsAny(rewriteEscapes.ReplaceAllString(target.(string), ""), `$\`)
+}

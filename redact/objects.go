@@ -1,0 +1,236 @@
+package redact
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// objects rebuilds objects from the fields that the lists name.
+func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *object.Store {
+	redacted, labels := &object.Store{}, labelsInUse(real, settings)
+	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}}
+	for _, kind := range pipeline.Kinds() {
+		plan := planOf(kind)
+		for _, o := range real.OfKind(kind.Name) {
+			clean := kind.New()
+			c := copier{Redactor: r, ref: object.RefOf(o)}
+			c.copy(plan, reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem(), reflect.Value{})
+			c.metadata(clean, o, labels)
+			c.special(clean, o, &data)
+			redacted.Put(clean)
+			for _, ref := range pipeline.References(o) {
+				if holdsData(ref) {
+					data.referrers[ref] = true
+				}
+			}
+		}
+	}
+	data.fill(redacted)
+	return redacted
+}
+
+// A plan says what to copy of a value.
+type plan struct {
+	name  string
+	index []int
+	rule  rule
+	// fields is for a struct, and key and value for a map.
+	fields     []*plan
+	key, value *plan
+}
+
+var plans sync.Map
+
+func planOf(kind *pipeline.Kind) *plan {
+	known, ok := plans.Load(kind)
+	if !ok {
+		known, _ = plans.LoadOrStore(kind, cmp.Or(newPlan(reflect.TypeOf(kind.New()), "", allowedObjects()[kind.Name]), &plan{}))
+	}
+	return known.(*plan)
+}
+
+// newPlan is nil for a value in which no field is listed.
+func newPlan(t reflect.Type, path string, rules map[string]rule) *plan {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	p := &plan{rule: rules[path]}
+	switch {
+	case p.rule != "":
+	case path != "" && !(node{rules: rules}).lists(path):
+		return nil
+	case t.Kind() == reflect.Map:
+		p.key, p.value = newPlan(t.Key(), join(path, anyKey), rules), newPlan(t.Elem(), join(path, anyValue), rules)
+		if p.key == nil || p.value == nil {
+			return nil
+		}
+	default:
+		for _, field := range reflect.VisibleFields(t) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+				if child := newPlan(field.Type, join(path, name), rules); child != nil {
+					child.name, child.index = name, field.Index
+					p.fields = append(p.fields, child)
+				}
+			}
+		}
+	}
+	return p
+}
+
+// A copier rebuilds one object.
+type copier struct {
+	*Redactor
+	ref object.Ref
+	// steps is the path so far, which is spelt out only when it is needed.
+	steps []step
+}
+
+type step struct {
+	name  string
+	index int
+}
+
+func (c *copier) site(r rule) site {
+	var field strings.Builder
+	for _, s := range c.steps {
+		if s.name == "" {
+			fmt.Fprintf(&field, "[%d]", s.index)
+		} else {
+			field.WriteString("." + s.name)
+		}
+	}
+	return c.siteAt(strings.TrimPrefix(field.String(), "."), r)
+}
+
+func (c *copier) siteAt(field string, r rule) site {
+	return site{Redactor: c.Redactor, place: c.ref.String() + " " + field, rule: r}
+}
+
+func (c *copier) copyAt(s step, p *plan, to, from, parent reflect.Value) {
+	c.steps = append(c.steps, s)
+	c.copy(p, to, from, parent)
+	c.steps = c.steps[:len(c.steps)-1]
+}
+
+// copy fills to, which is zero. parent is the struct that from is a field of, or its key in a map.
+func (c *copier) copy(p *plan, to, from, parent reflect.Value) {
+	switch {
+	case from.Kind() == reflect.Struct && p.rule == "":
+		for _, field := range p.fields {
+			c.copyAt(step{name: field.name}, field, to.FieldByIndex(field.index), from.FieldByIndex(field.index), from)
+		}
+	case from.IsZero():
+	case from.Kind() == reflect.Pointer:
+		to.Set(reflect.New(from.Type().Elem()))
+		c.copy(p, to.Elem(), from.Elem(), parent)
+	case from.Kind() == reflect.Slice:
+		to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
+		for i := range from.Len() {
+			c.copyAt(step{index: i}, p, to.Index(i), from.Index(i), parent)
+		}
+	case from.Kind() == reflect.Map:
+		to.Set(reflect.MakeMap(from.Type()))
+		keys := from.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
+		for _, key := range keys {
+			value := reflect.New(from.Type().Elem()).Elem()
+			c.copyAt(step{name: cmp.Or(c.name(key.String()), `""`)}, p.value, value, from.MapIndex(key), key)
+			to.SetMapIndex(key, value)
+		}
+	case from.Kind() == reflect.String:
+		to.SetString(c.text(p, from.String(), parent))
+	default:
+		to.Set(from)
+	}
+}
+
+func (c *copier) text(p *plan, value string, parent reflect.Value) string {
+	if p.rule == ruleName {
+		return c.name(value)
+	}
+	s := c.site(p.rule)
+	switch p.rule {
+	case ruleKeep:
+		if c.ref.Kind == "KongConsumer" {
+			return s.consumerName(p.name, value)
+		}
+		return s.show(value)
+	case ruleHeaderMatch:
+		matchType := parent.FieldByName("Type")
+		return s.headerMatch(parent.FieldByName("Name").String(), value, !matchType.IsNil() && matchType.Elem().String() == "RegularExpression")
+	case ruleHeaderValue:
+		if parent.Kind() == reflect.Struct {
+			parent = parent.FieldByName("Name")
+		}
+		// The controller merges the rules of a namespace that have equal filters.
+		return s.among("filters "+c.ref.Namespace).headerValue(parent.String(), value)
+	case rulePath:
+		return c.path(s, p.name, value)
+	default:
+		return s.opaque(value)
+	}
+}
+
+func (c *copier) path(s site, field, value string) string {
+	if !strings.HasPrefix(field, "replace") {
+		return s.fit(func(path any) bool {
+			return kong.Format("path").Check(path.(string)) == "" && !strings.Contains(path.(string), "//")
+		}, value, s.path(value))
+	}
+	s = s.among("filters " + c.ref.Namespace)
+	if trimmed := strings.TrimRight(value, "/"); field == "replaceFullPath" && trimmed != "" && trimmed != value {
+		return s.path(value) + "/" // Only in a prefix does the controller ignore it.
+	}
+	return s.path(value)
+}
+
+// consumerName keeps a username or a custom ID, unless the options take it away.
+func (s site) consumerName(field, value string) string {
+	if _, redact := s.asked("consumer", field); redact {
+		return s.as(ruleRequested).among("consumers").hide(value)
+	}
+	return s.show(value)
+}
+
+// special adds what the lists cannot express.
+func (c *copier) special(clean, real object.Object, data *dataRedactor) {
+	switch real := real.(type) {
+	case crd.Plugin:
+		data.plugin(clean.(crd.Plugin), real)
+	case *crd.KongVault:
+		clean.(*crd.KongVault).Spec.Config = c.vaultConfig(c.ref.String() + " spec.config").rawJSON(real.Spec.Config)
+	case *crd.KongCustomEntity:
+		fields := node{site: c.siteAt("spec.fields", ""), schema: c.schemas.Entity(real.Spec.Type), subject: real.Spec.Type}
+		clean.(*crd.KongCustomEntity).Spec.Fields = fields.rawJSON(real.Spec.Fields)
+	case *crd.KongIngress:
+		if len(real.Proxy)+len(real.Route) > 0 { // That they are there is a finding.
+			clean.(*crd.KongIngress).Proxy = json.RawMessage("{}")
+		}
+	case *corev1.Service:
+		if real.Spec.ClusterIP == corev1.ClusterIPNone { // Without it, one that has no ports cannot be created.
+			clean.(*corev1.Service).Spec.ClusterIP = corev1.ClusterIPNone
+		}
+	case *gatewayv1.BackendTLSPolicy:
+		const option = "tls-verify-depth"
+		if depth := real.Spec.Options[option]; quotedScalar.MatchString(string(depth)) {
+			clean.(*gatewayv1.BackendTLSPolicy).Spec.Options = map[gatewayv1.AnnotationKey]gatewayv1.AnnotationValue{option: depth}
+		}
+	}
+}
+
+func (r *Redactor) vaultConfig(place string) node {
+	return node{site: site{Redactor: r, place: place}, rules: allowedConfig()["vault-config"], subject: "vault", field: "config"}
+}

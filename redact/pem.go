@@ -1,0 +1,199 @@
+package redact
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"math/big"
+	"strings"
+	"sync"
+
+	"github.com/kicdump/kicdump/pipeline/kong"
+)
+
+// A seed is what a stand-in key is made from.
+type seed [16]byte
+
+// keyMark is the first half of each stand-in's private scalar, which also tells it from a real key.
+const keyMark = "kicdump stand-in"
+
+// key builds the key from bytes, since crypto's generators draw their own randomness.
+func (s seed) key() *ecdsa.PrivateKey {
+	key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), append([]byte(keyMark), s[:]...))
+	if err != nil {
+		panic(err) // The mark keeps the scalar in range.
+	}
+	return key
+}
+
+// A keyring gives each real key one stand-in, wherever that key turns up.
+type keyring struct {
+	byPublicKey map[string]seed
+	// issuers is by key ID or, for lack of one, by name. awaited holds those whose own certificate has not been seen.
+	issuers map[string]seed
+	awaited map[string]bool
+	// standIns and originals map whole PEM texts, which the controller compares.
+	standIns, originals map[string]string
+}
+
+func (s site) seedFor(public any) seed {
+	der, _ := x509.MarshalPKIXPublicKey(public) // Keys of odd kinds share the stand-in for none.
+	if _, seen := s.keys.byPublicKey[string(der)]; !seen {
+		s.keys.byPublicKey[string(der)] = seed(s.digest(string(der)))
+	}
+	return s.keys.byPublicKey[string(der)]
+}
+
+// pem replaces each block by a stand-in that is as valid, and any text around the blocks by a placeholder.
+func (s site) pem(text string) string {
+	if s.keys.standIns == nil {
+		s.keys = keyring{map[string]seed{}, map[string]seed{}, map[string]bool{}, map[string]string{}, map[string]string{}}
+	}
+	text = strings.TrimSpace(text)
+	s.note(text)
+	if standIn, seen := s.keys.standIns[text]; seen {
+		return standIn
+	}
+	var out []byte
+	for i, rest := 0, []byte(text); len(rest) > 0; i++ {
+		block, after := pem.Decode(rest)
+		before := rest
+		if block != nil {
+			before = rest[:bytes.LastIndex(rest[:len(rest)-len(after)], []byte("-----BEGIN "))]
+		} else {
+			after = nil
+		}
+		part := s.at(fmt.Sprint("#", i))
+		if before = bytes.TrimSpace(before); len(before) > 0 {
+			out = append(out, part.hide(string(before))+"\n"...)
+		}
+		if block != nil {
+			if strings.HasSuffix(block.Type, "PUBLIC KEY") && len(before) == 0 { // All get one stand-in, so this tells them apart.
+				out = append(out, part.hide(string(block.Bytes))+"\n"...)
+			}
+			out = append(out, pem.EncodeToMemory(part.block(block))...)
+		}
+		rest = after
+	}
+	standIn := string(out)
+	if _, taken := s.keys.originals[standIn]; taken {
+		standIn = s.among("").hide(text) + "\n" + standIn // They differed, if only in their line ends.
+	}
+	s.keys.standIns[text], s.keys.originals[standIn] = standIn, text
+	return standIn
+}
+
+var p256Name = []byte{0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x03, 0x01, 0x07}
+
+func (s site) block(real *pem.Block) *pem.Block {
+	broken := &pem.Block{Type: "REDACTED", Bytes: []byte("redacted")}
+	switch {
+	case real.Type == "CERTIFICATE":
+		broken.Type = real.Type
+		if cert, err := x509.ParseCertificate(real.Bytes); err == nil {
+			if der, err := s.reissue(cert); err == nil {
+				return &pem.Block{Type: real.Type, Bytes: der}
+			}
+		}
+	case strings.HasSuffix(real.Type, "PRIVATE KEY"):
+		broken.Type = "PRIVATE KEY"
+		if key := s.standInKey(real.Bytes); key != nil {
+			der, _ := x509.MarshalPKCS8PrivateKey(key) // P-256 always marshals.
+			return &pem.Block{Type: "PRIVATE KEY", Bytes: der}
+		}
+	case strings.HasSuffix(real.Type, "PUBLIC KEY"):
+		broken.Type = "PUBLIC KEY"
+		if kong.PublicKey.Check(string(pem.EncodeToMemory(real))) == "" {
+			der, _ := x509.MarshalPKIXPublicKey(seed{}.key().Public())
+			return &pem.Block{Type: "PUBLIC KEY", Bytes: der}
+		}
+	case real.Type == "EC PARAMETERS":
+		return &pem.Block{Type: real.Type, Bytes: p256Name}
+	}
+	return broken
+}
+
+func (s site) standInKey(der []byte) *ecdsa.PrivateKey {
+	parsed, err := x509.ParsePKCS8PrivateKey(der)
+	if err != nil {
+		if parsed, err = x509.ParsePKCS1PrivateKey(der); err != nil {
+			parsed, err = x509.ParseECPrivateKey(der)
+		}
+	}
+	signer, ok := parsed.(crypto.Signer)
+	if err != nil || !ok {
+		return nil
+	}
+	if key, ok := signer.(*ecdsa.PrivateKey); ok && bytes.Contains(der, []byte(keyMark)) {
+		return key
+	}
+	return s.seedFor(signer.Public()).key()
+}
+
+func issuerID(keyID, name []byte) string {
+	if len(keyID) > 0 {
+		return string(keyID)
+	}
+	return string(name)
+}
+
+// reissue makes a certificate with the same names, dates and uses, for the stand-in of its key, signed by that of its issuer's.
+func (s site) reissue(real *x509.Certificate) ([]byte, error) {
+	if len(real.SubjectKeyId) == len(seed{}) && seed(real.SubjectKeyId).key().PublicKey.Equal(real.PublicKey) {
+		return real.Raw, nil
+	}
+	own := s.ownSeed(real)
+	issuer, id := own, issuerID(real.AuthorityKeyId, real.RawIssuer)
+	if !bytes.Equal(real.RawIssuer, real.RawSubject) || len(real.AuthorityKeyId) > 0 && !bytes.Equal(real.AuthorityKeyId, real.SubjectKeyId) {
+		if _, seen := s.keys.issuers[id]; !seen {
+			s.keys.issuers[id], s.keys.awaited[id] = seed(s.at("issuer").digest(id)), true
+		}
+		issuer = s.keys.issuers[id]
+	}
+	s.show(strings.Join(append([]string{real.Subject.String()}, real.DNSNames...), " "))
+	s.name(real.Issuer.String())
+
+	serial := sha256.Sum256(fmt.Append(own[:], real.NotBefore.Unix(), real.NotAfter.Unix()))
+	template := &x509.Certificate{
+		SerialNumber: new(big.Int).SetBytes(serial[:15]), RawSubject: real.RawSubject, SubjectKeyId: own[:],
+		DNSNames: real.DNSNames, IPAddresses: real.IPAddresses, NotBefore: real.NotBefore, NotAfter: real.NotAfter,
+		KeyUsage: real.KeyUsage, ExtKeyUsage: real.ExtKeyUsage, BasicConstraintsValid: real.BasicConstraintsValid, IsCA: real.IsCA,
+	}
+	if real.IsCA {
+		template.MaxPathLen, template.MaxPathLenZero = real.MaxPathLen, real.MaxPathLenZero
+	}
+	// With no source of randomness, the signature is the deterministic one of RFC 6979.
+	return x509.CreateCertificate(nil, template, &x509.Certificate{RawSubject: real.RawIssuer, SubjectKeyId: issuer[:]}, own.key().Public(), issuer.key())
+}
+
+// ownSeed gives a CA the key that has already signed in its name, if one has.
+func (s site) ownSeed(real *x509.Certificate) seed {
+	ids := []string{string(real.SubjectKeyId), string(real.RawSubject)}
+	public, _ := x509.MarshalPKIXPublicKey(real.PublicKey)
+	_, seen := s.keys.byPublicKey[string(public)]
+	for _, id := range ids {
+		if s.keys.awaited[id] && !seen {
+			s.keys.byPublicKey[string(public)], seen = s.keys.issuers[id], true
+		}
+	}
+	own := s.seedFor(real.PublicKey)
+	for _, id := range ids {
+		if delete(s.keys.awaited, id); real.IsCA && id != "" {
+			s.keys.issuers[id] = own
+		}
+	}
+	return own
+}
+
+// standInJWK is a template for a public key, with a place for its ID.
+var standInJWK = sync.OnceValue(func() string {
+	point, _ := seed{}.key().PublicKey.Bytes() // It is on its curve.
+	encode := base64.RawURLEncoding.EncodeToString
+	return `{"kty":"EC","crv":"P-256","kid":"%s","x":"` + encode(point[1:33]) + `","y":"` + encode(point[33:]) + `"}`
+})

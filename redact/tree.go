@@ -1,0 +1,244 @@
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+)
+
+// A node is a place in a plugin's config or in an entity, with what the schema and the lists say of it.
+type node struct {
+	site
+	// schema is nil where there is none.
+	schema *kong.Field
+	rules  map[string]rule
+	// path is as the lists spell it, and field as an origin does. subject is what a plugin: pattern starts with.
+	path, field, subject string
+	// header is the name that the value stands under.
+	header string
+	// secretFields are the fields below which all comes from a Secret.
+	secretFields []string
+}
+
+func (r *Redactor) pluginConfig(place, plugin string) node {
+	schema := r.schemas.Plugin(plugin).Child("config")
+	n := node{site: site{Redactor: r, place: place, class: place}, schema: schema, subject: plugin, field: "config"}
+	if schema != nil {
+		n.rules = allowedConfig()["plugins/"+plugin]
+		r.learn(plugin, schema)
+	}
+	return n
+}
+
+// learn notes as public a plugin's field names and defaults, which the config will have.
+func (r *Redactor) learn(name string, schema *kong.Field) {
+	if _, known := r.alike[likeness{"schema", name}]; !known {
+		encoded, _ := json.Marshal(schema) // It was decoded from JSON.
+		r.alike[likeness{"schema", name}] = r.name(string(encoded))
+	}
+}
+
+func join(path, step string) string {
+	if path == "" {
+		return step
+	}
+	return path + "." + step
+}
+
+// member steps to a member of an object, and gives what its key becomes. rank is the key's place among its siblings.
+func (n node) member(key string, rank int) (child node, newKey string) {
+	child = n
+	child.schema, child.header, child.path, child.field = n.schema.Child(key), key, join(n.path, key), join(n.field, key)
+	child.fromSecret = n.fromSecret || slices.Contains(n.secretFields, child.field)
+	keySite := n.at(fmt.Sprint("#key", rank)).as(ruleUnlisted)
+	keep, _ := n.asked("plugin", join(n.subject, child.path))
+
+	switch isMap := n.schema != nil && n.schema.Type == "map" || n.rules[join(n.path, anyValue)] != ""; {
+	case isMap:
+		child.path = join(n.path, anyValue)
+		keyNode := n
+		keyNode.site, keyNode.path, keyNode.schema = keySite, join(n.path, anyKey), ptr.Deref(n.schema, kong.Field{}).Keys
+		newKey = keyNode.text(key)
+	case child.schema != nil, keep, n.lists(child.path):
+		newKey = n.name(key)
+	case n.schema != nil && !n.fromSecret && isLikeAField(key, n.schema):
+		newKey = n.at("." + key).show(key)
+	default:
+		newKey = keySite.hide(key)
+	}
+	child.place += "." + newKey
+	return child, newKey
+}
+
+// lists reports whether the rules name a field or something below it.
+func (n node) lists(path string) bool {
+	for listed := range n.rules {
+		if rest, ok := strings.CutPrefix(listed, path); ok && (rest == "" || rest[0] == '.') {
+			return true
+		}
+	}
+	return false
+}
+
+// isLikeAField reports whether an unknown key is a slip for one of a record's fields, or a field that some bundled plugin has.
+func isLikeAField(key string, record *kong.Field) bool {
+	return pipeline.NearMiss(key, record.Fields.Names()) != "" || schemaWords()[key]
+}
+
+func (n node) item(i int) node {
+	n.place, n.field = fmt.Sprintf("%s[%d]", n.place, i), fmt.Sprintf("%s[%d]", n.field, i)
+	n.fromSecret = n.fromSecret || slices.Contains(n.secretFields, n.field)
+	if n.schema != nil && n.schema.Elements != nil {
+		n.schema = n.schema.Elements
+	}
+	return n
+}
+
+// redact returns a redacted copy of a decoded JSON value. Maps and lists keep their size.
+func (n node) redact(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return n.object(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = n.item(i).redact(item)
+		}
+		return items
+	case string:
+		return n.text(value)
+	case nil:
+		return nil
+	default:
+		return n.scalar(value)
+	}
+}
+
+func (n node) object(members map[string]any) any {
+	redacted := make(map[string]any, len(members))
+	for rank, key := range slices.Sorted(maps.Keys(members)) {
+		child, newKey := n.member(key, rank)
+		for _, taken := redacted[newKey]; taken && n.masks == nil; _, taken = redacted[newKey] {
+			newKey += "_" // A narrow format has only one stand-in.
+		}
+		redacted[newKey] = child.redact(members[key])
+	}
+	if n.masks != nil {
+		return n.masks.collapse(redacted, members)
+	}
+	return redacted
+}
+
+// scalar keeps a number or a boolean where the schema has one, or where text would be kept.
+func (n node) scalar(value any) any {
+	keep, redact := n.asked("plugin", join(n.subject, n.path))
+	rule := n.rules[n.path]
+	_, isBool := value.(bool)
+	isExpected := n.schema != nil && (n.schema.Type != "string" && n.schema.Type != "json" || isBool)
+	if keep || rule == ruleStructure || !redact && (isExpected || rule == ruleKeep && !n.fromSecret) {
+		return value
+	}
+	if masked := n.as(cmp.Or(rule, ruleUnlisted)).hide(fmt.Sprint(value)); n.masks != nil {
+		return masked
+	}
+	if isBool {
+		return false
+	}
+	return float64(0)
+}
+
+// quotedScalar is a number or a boolean that is in quotes by mistake.
+var quotedScalar = regexp.MustCompile(`^(?i:true|false|-?\d{1,6}(\.\d{1,3})?[a-z]{0,2})$`)
+
+func (n node) text(value string) string {
+	n.rule = cmp.Or(n.rules[n.path], ruleUnlisted)
+	schema := ptr.Deref(n.schema, kong.Field{})
+	keep, redact := n.asked("plugin", join(n.subject, n.path))
+	switch {
+	case keep:
+		return n.show(value)
+	case redact:
+		n.rule = ruleRequested
+	case vaultReference.MatchString(value):
+		return n.show(value)
+	case slices.Contains(schema.OneOf, any(value)), schema.Default == any(value), value == strandedMessage:
+		return value
+	case schema.Encrypted && n.rule == ruleUnlisted:
+		n.rule = ruleSecret
+	case n.fromSecret:
+	case isSlip(value, schema.OneOf), schema.Type != "" && schema.Type != "string" && schema.Type != "json" && quotedScalar.MatchString(value):
+		return n.show(value)
+	}
+	standIn := n.apply(value, n.header)
+	if n.schema == nil {
+		return standIn
+	}
+	return n.fit(n.schema.Accepts, value, standIn)
+}
+
+// strandedMessage is the one text of the controller's own that lands in a field for free text.
+const strandedMessage = "no existing backendRef provided"
+
+// isSlip reports whether a value is a misspelt choice, or one that is valid elsewhere.
+func isSlip(value string, choices []any) bool {
+	var words []string
+	for _, choice := range choices {
+		words = append(words, fmt.Sprint(choice))
+	}
+	return words != nil && (pipeline.NearMiss(value, words) != "" || schemaWords()[value])
+}
+
+// schemaWords holds the names, field names and enum values of the bundled plugins and the core entities.
+var schemaWords = sync.OnceValue(func() map[string]bool {
+	words := map[string]bool{"cluster": true, "ws": true, "wss": true}
+	var walk func(*kong.Field)
+	walk = func(f *kong.Field) {
+		if f == nil {
+			return
+		}
+		words[f.Name] = true
+		for _, choice := range f.OneOf {
+			words[fmt.Sprint(choice)] = true
+		}
+		for _, part := range slices.Concat(f.Fields, f.Shorthands, kong.Fields{f.Elements, f.Values}) {
+			walk(part)
+		}
+	}
+	for _, name := range kong.BundledPlugins() {
+		words[name] = true
+		walk(kong.Schemas{}.Plugin(name))
+	}
+	for name := range allowedConfig() {
+		words[name] = true
+		walk(kong.Schemas{}.Entity(name))
+	}
+	return words
+})
+
+// rawJSON redacts JSON text. What does not parse is dropped.
+func (n node) rawJSON(text json.RawMessage) json.RawMessage {
+	var value any
+	if json.Unmarshal(text, &value) != nil {
+		return nil
+	}
+	return encode(n.redact(value))
+}
+
+func encode(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // It was decoded from JSON.
+	return bytes.TrimSpace(out.Bytes())
+}
