@@ -72,13 +72,10 @@ type Pipeline struct {
 
 // Run takes a pass on from where it is.
 func (p Pipeline) Run(ctx context.Context, pass *Pass) error {
-	filters, last, err := p.plan()
-	if err != nil {
+	if err := p.Check(pass); err != nil {
 		return err
 	}
-	if pass.Complete > last && p.Until == "" || p.Until != "" && !pass.awaits(filters[len(filters)-1]) {
-		return fmt.Errorf("the input is already past %s, and no filter runs backwards", cmp.Or(p.Until, last.String()))
-	}
+	filters, last := p.plan()
 	for _, filter := range filters {
 		if !pass.awaits(filter) {
 			continue
@@ -103,57 +100,72 @@ func (p Pipeline) Run(ctx context.Context, pass *Pass) error {
 	return nil
 }
 
-// plan picks the filters up to where the run stops, and says which stage is whole by then.
-func (p Pipeline) plan() (filters []*Filter, last Stage, err error) {
+// Check says why the pipeline cannot run on a pass, if it cannot.
+func (p Pipeline) Check(pass *Pass) error {
 	names := make([]string, len(p.Filters))
 	for i, filter := range p.Filters {
 		names[i] = filter.Name
 		if filter.Stage < Objects || filter.Stage > Config || i > 0 && filter.Stage < p.Filters[i-1].Stage {
-			return nil, 0, fmt.Errorf("filter %s is out of the order of stages", filter.Name)
+			return fmt.Errorf("filter %s is out of the order of stages", filter.Name)
 		}
 	}
 	for _, name := range append([]string{p.Until}, p.Skip...) {
 		if name != "" && !slices.Contains(names, name) {
-			return nil, 0, fmt.Errorf("there is no filter %q; there are %s", name, strings.Join(names, ", "))
+			return fmt.Errorf("there is no filter %q; there are %s", name, strings.Join(names, ", "))
 		}
 	}
-
-	last = cmp.Or(p.To, Config)
-	filters = slices.DeleteFunc(slices.Clone(p.Filters), func(f *Filter) bool { return f.Stage > last })
-	if p.Until != "" {
-		end := slices.Index(names, p.Until) + 1
-		filters, last = p.Filters[:end], p.Filters[end-1].Stage
-		if end < len(names) && p.Filters[end].Stage == last {
-			last--
-		}
-	}
+	filters, _ := p.plan()
 	for _, filter := range filters {
 		for _, need := range filter.Needs {
 			if slices.Contains(p.Skip, need) && !slices.Contains(p.Skip, filter.Name) {
-				return nil, 0, fmt.Errorf("filter %s cannot run without %s: skip both, or stop before it", filter.Name, need)
+				return fmt.Errorf("filter %s cannot run without %s: skip both, or stop before it", filter.Name, need)
 			}
 		}
 	}
-	return filters, last, nil
+	if pass.Stage() > p.Last() || p.Until != "" && !pass.awaits(filters[len(filters)-1]) {
+		return fmt.Errorf("the input is already past %s, and no filter runs backwards", cmp.Or(p.Until, p.Last().String()))
+	}
+	return nil
 }
 
-// run turns a panic into an error that says where it was. Its value is left out, since that could hold a secret.
+// Last is the stage that the pipeline ends in.
+func (p Pipeline) Last() Stage {
+	if end := p.untilIndex(); end >= 0 {
+		return p.Filters[end].Stage
+	}
+	return cmp.Or(p.To, Config)
+}
+
+func (p Pipeline) untilIndex() int {
+	return slices.IndexFunc(p.Filters, func(f *Filter) bool { return f.Name == p.Until })
+}
+
+// plan picks the filters up to where the run stops, and says which stage is whole by then.
+func (p Pipeline) plan() (filters []*Filter, whole Stage) {
+	whole = p.Last()
+	filters = slices.DeleteFunc(slices.Clone(p.Filters), func(f *Filter) bool { return f.Stage > whole })
+	if end := p.untilIndex() + 1; end > 0 && end < len(filters) {
+		return filters[:end], whole - 1
+	}
+	return filters, whole
+}
+
 func (f *Filter) run(pass *Pass) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("internal error (%T) at %s; please report it", value, panicSite())
-		}
-	}()
+	defer Recover(&err)
 	return f.Run(pass)
 }
 
-func panicSite() string {
-	callers := make([]uintptr, 16)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	for {
-		frame, more := frames.Next()
-		if !more || !strings.HasPrefix(frame.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", frame.Function, frame.Line)
-		}
+// Recover, when deferred, turns a panic into an error that says where it was. Its value is left out, since that could hold a secret.
+func Recover(err *error) {
+	value := recover()
+	if value == nil {
+		return
 	}
+	callers := make([]uintptr, 16)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
+	frame, more := frames.Next()
+	for more && strings.HasPrefix(frame.Function, "runtime.") {
+		frame, more = frames.Next()
+	}
+	*err = fmt.Errorf("internal error (%T) in %s, line %d; please report it", value, frame.Function, frame.Line)
 }

@@ -286,3 +286,16 @@ func (u *unpacker) member(name string, source io.Reader, depth int) error {
 		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
 	}
 }
+
+// Text reads a small text file, such as a key, however it was saved. It never repeats a path that is a key itself.
+func Text(path string) (string, error) {
+	if strings.Contains(strings.ToUpper(path), "AGE-SECRET-KEY-") || strings.Contains(path, "PRIVATE KEY") {
+		return "", errors.New("a private key was given in place of a file; save it to one, and give that")
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w; check the path", path, errors.Unwrap(err))
+	}
+	data, err = asText(path, data)
+	return string(data), err
+}

@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"

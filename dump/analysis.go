@@ -1,0 +1,184 @@
+// Package dump is the main job: translate, redact, diff against the last good config, bundle, encrypt and ship.
+package dump
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/filters"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact"
+)
+
+// Options say how to analyse an input.
+type Options struct {
+	// Pipeline is what to run; with no filters, it is all of them. Its After hook sees the redacted pass alone,
+	// but for the objects stage, which comes before redaction.
+	Pipeline  pipeline.Pipeline
+	Redaction redact.Options
+}
+
+// An Analysis is an input that has been translated twice: as it is, and redacted. Only the redacted side may be shown.
+type Analysis struct {
+	// Redacted is the redacted pass, at the end of the pipeline. Its findings have been checked against the real ones.
+	Redacted *pipeline.Pass
+
+	real *pipeline.Pass
+	// source is the redacted pass as it started.
+	source   *pipeline.Pass
+	filters  []*pipeline.Filter
+	redactor *redact.Redactor
+}
+
+var redactionDiffers = &pipeline.Code{
+	Name: "redaction-differs", Severity: pipeline.Warning,
+	Doc:  "The redacted objects do not translate quite as the real ones do, so a bundle does not reproduce everything.",
+	Hint: "The findings shown are those of the real objects. If --redact caused this, narrow it; otherwise please report it.",
+}
+
+// Codes returns the codes of all findings, by name. Do not edit them.
+func Codes() []*pipeline.Code {
+	return slices.SortedFunc(slices.Values(slices.Concat(filters.Codes(), live.Codes(), []*pipeline.Code{redactionDiffers})),
+		func(a, b *pipeline.Code) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Analyze runs a pipeline on an input, which it takes over.
+func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analysis, error) {
+	redactor, err := redact.New(options.Redaction)
+	if err != nil {
+		return nil, err
+	}
+	whole := options.Pipeline
+	if whole.Filters == nil {
+		whole.Filters = filters.All()
+	}
+	if err := whole.Check(input); err != nil {
+		return nil, err
+	}
+	endsInObjects := whole.Last() == pipeline.Objects
+	if first := whole; input.Complete < pipeline.Objects {
+		if !endsInObjects {
+			first.To, first.Until = pipeline.Objects, ""
+		}
+		if err := first.Run(ctx, input); err != nil {
+			return nil, err
+		}
+	}
+
+	a := &Analysis{real: input, filters: whole.Filters, redactor: redactor}
+	toRedact, compares := input.Fork(), whole.Last() == pipeline.Config
+	if input.Model != nil {
+		// The real run is about to go on with this model.
+		if toRedact, err = redactor.Pass(toRedact); err != nil {
+			return nil, err
+		}
+	}
+	var runs errgroup.Group
+	if quiet := whole; compares {
+		quiet.After = nil
+		runs.Go(safely(func() error { return quiet.Run(ctx, input) }))
+	}
+	runs.Go(safely(func() (err error) {
+		if a.source = toRedact; toRedact.Model == nil {
+			if a.source, err = redactor.Pass(toRedact); err != nil {
+				return err
+			}
+		}
+		if a.Redacted = a.source.Fork(); endsInObjects {
+			return nil
+		}
+		return whole.Run(ctx, a.Redacted)
+	}))
+	if err := runs.Wait(); err != nil {
+		return nil, err
+	}
+	if compares {
+		a.reconcile()
+	}
+	return a, nil
+}
+
+// safely keeps the value of a panic, which could be a secret, out of the crash report.
+func safely(do func() error) func() error {
+	return func() (err error) {
+		defer pipeline.Recover(&err)
+		return do()
+	}
+}
+
+func identity(f pipeline.Finding) string {
+	return fmt.Sprint(f.Code, object.Distinct(slices.Clone(f.Objects), 0))
+}
+
+// reconcile makes the redacted findings those of the real run. They keep the redacted run's words, which cannot hold a secret.
+func (a *Analysis) reconcile() {
+	unmatched := map[string][]pipeline.Finding{}
+	for _, f := range a.Redacted.Findings() {
+		unmatched[identity(f)] = append(unmatched[identity(f)], f)
+	}
+	var findings []pipeline.Finding
+	var differing []object.Ref
+	for _, real := range a.real.Findings() {
+		id := identity(real)
+		twins := unmatched[id]
+		if len(twins) == 0 {
+			differing = append(differing, real.Objects...)
+			findings = append(findings, withoutDetail(real))
+			continue
+		}
+		twin := twins[0]
+		if twin.Field != real.Field { // It has a redacted key, which no file has.
+			twin.Line = real.Line
+		}
+		findings, unmatched[id] = append(findings, twin), twins[1:]
+	}
+	for _, spurious := range unmatched {
+		for _, f := range spurious {
+			differing = append(differing, f.Objects...)
+		}
+	}
+	a.Redacted.SetFindings(findings)
+
+	if len(differing) > 0 {
+		differing = object.Distinct(differing, 0)
+		a.Redacted.Report(redactionDiffers, object.Place{Object: differing[0]}, "redaction changes the findings on these objects").Involve(differing...)
+	}
+	if !maps.Equal(census(a.real.Model), census(a.Redacted.Model)) {
+		a.Redacted.Report(redactionDiffers, object.Place{}, "redaction changes the number of entities")
+	}
+}
+
+func withoutDetail(real pipeline.Finding) pipeline.Finding {
+	real.Message, real.Hint, real.Field = "it shows only with the real secrets, so its details are withheld", "", ""
+	for _, code := range Codes() {
+		if code.Name == real.Code {
+			real.Hint = code.Doc + " Run check with --show-secrets to see more."
+		}
+	}
+	return real
+}
+
+func census(model *kong.Config) map[string]int {
+	counts := map[string]int{}
+	for _, entity := range model.Entities() {
+		counts[entity.Type]++
+	}
+	return counts
+}
+
+// Guard returns a guard for all secrets that have been read so far. Ask for it after any [Analysis.Diff].
+func (a *Analysis) Guard() *redact.Guard { return a.redactor.Guard() }
+
+// Kept lists the free text that redaction has left in.
+func (a *Analysis) Kept() []redact.KeptText { return a.redactor.Kept() }
+
+// Text returns a function that redacts the messages of the controller and of Kong.
+func (a *Analysis) Text() func(string) string { return a.redactor.Text() }

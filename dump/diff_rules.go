@@ -1,0 +1,133 @@
+package dump
+
+import (
+	"crypto/sha1" //nolint:gosec // It is how Kong stores passwords.
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact"
+)
+
+// isUnknowable reports whether a difference could come from what was not read.
+func (d *differ) isUnknowable(pair flat.Pair) bool {
+	entity := pair.Either()
+	switch {
+	case len(d.real.Gaps) == 0:
+		return false
+	case entity.Type == "targets" && d.real.Unknown(object.Ref{Kind: "EndpointSlice"}):
+		return true
+	case pair.After == nil && entity.Parent() != nil && d.isUnknowable(flat.Pair{Before: entity.Parent()}):
+		return true
+	case pair.After == nil && entity.Type != "consumers" && slices.ContainsFunc(d.real.Gaps, func(gap pipeline.Gap) bool { return isRouting(gap.Kind) }):
+		// Services, upstreams, plugins and certificates are not tagged with the route that asked for them.
+		if !isRouting(entity.Tagged.Kind) && kong.Singular(entity.Type) != "credential" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(responsible(pair, nil), func(ref object.Ref) bool {
+		return d.uncertain[ref] || d.real.Unknown(ref) && (ref.Kind == "Secret" || d.real.Objects.Find(ref) == nil)
+	})
+}
+
+func isRouting(kind string) bool {
+	return strings.HasSuffix(kind, "Route") || strings.HasSuffix(kind, "Ingress") && kind != "KongIngress" || kind == "Gateway"
+}
+
+// isOmitted reports whether a baseline of this kind lacks such an entity even when Kong has it.
+func (d *differ) isOmitted(e *flat.Entity) bool {
+	_, isCustom := e.Model.Value.(*kong.CustomEntity)
+	return e.Type == "keyauth_credentials" && d.keysExpire || isCustom && d.baseline.Kind == "controller"
+}
+
+// forgive returns the fields before, with those that only seem to differ set to what they are after.
+func (d *differ) forgive(pair flat.Pair) map[string]any {
+	before, after := maps.Clone(pair.Before.Fields), pair.After.Fields
+	same := func(field string) {
+		if before[field] = after[field]; after[field] == nil {
+			delete(before, field)
+		}
+	}
+	for field, value := range before {
+		was, _ := value.(string)
+		is := pair.After.Text(field)
+		switch {
+		case was == "":
+		case was == "{vault://redacted-value}", // The controller's own placeholders.
+			strings.HasPrefix(was, "{vault://") && was == fmt.Sprintf("{vault://%.16x}", sha256.Sum256([]byte(is))):
+			same(field)
+		case d.baseline.hashed && field == "password" && pair.Before.Parent() != nil:
+			if was == fmt.Sprintf("%x", sha1.Sum([]byte(is+pair.Before.Parent().ID))) { //nolint:gosec // As above.
+				same(field)
+			}
+		case d.baseline.hashed && field == "client_secret" && after["hash_secret"] == true:
+			same(field) // It is salted.
+		}
+	}
+	if d.baseline.hashed {
+		same("ttl")
+	}
+	withoutGenerated(before, after, d.real.Schemas.Entity(pair.After.Type))
+	if pair.After.Type == "plugins" {
+		d.forgiveConfig(before, after)
+	}
+	return before
+}
+
+func (d *differ) forgiveConfig(before, after map[string]any) {
+	name, _ := after["name"].(string)
+	schema := d.real.Schemas.Plugin(name).Child("config")
+	was, _ := before["config"].(map[string]any)
+	is, _ := after["config"].(map[string]any)
+	if was == nil {
+		return
+	}
+	was = maps.Clone(was)
+	withoutGenerated(was, is, schema)
+	switch {
+	case name == "session" && is["secret"] == nil:
+		delete(was, "secret") // Kong draws its default at random when it starts.
+	case schema == nil && d.baseline.model == nil && d.baseline.Kind != "bundle":
+		// The baseline may have defaults that are not known here.
+		maps.DeleteFunc(was, func(field string, _ any) bool { return is[field] == nil })
+	}
+	if before["config"] = was; len(was) == 0 {
+		delete(before, "config")
+	}
+}
+
+// withoutGenerated drops the values that Kong made up for fields that are not given.
+func withoutGenerated(before, after map[string]any, schema *kong.Field) {
+	maps.DeleteFunc(before, func(name string, _ any) bool {
+		field := schema.Child(name)
+		return field != nil && field.Auto && after[name] == nil
+	})
+}
+
+// secretFields lists the fields of a plugin that, on either side, came from a Secret or may have.
+func (d *differ) secretFields(pair flat.Pair) (fields []string) {
+	for _, side := range []*flat.Entity{pair.Before, pair.After} {
+		if side != nil && side.Model != nil {
+			fields = append(fields, redact.SecretFields(side.Model)...)
+		}
+	}
+	before := pair.Before
+	if before == nil || before.Model != nil || before.Type != "plugins" || d.baseline.redacted {
+		return fields
+	}
+	// A config does not say where its values came from, so that is judged by the object as it is today.
+	isSameObject := pair.After != nil && (before.Tagged == pair.After.Tagged || before.Tagged == object.Ref{})
+	isGenerated := strings.HasSuffix(before.Tagged.Kind, "Route")
+	k8sPlugin, exists := d.real.Objects.Find(before.Tagged).(crd.Plugin)
+	if isSameObject || isGenerated || exists && k8sPlugin.Spec().ConfigFrom == nil && len(k8sPlugin.Spec().ConfigPatches) == 0 {
+		return fields
+	}
+	return []string{"config"}
+}

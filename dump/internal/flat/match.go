@@ -1,0 +1,100 @@
+package flat
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// A Pair is one entity before and after. One side is nil if it was added or removed.
+type Pair struct{ Before, After *Entity }
+
+// Either is the entity after, or else before.
+func (p Pair) Either() *Entity { return cmp.Or(p.After, p.Before) }
+
+// rounds is the number of ways in which two entities can be the same one.
+const rounds = 3
+
+// keys gives an entity's identities, the surest first. One that is empty matches nothing.
+func (e *Entity) keys() [rounds]string {
+	join := func(fields ...string) string {
+		for i, field := range fields {
+			fields[i] = e.Text(field)
+		}
+		return strings.Join(fields, "\x00")
+	}
+	owner := ""
+	if e.Tagged != (object.Ref{}) {
+		owner = e.Tagged.String()
+	}
+	named := func(name string) [rounds]string { return [rounds]string{name + "\x00" + owner, name} }
+	switch e.Type {
+	case "services", "routes", "upstreams", "snis", "consumer_groups", "consumers":
+		return named(e.linkName())
+	case "vaults":
+		return named(e.Text("prefix"))
+	case "targets":
+		return named(join("upstream", "target"))
+	case "plugins":
+		return named(join("name", "service", "route", "consumer", "consumer_group"))
+	case "consumer_group_consumers":
+		return named(join("consumer", "consumer_group"))
+	case "certificates":
+		return [rounds]string{e.ID, owner, e.Text("cert")}
+	case "ca_certificates":
+		return [rounds]string{e.ID, e.Text("cert")}
+	case "licenses":
+		return [rounds]string{"the licence"}
+	}
+	if kong.Singular(e.Type) == "credential" {
+		value := join("consumer", "key", "username", "client_id", "group", "subject_name")
+		return [rounds]string{value + owner, join("consumer") + owner, value}
+	}
+	return [rounds]string{fmt.Sprint(e.Fields), join("service", "route", "consumer", "name", "uri"), "any"}
+}
+
+// Match pairs entities by identity, never by position. It then has the entities before refer to certificates as those after do.
+func Match(before, after []*Entity) []Pair {
+	type key struct{ entityType, identity string }
+	keysOf := make(map[*Entity][rounds]string, len(before)+len(after))
+	for _, e := range slices.Concat(before, after) {
+		keysOf[e] = e.keys()
+	}
+	partner := make(map[*Entity]*Entity, len(keysOf))
+	for round := range rounds {
+		waiting := map[key][]*Entity{}
+		for _, e := range before {
+			if k := (key{e.Type, keysOf[e][round]}); partner[e] == nil && k.identity != "" {
+				waiting[k] = append(waiting[k], e)
+			}
+		}
+		for _, e := range after {
+			if k := (key{e.Type, keysOf[e][round]}); partner[e] == nil && len(waiting[k]) > 0 {
+				partner[e], partner[waiting[k][0]], waiting[k] = waiting[k][0], e, waiting[k][1:]
+			}
+		}
+	}
+
+	pairs, certificates := make([]Pair, 0, len(after)), map[string]string{}
+	for _, e := range after {
+		pairs = append(pairs, Pair{partner[e], e})
+		if e.Type == "certificates" && partner[e] != nil {
+			certificates[partner[e].linkName()] = e.linkName()
+		}
+	}
+	for _, e := range before {
+		if partner[e] == nil {
+			pairs = append(pairs, Pair{Before: e})
+		}
+		for _, field := range []string{"certificate", "client_certificate"} {
+			if renamed := certificates[e.Text(field)]; renamed != "" {
+				e.Fields[field] = renamed
+			}
+		}
+	}
+	return pairs
+}

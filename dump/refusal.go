@@ -1,0 +1,105 @@
+package dump
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// A Refusal is Kong's reply to a config that it did not take, tied to objects and redacted.
+type Refusal struct {
+	// Faults are the entities that Kong names, and the errors that it ties to none.
+	Faults []Fault `json:"faults"`
+	// Predicted are kicdump's own rejected findings. They decide where Kong's reply is empty or misleading.
+	Predicted []pipeline.Finding `json:"predicted"`
+}
+
+// A Fault is what Kong has against one entity.
+type Fault struct {
+	Entity   string       `json:"entity,omitempty"`
+	Objects  []object.Ref `json:"objects"`
+	Messages []string     `json:"messages"`
+	// Confirmed is set if a predicted finding names one of the objects.
+	Confirmed bool `json:"confirmed"`
+}
+
+// ExplainRefusal ties Kong's reply to POST /config to objects. It quotes no secret from it.
+func (a *Analysis) ExplainRefusal(reply []byte) (*Refusal, error) {
+	if !json.Valid(reply) || !gjson.GetBytes(reply, "message").Exists() && !gjson.GetBytes(reply, "flattened_errors").Exists() {
+		return nil, errors.New("it is not Kong's reply to a config; save the JSON body of that, or the controller's /debug/config/raw-error")
+	}
+	refusal, clean, blamed := &Refusal{Faults: []Fault{}, Predicted: []pipeline.Finding{}}, a.Text(), map[object.Ref]bool{}
+	for _, finding := range a.Redacted.Findings() {
+		if finding.Severity == pipeline.Rejected {
+			refusal.Predicted = append(refusal.Predicted, finding)
+			for _, ref := range finding.Objects {
+				blamed[ref] = true
+			}
+		}
+	}
+	for _, entry := range gjson.GetBytes(reply, "flattened_errors").Array() {
+		fault := Fault{Entity: clean(entry.Get("entity_type").Str), Objects: []object.Ref{}}
+		var tags []string
+		for _, tag := range entry.Get("entity_tags").Array() {
+			tags = append(tags, tag.Str)
+		}
+		if ref, ok := kong.Tagged(tags); ok {
+			ref = object.Ref{Kind: clean(ref.Kind), Namespace: clean(ref.Namespace), Name: clean(ref.Name)}
+			fault.Objects, fault.Confirmed = append(fault.Objects, ref), blamed[ref] || a.suppliesTo(ref, blamed)
+		}
+		for _, problem := range entry.Get("errors").Array() {
+			// When anything else is wrong, Kong also blames the SNIs of sound certificates.
+			if field := problem.Get("field").Str; !strings.HasSuffix(field, "certificate") || entry.Get("entity_type").Str == "service" {
+				fault.Messages = append(fault.Messages, clean(strings.TrimPrefix(field+": "+problem.Get("message").Str, ": ")))
+			}
+		}
+		if fault.Messages != nil {
+			refusal.Faults = append(refusal.Faults, fault)
+		}
+	}
+	if loose := leaves(gjson.GetBytes(reply, "fields"), clean); loose != nil {
+		refusal.Faults = append(refusal.Faults, Fault{Objects: []object.Ref{}, Messages: loose})
+	}
+	return refusal, nil
+}
+
+// suppliesTo reports whether an entity that is tagged with ref has a part from a blamed object.
+func (a *Analysis) suppliesTo(ref object.Ref, blamed map[object.Ref]bool) bool {
+	o := a.Redacted.Objects.Find(ref)
+	return o != nil && slices.ContainsFunc(pipeline.References(o), func(other object.Ref) bool { return blamed[other] })
+}
+
+func leaves(value gjson.Result, clean func(string) string) (messages []string) {
+	if value.Type == gjson.String {
+		return []string{clean(value.Str)}
+	}
+	if value.IsObject() || value.IsArray() {
+		for _, member := range value.ForEach {
+			messages = append(messages, leaves(member, clean)...)
+		}
+	}
+	return messages
+}
+
+// ControllerAccount is what the controller's debug server says of its last failure, redacted. It may be out of date.
+type ControllerAccount struct {
+	Refusal  *Refusal       `json:"refusal,omitempty"`
+	Fallback *live.Fallback `json:"fallback,omitempty"`
+}
+
+// ExplainController ties what the controller reports to objects.
+func (a *Analysis) ExplainController(reported *live.ControllerReport) ControllerAccount {
+	refusal, _ := a.ExplainRefusal(reported.RawError) // It is absent if nothing has failed.
+	if refusal != nil {
+		refusal.Predicted = withoutSources(refusal.Predicted)
+	}
+	return ControllerAccount{refusal, reported.Fallback}
+}
