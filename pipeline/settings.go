@@ -95,6 +95,11 @@ func (s *Settings) KongAtLeast(major, minor int) bool {
 	return slices.Compare(version, []int{major, minor}) >= 0
 }
 
+// HasBuiltInSchemas reports whether Kong is the one whose schemas are built in: open-source 3.9.
+func (s *Settings) HasBuiltInSchemas() bool {
+	return !s.Enterprise() && s.KongAtLeast(3, 9) && !s.KongAtLeast(3, 10)
+}
+
 // Watches reports whether the controller sees a namespace. It always sees cluster-scoped objects, and its publish Service's.
 func (s *Settings) Watches(namespace string) bool {
 	return len(s.WatchNamespaces) == 0 || namespace == "" || slices.Contains(s.WatchNamespaces, namespace) ||

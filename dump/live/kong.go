@@ -17,6 +17,7 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 type kongRoot struct {
@@ -76,10 +77,10 @@ func (a *Admin) Learn(ctx context.Context, settings *pipeline.Settings) error {
 	return nil
 }
 
-// AddSchemas fetches the schemas of the plugins and custom entities in a pass's objects, where the built-in ones will not do.
+// AddSchemas gives a pass the schemas of the plugins and custom entities among objects, where the built-in ones will not do.
 // One that cannot be had is left out, and validation says so.
-func (a *Admin) AddSchemas(ctx context.Context, pass *pipeline.Pass) {
-	isBuiltIn := !pass.Settings.Enterprise() && pass.Settings.KongAtLeast(3, 9) && !pass.Settings.KongAtLeast(3, 10)
+func (a *Admin) AddSchemas(ctx context.Context, pass *pipeline.Pass, objects *object.Store) {
+	isBuiltIn := pass.Settings.HasBuiltInSchemas()
 	asked := map[string]bool{}
 	fetch := func(path, name string, add func(string, *kong.Field)) {
 		var schema kong.Field
@@ -88,7 +89,7 @@ func (a *Admin) AddSchemas(ctx context.Context, pass *pipeline.Pass) {
 		}
 		asked[path+name] = true
 	}
-	for _, o := range pass.Objects.All() {
+	for _, o := range objects.All() {
 		switch o := o.(type) {
 		case crd.Plugin:
 			if name := o.Spec().Plugin; pass.Schemas.Plugins[name] == nil && (!isBuiltIn || pass.Schemas.Plugin(name) == nil) {

@@ -98,8 +98,7 @@ func isCertain(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) b
 	if plugin, ok := entity.Value.(*kong.Plugin); ok {
 		given = pass.Schemas.Plugins[plugin.Name] != nil && (problem.Field == "" || strings.HasPrefix(problem.Field, "config"))
 	}
-	isBuiltIn := !pass.Settings.Enterprise() && pass.Settings.KongAtLeast(3, 9) && !pass.Settings.KongAtLeast(3, 10)
-	return !problem.Unsure && (problem.Lasting || given || isBuiltIn)
+	return problem.Lasting || given || pass.Settings.HasBuiltInSchemas()
 }
 
 func report(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) {
