@@ -19,11 +19,17 @@ import (
 
 func holdsData(ref object.Ref) bool { return ref.Kind == "Secret" || ref.Kind == "ConfigMap" }
 
+func namesAuthority(o object.Object, ref object.Ref) bool {
+	listed := o.GetAnnotations()["konghq.com/ca-certificates-"+strings.ToLower(ref.Kind)+"s"]
+	return object.RefOf(o).Kind == "BackendTLSPolicy" || slices.Contains(strings.Split(strings.ReplaceAll(listed, " ", ""), ","), ref.Name)
+}
+
 // A dataRedactor redacts Secrets and ConfigMaps. What a value becomes depends on what uses it, and one that nothing uses is dropped.
 type dataRedactor struct {
 	*Redactor
-	real      *object.Store
-	referrers map[object.Ref]bool
+	real *object.Store
+	// referrers holds those that some object names, and authorities those that it names as a CA.
+	referrers, authorities map[object.Ref]bool
 	// uses holds the redacted values that plugins take.
 	uses map[object.Ref]map[string][]byte
 }
@@ -138,7 +144,7 @@ func (d *dataRedactor) data(holder object.Object, real map[string][]byte) map[st
 			value = string(used)
 		case isUsed && credential >= 0 && isCredentialKey(key, credentialTypes[credential]):
 			value = s.credential(credentialTypes[credential], key, value)
-		case key == "id" && (isCA || isUsed && (real["cert"] != nil || real["ca.crt"] != nil)):
+		case key == "id" && (isCA || d.authorities[ref]):
 			s.show(value)
 		case isUsed && (key == corev1.TLSCertKey || key == corev1.TLSPrivateKeyKey), isCA && (key == "cert" || key == "ca.crt"):
 			value = s.opaque(value)

@@ -49,9 +49,10 @@ func (s site) opaque(value string) string {
 	trimmed := strings.TrimSpace(value)
 	switch {
 	case s.masks != nil || trimmed == "":
-	case strings.Contains(value, "-----BEGIN "):
-		return s.pem(value)
 	case trimmed[0] != '{' && trimmed[0] != '[' || !json.Valid([]byte(trimmed)):
+		if strings.Contains(value, "-----BEGIN ") {
+			return s.pem(value)
+		}
 	case trimmed[0] == '[':
 		return s.wrap(`["%s"]`, value)
 	case gjson.Get(trimmed, "kty").Exists() && kong.PublicKey.Check(trimmed) == "":

@@ -21,7 +21,7 @@ import (
 // objects rebuilds objects from the fields that the lists name.
 func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *object.Store {
 	redacted, labels := &object.Store{}, labelsInUse(real, settings)
-	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}}
+	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}, authorities: map[object.Ref]bool{}}
 	for _, kind := range pipeline.Kinds() {
 		plan := planOf(kind)
 		for _, o := range real.OfKind(kind.Name) {
@@ -34,6 +34,7 @@ func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *obje
 			for _, ref := range pipeline.References(o) {
 				if holdsData(ref) {
 					data.referrers[ref] = true
+					data.authorities[ref] = data.authorities[ref] || namesAuthority(o, ref)
 				}
 			}
 		}

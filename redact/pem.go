@@ -56,6 +56,9 @@ func (s site) pem(text string) string {
 		s.keys = keyring{map[string]seed{}, map[string]seed{}, map[string]bool{}, map[string]string{}, map[string]string{}}
 	}
 	text = strings.TrimSpace(text)
+	if block, _ := pem.Decode([]byte(text)); block == nil {
+		return s.hide(text)
+	}
 	s.note(text)
 	if standIn, seen := s.keys.standIns[text]; seen {
 		return standIn

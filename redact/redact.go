@@ -232,7 +232,7 @@ func (s site) digest(value string) []byte {
 
 // note records that a value is being replaced.
 func (s site) note(value string) {
-	if !strings.Contains(value, placeholderPrefix) {
+	if !strings.Contains(value, placeholderPrefix) && !strings.HasPrefix(value, uuidPrefix) {
 		s.secrets = append(s.secrets, secret{value, s.place, s.rule == ruleSecret})
 	}
 	why := s.rule

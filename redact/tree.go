@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/google/uuid"
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -177,6 +178,8 @@ func (n node) text(value string) string {
 	case schema.Encrypted && n.rule == ruleUnlisted:
 		n.rule = ruleSecret
 	case n.fromSecret:
+	case n.path == "ca_certificates" && n.schema != nil && uuid.Validate(value) == nil: // It refers to another entity.
+		return n.name(value)
 	case isSlip(value, schema.OneOf), schema.Type != "" && schema.Type != "string" && schema.Type != "json" && quotedScalar.MatchString(value):
 		return n.show(value)
 	}

@@ -75,7 +75,9 @@ func (f Form) FromJSON(config map[string]any) []*Entity {
 			e := &Entity{Type: entityType, Fields: maps.Clone(fields), parent: parent}
 			entities = append(entities, e)
 			for _, child := range nested[entityType] {
-				add(child, fields[child], e)
+				if child != "snis" || config["snis"] == nil { // Kong's export has them in both places.
+					add(child, fields[child], e)
+				}
 				delete(e.Fields, child)
 			}
 			if groups, ok := fields["groups"].([]any); ok && entityType == "consumers" {

@@ -24,7 +24,8 @@ func (f Form) load(e *Entity) {
 		delete(fields, "id")
 	}
 	if tags, ok := fields["tags"].([]any); ok {
-		fields["tags"] = slices.DeleteFunc(slices.Clone(tags), func(value any) bool {
+		tags = slices.CompactFunc(slices.SortedFunc(slices.Values(tags), compareItems), func(a, b any) bool { return compareItems(a, b) == 0 })
+		fields["tags"] = slices.DeleteFunc(tags, func(value any) bool {
 			tag, _ := value.(string)
 			// Secrets with one certificate take turns to lend it their tags.
 			return strings.HasPrefix(tag, "k8s-uid:") || slices.Contains(f.SelectTags, tag) || e.Type == "certificates" && strings.HasPrefix(tag, "k8s-")

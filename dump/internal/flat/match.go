@@ -33,7 +33,9 @@ func (e *Entity) keys() [rounds]string {
 	}
 	named := func(name string) [rounds]string { return [rounds]string{name + "\x00" + owner, name} }
 	switch e.Type {
-	case "services", "routes", "upstreams", "snis", "consumer_groups", "consumers":
+	case "routes": // The controller can give several one name.
+		return [rounds]string{fmt.Sprint(e.linkName(), owner, e.Fields["paths"], e.Fields["expression"], e.Fields["headers"], e.Fields["methods"]), e.linkName() + "\x00" + owner, e.linkName()}
+	case "services", "upstreams", "snis", "consumer_groups", "consumers":
 		return named(e.linkName())
 	case "vaults":
 		return named(e.Text("prefix"))
