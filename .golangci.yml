@@ -1,0 +1,55 @@
+version: "2"
+run:
+  build-tags: [e2e]
+linters:
+  enable: [bodyclose, depguard, errorlint, gocritic, importas, misspell, nolintlint, unconvert, usestdlibvars]
+  settings:
+    depguard:
+      # Imports run one way: cmd → dump → redact, filters → pipeline.
+      rules:
+        pipeline:
+          files: ["**/pipeline/**"]
+          deny:
+            - {pkg: github.com/kicdump/kicdump/filters, desc: pipeline is the bottom layer}
+            - {pkg: github.com/kicdump/kicdump/redact, desc: pipeline is the bottom layer}
+            - {pkg: github.com/kicdump/kicdump/dump, desc: pipeline is the bottom layer}
+        filters:
+          files: ["**/filters/**"]
+          deny:
+            - {pkg: github.com/kicdump/kicdump/redact, desc: filters and redact meet only in dump}
+            - {pkg: github.com/kicdump/kicdump/dump, desc: dump is above filters}
+        redact:
+          files: ["**/redact/**", "!$test"]
+          deny:
+            - {pkg: github.com/kicdump/kicdump/filters, desc: filters and redact meet only in dump}
+            - {pkg: github.com/kicdump/kicdump/dump, desc: dump is above redact}
+        pure:
+          files: ["**/filters/internal/**", "!$test"]
+          deny:
+            - {pkg: os, desc: a filter has no disk}
+            - {pkg: net/http, desc: a filter has no network}
+            - {pkg: log, desc: a filter reports findings}
+    errcheck:
+      exclude-functions:
+        # A bufio.Writer keeps its first error for Flush.
+        - (*bufio.Writer).Write
+        - (*bufio.Writer).WriteByte
+        - (*bufio.Writer).WriteString
+    importas:
+      no-unaliased: true
+      alias:
+        - {pkg: 'k8s.io/api/(apps|batch|coordination|core|discovery|rbac)/v1', alias: '${1}v1'}
+        - {pkg: k8s.io/api/networking/v1, alias: netv1}
+        - {pkg: k8s.io/apimachinery/pkg/api/errors, alias: apierrors}
+        - {pkg: k8s.io/apimachinery/pkg/apis/meta/v1, alias: metav1}
+        - {pkg: sigs.k8s.io/gateway-api/apis/v1, alias: gatewayv1}
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/kicdump/kicdump]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

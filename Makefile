@@ -1,0 +1,43 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kicdump/kicdump/dump.version=$(VERSION)'
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+export PATH := $(CURDIR)/.tools/env/bin:$(PATH)
+
+.PHONY: build test lint e2e bench docs schemas dist
+
+build:
+	$(BUILD) -o bin/kicdump ./cmd/kicdump
+
+test:
+	go test ./...
+
+lint:
+	.ci/install golangci-lint
+	go vet -tags e2e ./...
+	golangci-lint run
+
+e2e:
+	.ci/install etcd kube-apiserver kubectl age rclone chromium
+	go test -tags e2e -count=1 -timeout 30m ./cmd/kicdump/e2e ./dump/internal/report
+
+bench:
+	go test -run '^$$' -bench . -benchmem ./...
+
+# The reference pages that are drawn from the code.
+docs:
+	go test ./dump -run TestReferencePages -update
+
+# FROM is a folder of the Admin API's replies: plugins/NAME.json and entities/NAME.json.
+schemas:
+	go run ./pipeline/kong/internal/gen $(FROM) > pipeline/kong/schemas.new
+	mv pipeline/kong/schemas.new pipeline/kong/schemas.txt
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=kicdump_$(VERSION)_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/kicdump; \
+		cp LICENSE README.md dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt
