@@ -24,6 +24,19 @@ func namesAuthority(o object.Object, ref object.Ref) bool {
 	return object.RefOf(o).Kind == "BackendTLSPolicy" || slices.Contains(strings.Split(strings.ReplaceAll(listed, " ", ""), ","), ref.Name)
 }
 
+func (r *Redactor) learnAuthorities(real *object.Store) {
+	for _, secret := range object.List[*corev1.Secret](real) {
+		if secret.Labels[caLabel] == "true" {
+			r.authorityIDs[string(secret.Data["id"])] = true
+		}
+	}
+	for _, configMap := range object.List[*corev1.ConfigMap](real) {
+		if configMap.Labels[caLabel] == "true" {
+			r.authorityIDs[configMap.Data["id"]] = true
+		}
+	}
+}
+
 // A dataRedactor redacts Secrets and ConfigMaps. What a value becomes depends on what uses it, and one that nothing uses is dropped.
 type dataRedactor struct {
 	*Redactor

@@ -57,6 +57,11 @@ func (r *Redactor) model(real *kong.Config, isRedacted bool) (*kong.Config, erro
 		r.name(string(encode(real)))
 		return model, nil
 	}
+	for _, authority := range model.CACertificates {
+		if authority != nil {
+			r.authorityIDs[authority.ID] = true
+		}
+	}
 	for i, entity := range model.Entities() {
 		owner := entity.Origin.Owner()
 		r.name(string(encode(entity.Origin)))

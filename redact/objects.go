@@ -22,6 +22,7 @@ import (
 func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *object.Store {
 	redacted, labels := &object.Store{}, labelsInUse(real, settings)
 	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}, authorities: map[object.Ref]bool{}}
+	r.learnAuthorities(real)
 	for _, kind := range pipeline.Kinds() {
 		plan := planOf(kind)
 		for _, o := range real.OfKind(kind.Name) {

@@ -46,6 +46,8 @@ type Redactor struct {
 	// alike holds the placeholders of values that must stay equal where they were.
 	alike map[likeness]string
 	keys  keyring
+	// authorityIDs holds the IDs of the input's CAs. They are kept, so what refers to one gives nothing away.
+	authorityIDs map[string]bool
 	*ledger
 }
 
@@ -74,7 +76,7 @@ type KeptText struct {
 
 // New returns a redactor, or an error for a pattern that is not one.
 func New(options Options) (*Redactor, error) {
-	r := &Redactor{options: options, alike: map[likeness]string{}, ledger: &ledger{}}
+	r := &Redactor{options: options, alike: map[likeness]string{}, authorityIDs: map[string]bool{}, ledger: &ledger{}}
 	var keepErr, redactErr error
 	r.keep, keepErr = compilePatterns(options.Keep)
 	r.redact, redactErr = compilePatterns(options.Redact)

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/uuid"
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -71,7 +70,7 @@ func (n node) member(key string, rank int) (child node, newKey string) {
 		keyNode := n
 		keyNode.site, keyNode.path, keyNode.schema = keySite, join(n.path, anyKey), ptr.Deref(n.schema, kong.Field{}).Keys
 		newKey = keyNode.text(key)
-	case child.schema != nil, keep, n.lists(child.path):
+	case child.schema != nil, keep, child.path == authoritiesField, n.lists(child.path):
 		newKey = n.name(key)
 	case n.schema != nil && !n.fromSecret && isLikeAField(key, n.schema):
 		newKey = n.at("." + key).show(key)
@@ -175,11 +174,11 @@ func (n node) text(value string) string {
 		return n.show(value)
 	case slices.Contains(schema.OneOf, any(value)), schema.Default == any(value), value == strandedMessage:
 		return value
+	case n.path == authoritiesField && n.authorityIDs[value]:
+		return value
 	case schema.Encrypted && n.rule == ruleUnlisted:
 		n.rule = ruleSecret
 	case n.fromSecret:
-	case n.path == "ca_certificates" && n.schema != nil && uuid.Validate(value) == nil: // It refers to another entity.
-		return n.name(value)
 	case isSlip(value, schema.OneOf), schema.Type != "" && schema.Type != "string" && schema.Type != "json" && quotedScalar.MatchString(value):
 		return n.show(value)
 	}
@@ -189,6 +188,9 @@ func (n node) text(value string) string {
 	}
 	return n.fit(n.schema.Accepts, value, standIn)
 }
+
+// authoritiesField is where the controller looks for the IDs of CAs in any plugin's config, with or without a schema.
+const authoritiesField = "ca_certificates"
 
 // strandedMessage is the one text of the controller's own that lands in a field for free text.
 const strandedMessage = "no existing backendRef provided"
