@@ -84,7 +84,10 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 	var runs errgroup.Group
 	if quiet := whole; compares {
 		quiet.After = nil
-		runs.Go(safely(func() error { return quiet.Run(ctx, input) }))
+		runs.Go(safely(func() error {
+			defer func() { input.State, input.Config = nil, nil }() // Only the model is compared, and these are large.
+			return quiet.Run(ctx, input)
+		}))
 	}
 	runs.Go(safely(func() (err error) {
 		if a.source = toRedact; toRedact.Model == nil {
@@ -125,12 +128,12 @@ func (a *Analysis) reconcile() {
 		unmatched[identity(f)] = append(unmatched[identity(f)], f)
 	}
 	var findings []pipeline.Finding
-	var differing []object.Ref
+	var differing []pipeline.Finding
 	for _, real := range a.real.Findings() {
 		id := identity(real)
 		twins := unmatched[id]
 		if len(twins) == 0 {
-			differing = append(differing, real.Objects...)
+			differing = append(differing, real)
 			findings = append(findings, withoutDetail(real))
 			continue
 		}
@@ -141,15 +144,17 @@ func (a *Analysis) reconcile() {
 		findings, unmatched[id] = append(findings, twin), twins[1:]
 	}
 	for _, spurious := range unmatched {
-		for _, f := range spurious {
-			differing = append(differing, f.Objects...)
-		}
+		differing = append(differing, spurious...)
 	}
 	a.Redacted.SetFindings(findings)
 
 	if len(differing) > 0 {
-		differing = object.Distinct(differing, 0)
-		a.Redacted.Report(redactionDiffers, object.Place{Object: differing[0]}, "redaction changes the findings on these objects").Involve(differing...)
+		var all pipeline.Finding
+		for _, f := range differing {
+			all.Involve(f.Objects...)
+		}
+		all.Objects = object.Distinct(all.Objects, 0)
+		a.Redacted.Report(redactionDiffers, object.Place{Object: all.Subject()}, "redaction changes the findings").Involve(all.Objects...)
 	}
 	if !maps.Equal(census(a.real.Model), census(a.Redacted.Model)) {
 		a.Redacted.Report(redactionDiffers, object.Place{}, "redaction changes the number of entities")

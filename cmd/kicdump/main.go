@@ -21,7 +21,10 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 )
 
-func main() { os.Exit(run()) }
+func main() {
+	paceCollector()
+	os.Exit(run())
+}
 
 // The exit codes besides 0.
 const (
