@@ -26,6 +26,15 @@ func Parts() []string {
 // ErrNoPart is what [Bundle.Part] wraps for a part that this bundle lacks.
 var ErrNoPart = errors.New("the bundle has no such part")
 
+// whenPresent says when a bundle has each of the parts that it may lack.
+var whenPresent = map[string]string{
+	"state":      "dump adds it with --stages",
+	"model":      "dump adds it with --stages",
+	"diff":       "dump adds it when it has a last good config, which --last-good names",
+	"events":     "dump adds it when a cluster has Warning Events from the controller",
+	"controller": "dump adds it when it reaches the controller's debug server",
+}
+
 // Part returns one part as JSON or, with a JSONPath such as {.services[*].name}, what that selects from it.
 func (b *Bundle) Part(name, field string) (content []byte, err error) {
 	switch name {
@@ -40,7 +49,7 @@ func (b *Bundle) Part(name, field string) (content []byte, err error) {
 			return nil, fmt.Errorf("%w; the parts are %s", ErrNoPart, strings.Join(Parts(), ", "))
 		}
 		if content = b.files[name+".json"]; content == nil {
-			return nil, fmt.Errorf("%s: %w", name, ErrNoPart)
+			return nil, fmt.Errorf("%s: %w; %s", name, ErrNoPart, cmp.Or(whenPresent[name], "get a new copy"))
 		}
 	}
 	if err != nil || field == "" {
@@ -60,10 +69,10 @@ func selectField(content []byte, field string) (_ []byte, err error) {
 	}
 	var out bytes.Buffer
 	path := jsonpath.New("field")
-	if err = path.Parse(field); err == nil {
-		err = path.Execute(&out, value)
+	if err := path.Parse(field); err != nil {
+		return nil, fmt.Errorf("the field is not a JSONPath such as {.services[*].name}: %w", err)
 	}
-	if err != nil {
+	if err := path.Execute(&out, value); err != nil {
 		return nil, fmt.Errorf("the field %s selects nothing: %w", field, err)
 	}
 	return append(bytes.TrimSuffix(out.Bytes(), []byte("\n")), '\n'), nil

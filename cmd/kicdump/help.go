@@ -63,15 +63,16 @@ func usage(cmd *cobra.Command) error {
 	} else {
 		section("Usage", "  "+cmd.UseLine())
 	}
-	section("Examples", cmd.Example)
+	name := cmd.Root().DisplayName()
+	section("Examples", strings.ReplaceAll(cmd.Example, " kicdump ", " "+name+" "))
 	section("Commands", commands.String())
 	section("Flags", flagsIn(cmd, ""))
-	for _, name := range []string{groupInput, groupBaseline, groupRedaction} {
-		section(name, flagsIn(cmd, name))
+	for _, title := range []string{groupInput, groupBaseline, groupRedaction} {
+		section(title, flagsIn(cmd, title))
 	}
 	section("All commands", cmd.InheritedFlags().FlagUsages())
 	if flagsIn(cmd, groupSettings) != "" || !cmd.HasParent() {
-		text.WriteString("See \"kicdump help settings\" for the controller's flags, and \"kicdump help cluster\" for kubectl's.\n")
+		fmt.Fprintf(&text, "See \"%[1]s help settings\" for the controller's flags, and \"%[1]s help cluster\" for kubectl's.\n", name)
 	}
 	_, err := io.WriteString(cmd.OutOrStdout(), text.String())
 	return err
@@ -107,10 +108,16 @@ func flagError(cmd *cobra.Command, err error) error {
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	if near := pipeline.NearMiss(unknown.GetSpecifiedName(), names); near != "" {
-		help = "did you mean --" + near + "?"
+	name := unknown.GetSpecifiedName()
+	if unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("there is no flag -%s; %s", name, help)
 	}
-	return fmt.Errorf("there is no flag %s; %s", unknown.GetSpecifiedName(), help)
+	if near := pipeline.NearMiss(name, names); near != "" {
+		help = "did you mean --" + near + "?"
+	} else if i := slices.IndexFunc(names, func(whole string) bool { return strings.HasPrefix(whole, name) }); i >= 0 {
+		help = "did you mean --" + names[i] + "?"
+	}
+	return fmt.Errorf("there is no flag --%s; %s", name, help)
 }
 
 func noArgs(cmd *cobra.Command, args []string) error {

@@ -13,12 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/pipeline"
 )
+
+func inspectParts() []string { return append(dump.Parts(), "kept") }
 
 func (a *app) inspectCommand() *cobra.Command {
 	var in input
 	var field string
-	parts := append(dump.Parts(), "kept")
+	parts := inspectParts()
 	cmd := &cobra.Command{
 		Use: "inspect BUNDLE [PART]", Short: "Summarise a bundle and verify its checksums, or print one part of it",
 		Long: "Summarise a bundle and verify its checksums, or print one part of it.\n\nThe parts are " + strings.Join(parts, ", ") +
@@ -51,8 +54,11 @@ func (a *app) loadBundle(ctx context.Context, in *input, path string) (*loaded, 
 }
 
 func (a *app) inspect(ctx context.Context, in *input, path, part, field string) error {
-	if part == "" && field != "" {
-		return errors.New("--field needs a part to select from")
+	switch {
+	case part != "" && !slices.Contains(inspectParts(), part):
+		return fmt.Errorf("there is no such part; %s", didYouMean(part, inspectParts(), "the parts are "+strings.Join(inspectParts(), ", ")))
+	case field != "" && (part == "" || part == "kept"):
+		return errors.New("--field selects from a part that is JSON; name one, such as config")
 	}
 	l, err := a.loadBundle(ctx, in, path)
 	if err != nil {
@@ -115,7 +121,11 @@ func (a *app) describeBundle(bundle *dump.Bundle) error {
 		p.line(plain, "events     %d", len(extras.Events))
 	}
 	p.line(plain, "")
-	p.findings(mark(findings[:min(len(findings), 10)], ""), false)
+	const mostFindings = 10
+	p.findings(mark(findings[:min(len(findings), mostFindings)], ""), false)
+	if len(findings) > mostFindings && findings[mostFindings].Severity > pipeline.Info {
+		p.line(faint, "These are the first %d; kicdump check -f lists all.", mostFindings)
+	}
 	tone, verdict := verdictOn(m.Settings, m.Partial, findings)
 	p.line(tone, "%s", verdict)
 	return nil

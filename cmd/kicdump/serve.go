@@ -8,6 +8,7 @@ import (
 	"net/http/pprof"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -112,7 +113,9 @@ func whenReady(ready *atomic.Pointer[http.ServeMux]) http.HandlerFunc {
 // checkHost keeps out a web page that has pointed a name of its own at this machine.
 func checkHost(allowed []string, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if host := (&url.URL{Host: r.Host}).Hostname(); host != "localhost" && net.ParseIP(host) == nil && !slices.Contains(allowed, host) {
+		host := (&url.URL{Host: r.Host}).Hostname()
+		isHost := func(name string) bool { return strings.EqualFold(name, host) }
+		if !isHost("localhost") && net.ParseIP(host) == nil && !slices.ContainsFunc(allowed, isHost) {
 			http.Error(w, "this server does not answer to that name; see --allow-host", http.StatusForbidden)
 			return
 		}

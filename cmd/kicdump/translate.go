@@ -32,7 +32,12 @@ func (a *app) translateCommand() *cobra.Command {
 		Example: `  kicdump translate -f manifests/                    # the config that the controller would post
   kicdump translate --to state | kicdump translate -f -
   kicdump translate --trace --only ingress/shop/cart # what each filter does with it`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.translate(cmd.Context(), &f) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("to") && f.until != "" {
+				return errors.New("--to and --until both say where to stop; give one of them")
+			}
+			return a.translate(cmd.Context(), &f)
+		},
 	}
 	choiceFlag(cmd, &f.to, "to", "config", "the stage to print", "objects", "state", "model", "config")
 	choiceFlag(cmd, &f.format, "format", "yaml", "the form of the output", "yaml", "json")
@@ -41,7 +46,6 @@ func (a *app) translateCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&f.skip, "skip", nil, "leave out this `FILTER`")
 	cmd.Flags().BoolVar(&f.trace, "trace", false, "print what each filter adds, changes and reports, in place of the stage")
 	cmd.Flags().BoolVar(&f.showSecrets, "show-secrets", false, "do not redact")
-	cmd.MarkFlagsMutuallyExclusive("to", "until")
 	var names []string
 	for _, filter := range filters.All() {
 		names = append(names, filter.Name+"\t"+filter.Doc)
