@@ -24,7 +24,9 @@ type Baseline struct {
 	model  *kong.Config
 	// hashed is set for what Kong gives out, and redacted for what a bundle holds.
 	hashed, redacted bool
-	secretVersions   map[object.Ref]string
+	// listed is set for the entity lists of a Kong with a database.
+	listed         bool
+	secretVersions map[object.Ref]string
 }
 
 // BaselineInfo says which baseline a diff is against, and how far to trust it.
@@ -68,6 +70,7 @@ func ParseBaseline(source string, data []byte) (*Baseline, error) {
 	case string:
 		baseline, err := ParseBaseline(source, []byte(inner))
 		if err == nil {
+			baseline.listed = !baseline.hashed // Only an export says that it needs no transform.
 			baseline.Kind, baseline.Trust, baseline.hashed = "kong", trustIn["kong"], true
 		}
 		return baseline, err
@@ -110,9 +113,13 @@ func ReadBaseline(ctx context.Context, reader read.Reader, path string, like *pi
 	if pass.Complete < pipeline.State {
 		pass.Settings, pass.Schemas = like.Settings.Clone(), like.Schemas
 	}
+	isEmpty := pass.Complete < pipeline.State && len(pass.Objects.All()) == 0
 	baseline, err := BaselineOf(ctx, pass)
 	if err == nil {
 		baseline.Kind, baseline.Source, baseline.Trust = "manifests", source, trustIn["manifests"]
+		if isEmpty {
+			baseline.Notes = []string{"The baseline holds no objects, so everything seems new."}
+		}
 	}
 	return baseline, err
 }

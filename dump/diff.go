@@ -70,9 +70,9 @@ type differ struct {
 	// blind is set where one side is redacted, so that secrets cannot be compared.
 	blind bool
 	// blamed holds the objects of rejected findings, and uncertain those that refer to something unread.
-	blamed, uncertain map[object.Ref]bool
-	keysExpire        bool
-	skipped           int
+	blamed, uncertain    map[object.Ref]bool
+	keysExpire, unlisted bool
+	skipped              int
 }
 
 // Diff compares the config with a baseline. It compares real values, and shows only what redaction keeps.
@@ -105,7 +105,7 @@ func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) {
 	})
 	after := form.FromModel(current.Model)
 	loading.Wait()
-	d.keysExpire = baseline.hashed && slices.ContainsFunc(after, func(e *flat.Entity) bool { return e.Fields["ttl"] != nil })
+	d.keysExpire = baseline.hashed && !baseline.listed && slices.ContainsFunc(after, func(e *flat.Entity) bool { return e.Fields["ttl"] != nil })
 
 	pairs := flat.Match(before, after)
 	for i, pair := range pairs {
@@ -164,6 +164,10 @@ func (d *differ) compare(pair flat.Pair, position int) error {
 	}
 	change.Objects = responsible(pair, change.Patch)
 	if entity.Type == "targets" {
+		// Those that came and those that went belong together, and a baseline knows only the Service.
+		if upstream := entity.Parent(); upstream != nil && upstream.Tagged != (object.Ref{}) {
+			change.Objects = object.Distinct(append([]object.Ref{upstream.Tagged}, change.Objects...), 1)
+		}
 		d.diff.Endpoints = append(d.diff.Endpoints, change)
 		return nil
 	}
@@ -242,10 +246,11 @@ func (d *differ) finish() {
 		}
 	}
 	gone := len(slices.DeleteFunc(slices.Clone(d.diff.Endpoints), func(c Change) bool { return c.Action != Removed }))
-	note(gone > 0 && d.baseline.Kind == "kong", fmt.Sprintf("Kong still sends traffic to %d targets whose pods are gone.", gone))
+	note(gone > 0 && d.baseline.Kind == "kong", fmt.Sprintf("Kong still sends traffic to targets whose pods are gone: %d.", gone))
 	note(d.blind, "One side is redacted, so secrets could not be compared.")
 	note(d.keysExpire, "Kong's export leaves out some keys once one has a ttl, so keys that seem to be new are not listed.")
-	note(d.skipped > 0, fmt.Sprintf("%d entities were not compared, since they depend on what could not be read.", d.skipped))
+	note(d.unlisted, "Custom entities, licences and the members of consumer groups are not read from a Kong with a database.")
+	note(d.skipped > 0, fmt.Sprintf("Entities that depend on what could not be read were not compared: %d.", d.skipped))
 
 	for ref, version := range d.secretVersions() {
 		if was := d.baseline.secretVersions[ref]; was != "" && was != version {

@@ -44,6 +44,11 @@ func isRouting(kind string) bool {
 // isOmitted reports whether a baseline of this kind lacks such an entity even when Kong has it.
 func (d *differ) isOmitted(e *flat.Entity) bool {
 	_, isCustom := e.Model.Value.(*kong.CustomEntity)
+	if d.baseline.listed {
+		isUnlisted := isCustom || e.Type == "consumer_group_consumers" || e.Type == "licenses"
+		d.unlisted = d.unlisted || isUnlisted
+		return isUnlisted || e.Type == "ca_certificates" && d.real.Settings.SkipCACertificates
+	}
 	return e.Type == "keyauth_credentials" && d.keysExpire || isCustom && d.baseline.Kind == "controller"
 }
 

@@ -71,7 +71,7 @@ func findLastGood(ctx context.Context, source string, in *input, l *loaded) (fou
 		if admin, err = in.access.connect(source); err != nil {
 			return found, err
 		}
-		found.Baseline, err = fromURL(ctx, admin, source, l.pass.Settings)
+		found.Baseline, err = fromURL(ctx, admin, source, l)
 	default:
 		found.Baseline, err = dump.ReadBaseline(ctx, l.reader, source, l.pass)
 		return found, err
@@ -99,7 +99,7 @@ func fromKong(ctx context.Context, admin *live.Admin, settings pipeline.Settings
 }
 
 // fromURL takes a URL for a document if that is a config, and otherwise for the root of an Admin API.
-func fromURL(ctx context.Context, admin *live.Admin, source string, settings pipeline.Settings) (*dump.Baseline, error) {
+func fromURL(ctx context.Context, admin *live.Admin, source string, l *loaded) (*dump.Baseline, error) {
 	if u, _ := url.Parse(source); strings.Trim(u.Path, "/") != "" {
 		document, err := admin.Document(ctx)
 		if err != nil {
@@ -109,5 +109,17 @@ func fromURL(ctx context.Context, admin *live.Admin, source string, settings pip
 			return baseline, err
 		}
 	}
-	return fromKong(ctx, admin, settings)
+	// Under another router or version than that Kong's, every route could seem changed. A bundle or a stage has its own.
+	if l.bundle == nil && l.pass.Complete == 0 {
+		kongs := pipeline.DefaultSettings()
+		if err := admin.Learn(ctx, &kongs); err != nil {
+			return nil, fmt.Errorf("the gateway at %s: %w", admin.Name, err)
+		}
+		for name, value := range map[string]string{"kong-version": kongs.KongVersion, "router-flavor": kongs.RouterFlavor} {
+			if l.pass.Settings.Origins[name] == "" && kongs.Origins[name] != "" {
+				_ = l.pass.Settings.Set(name, value, kongs.Origins[name]) // It has been set once.
+			}
+		}
+	}
+	return fromKong(ctx, admin, l.pass.Settings)
 }

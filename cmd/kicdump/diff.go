@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -57,7 +58,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags) error {
 		case "markdown":
 			p.diffAsMarkdown(diff, rejected)
 		default:
-			p.diff(diff, rejected, len(diff.Changes))
+			p.diff(diff, rejected, math.MaxInt)
 			if last.controller != nil {
 				p.controller(analysis.ExplainController(last.controller))
 			}

@@ -18,9 +18,10 @@ func (p *printer) diff(diff *dump.Diff, rejected []pipeline.Finding, most int) {
 	p.line(bold, "--- %s", diff.Baseline.Source)
 	p.line(faint, "    %s", diff.Baseline.Trust)
 	p.line(bold, "+++ the config as it is now")
-	reasons := reasonsByObject(rejected)
-	for i, change := range diff.Changes[:min(most, len(diff.Changes))] {
-		if i == 0 || change.Subject() != diff.Changes[i-1].Subject() {
+	reasons, listed := reasonsByObject(rejected), map[object.Ref]bool{}
+	for _, change := range diff.Changes[:min(most, len(diff.Changes))] {
+		if !listed[change.Subject()] {
+			listed[change.Subject()] = true
 			p.line(plain, "")
 			p.line(bold, "@@ %s @@", objectOf(change))
 			for _, reason := range reasons[change.Subject()] {
@@ -32,6 +33,13 @@ func (p *printer) diff(diff *dump.Diff, rejected []pipeline.Finding, most int) {
 	p.line(plain, "")
 	for _, change := range diff.Endpoints[:min(most, 10, len(diff.Endpoints))] {
 		p.line(faint, "  target %s: %s", change.Action, change.Name)
+	}
+	// The baseline may have the same fault, or the fault may lie in a secret that could not be compared.
+	unlisted := slices.DeleteFunc(slices.Clone(rejected), func(f pipeline.Finding) bool {
+		return slices.ContainsFunc(f.Objects, func(ref object.Ref) bool { return listed[ref] })
+	})
+	for _, f := range unlisted[:min(most, len(unlisted))] {
+		p.line(severityStyles[pipeline.Rejected], "! rejected: %s: %s", subjectOf(f), f.Message)
 	}
 	for _, note := range notesOn(diff) {
 		p.line(yellow, "note: %s", note)
@@ -122,9 +130,15 @@ func (p *printer) outline(change dump.Change, op dump.Operation) {
 
 // diffAsMarkdown puts all that comes from the input inside a fence that it cannot close.
 func (p *printer) diffAsMarkdown(diff *dump.Diff, rejected []pipeline.Finding) {
-	const most = 200 // A comment holds 65,536 characters.
+	const room = 60_000 // A comment holds 65,536 characters.
 	var body bytes.Buffer
-	(&printer{w: &body}).diff(diff, rejected, most)
+	most := 200
+	for ; ; most /= 2 {
+		body.Reset()
+		if (&printer{w: &body}).diff(diff, rejected, most); body.Len() <= room || most == 0 {
+			break
+		}
+	}
 	fence := "```"
 	for bytes.Contains(body.Bytes(), []byte(fence)) {
 		fence += "`"

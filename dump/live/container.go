@@ -34,7 +34,7 @@ func containerOf(pod *corev1.Pod, name string) *corev1.Container {
 	return nil
 }
 
-// resolve works out the variables that start with a prefix, and those that are given outright.
+// resolve works out the variables that start with a prefix, those that they or the arguments refer to, and those that are given outright.
 func resolve(ctx context.Context, cluster *read.Cluster, pod *corev1.Pod, spec *corev1.Container, prefixes ...string) *container {
 	c := &container{cluster: cluster, pod: pod, spec: spec, env: map[string]string{}}
 	for _, from := range spec.EnvFrom {
@@ -48,6 +48,13 @@ func resolve(ctx context.Context, cluster *read.Cluster, pod *corev1.Pod, spec *
 			c.env[from.Prefix+key] = value
 		}
 	}
+	isWanted := func(name string) bool {
+		hasPrefix := func(name string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		}
+		return hasPrefix(name) || strings.Contains(strings.Join(slices.Concat(spec.Command, spec.Args), " "), "$("+name+")") ||
+			slices.ContainsFunc(spec.Env, func(v corev1.EnvVar) bool { return hasPrefix(v.Name) && strings.Contains(v.Value, "$("+name+")") })
+	}
 	for _, variable := range spec.Env {
 		from, found := variable.ValueFrom, false
 		value := c.expand(variable.Value)
@@ -56,7 +63,7 @@ func resolve(ctx context.Context, cluster *read.Cluster, pod *corev1.Pod, spec *
 			found = true
 		case from.FieldRef != nil:
 			value, found = map[string]string{"metadata.namespace": pod.Namespace, "metadata.name": pod.Name}[from.FieldRef.FieldPath]
-		case !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(variable.Name, prefix) }):
+		case !isWanted(variable.Name):
 		case from.ConfigMapKeyRef != nil:
 			value, found = c.data(ctx, "configmaps", from.ConfigMapKeyRef.Name)[from.ConfigMapKeyRef.Key]
 		case from.SecretKeyRef != nil:
@@ -138,12 +145,12 @@ func (c *container) isOn(name string) bool {
 func (c *container) textOrFile(ctx context.Context, name string) string {
 	file := c.text(name + "-file")
 	for _, mount := range c.spec.VolumeMounts {
-		key, isInside := strings.CutPrefix(file, strings.TrimSuffix(mount.MountPath, "/"))
+		key, isInside := strings.CutPrefix(file+"/", strings.TrimSuffix(mount.MountPath, "/")+"/")
 		i := slices.IndexFunc(c.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
 		if file == "" || !isInside || i < 0 {
 			continue
 		}
-		key = cmp.Or(strings.TrimPrefix(key, "/"), mount.SubPath)
+		key = cmp.Or(strings.TrimSuffix(key, "/"), mount.SubPath)
 		if volume := c.pod.Spec.Volumes[i]; volume.Secret != nil {
 			return c.data(ctx, "secrets", volume.Secret.SecretName)[keyFor(volume.Secret.Items, key)]
 		} else if volume.ConfigMap != nil {

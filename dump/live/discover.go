@@ -91,6 +91,7 @@ func Discover(ctx context.Context, search Search, pass *pipeline.Pass) (*Install
 }
 
 // controllerPods lists the running controllers, the newest first, since that has the settings of a rollout.
+// One that has yet to start configures nothing, and comes last.
 func (s Search) controllerPods(ctx context.Context) (pods []*corev1.Pod, err error) {
 	list := func(root, selector string) error {
 		found, err := read.List(ctx, s.Cluster, root+"/pods", url.Values{"labelSelector": {selector}}, func(pod *corev1.Pod) bool {
@@ -110,7 +111,8 @@ func (s Search) controllerPods(ctx context.Context) (pods []*corev1.Pod, err err
 			}
 		}
 	}
-	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return object.CompareAge(b, a) })
+	waits := func(pod *corev1.Pod) int { return map[bool]int{true: 1}[pod.Status.Phase == corev1.PodPending] }
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return cmp.Or(waits(a)-waits(b), object.CompareAge(b, a)) })
 	return pods, err
 }
 

@@ -52,7 +52,11 @@ func (in *Installation) findGateways(ctx context.Context, pass *pipeline.Pass) {
 		in.add(admin, err)
 	}
 	for _, rawURL := range remote {
-		in.add(NewAdmin(rawURL, access))
+		if in.search.InCluster {
+			in.add(NewAdmin(rawURL, access))
+		} else {
+			in.unreached = errors.New("the controller names it by a URL that is for use inside the cluster; pass one that works here with --last-good")
+		}
 	}
 
 	// They are asked at once, so that those that do not answer cost the wait only once.
@@ -109,12 +113,12 @@ func (in *Installation) endpoints(ctx context.Context) (endpoints []endpoint, re
 		if err != nil {
 			continue
 		}
-		port, _ := strconv.Atoi(u.Port())
+		port, _ := strconv.Atoi(cmp.Or(u.Port(), map[string]string{"https": "443"}[u.Scheme], "80"))
 		if u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback() {
 			for _, pod := range in.replicas {
 				endpoints = append(endpoints, endpoint{pod, u.Scheme, port})
 			}
-		} else if in.search.InCluster {
+		} else {
 			remote = append(remote, rawURL)
 		}
 	}

@@ -115,6 +115,8 @@ func (a *Admin) hash(ctx context.Context) (string, error) {
 	return status.Hash, err
 }
 
+var errNeverConfigured = errors.New("it has never been configured")
+
 // Config returns what Kong is serving, in the form of GET /config. From a Kong with a database, it takes the entities that have the settings' tags.
 func (a *Admin) Config(ctx context.Context, settings pipeline.Settings) ([]byte, error) {
 	root, err := a.describe(ctx)
@@ -125,7 +127,7 @@ func (a *Admin) Config(ctx context.Context, settings pipeline.Settings) ([]byte,
 		return a.listEntities(ctx, settings)
 	}
 	if hash, err := a.hash(ctx); err != nil || hash == "" {
-		return nil, cmp.Or(err, errors.New("it has never been configured"))
+		return nil, cmp.Or(err, errNeverConfigured)
 	}
 	return a.get(ctx, "/config", largeReply)
 }
@@ -160,7 +162,12 @@ func (a *Admin) listEntities(ctx context.Context, settings pipeline.Settings) ([
 	}
 	config := map[string]any{"_format_version": "3.0"}
 	for entityType, entities := range lists {
-		config[entityType] = entities
+		if len(entities) > 0 {
+			config[entityType] = entities
+		}
+	}
+	if len(config) == 1 {
+		return nil, fmt.Errorf("%w: it has no entity with the tags %s", errNeverConfigured, strings.Join(settings.FilterTags, ","))
 	}
 	text, err := json.Marshal(config)
 	if err != nil {

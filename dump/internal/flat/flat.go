@@ -73,6 +73,9 @@ func (f Form) FromJSON(config map[string]any) []*Entity {
 				continue
 			}
 			e := &Entity{Type: entityType, Fields: maps.Clone(fields), parent: parent}
+			if own, isWrapped := fields["fields"].(map[string]any); isWrapped && entityType == "custom_entities" { // As decK writes them.
+				e.Type, e.Fields = e.Text("type"), maps.Clone(own)
+			}
 			entities = append(entities, e)
 			for _, child := range nested[entityType] {
 				if child != "snis" || config["snis"] == nil { // Kong's export has them in both places.

@@ -1,0 +1,165 @@
+package live_test
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// replies serves bodies by path and query, or else by path, and fails the test on anything but GET. An empty body is a 204.
+func replies(t *testing.T, bodies map[string]string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			t.Errorf("%s %s was sent", r.Method, r.URL)
+		}
+		body, found := bodies[r.URL.RequestURI()]
+		if !found {
+			body, found = bodies[r.URL.Path]
+		}
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case !found:
+			w.WriteHeader(http.StatusNotFound)
+		case body == "":
+			w.WriteHeader(http.StatusNoContent)
+		default:
+			_, _ = io.WriteString(w, body)
+		}
+	}
+}
+
+func kongReplies(database, hash string) map[string]string {
+	return map[string]string{
+		"/": `{"version": "3.9.3", "plugins": {"available_on_server": {"cors": {}}},
+			"configuration": {"database": "` + database + `", "router_flavor": "expressions", "proxy_listeners": [{"port": 8443, "ssl": true}], "stream_listeners": {}}}`,
+		"/status": `{"configuration_hash": "` + strings.Repeat(hash, 32) + `"}`,
+		"/config": `{"config": "` + hash + `"}`,
+	}
+}
+
+func serve(t *testing.T, handler http.Handler) *httptest.Server {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server
+}
+
+func connect(t *testing.T, url string, access live.Access) *live.Admin {
+	t.Helper()
+	admin, err := live.NewAdmin(url, access)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return admin
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) || strings.Contains(err.Error(), "CANARY") {
+		t.Errorf("the error is %v, want one with %q and no secret", err, part)
+	}
+}
+
+func TestAGatewayThatWasNeverConfiguredIsNoBaseline(t *testing.T) {
+	for _, database := range []string{"off", "postgres"} {
+		_, err := connect(t, serve(t, replies(t, kongReplies(database, "0"))).URL, live.Access{}).Config(t.Context(), pipeline.DefaultSettings())
+		wantError(t, err, "never been configured")
+	}
+}
+
+func TestADatabaseIsReadPageByPage(t *testing.T) {
+	const query = "size=1000&tags=managed-by-ingress-controller"
+	bodies := kongReplies("postgres", "0")
+	bodies["/team/services?"+query] = `{"data": [{"name": "a"}], "offset": "x="}`
+	bodies["/team/services?offset=x%3D&"+query] = `{"data": [{"name": "b"}], "next": null}`
+	bodies["/team/routes?"+query] = `{"data": {}}`
+	bodies["/team/upstreams?"+query] = `{"data": [{"id": "u"}]}`
+	bodies["/team/upstreams/u/targets"] = `{"data": [{"target": "t"}]}`
+	bodies["/team/key-auths?"+query] = `{"data": [{"key": "k"}]}`
+	settings := pipeline.DefaultSettings()
+	settings.Workspace = "team"
+	reply, err := connect(t, serve(t, replies(t, bodies)).URL, live.Access{}).Config(t.Context(), settings)
+	var got struct{ Config string }
+	if err := errors.Join(err, json.Unmarshal(reply, &got)); err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"_format_version":"3.0","keyauth_credentials":[{"key":"k"}],"services":[{"name":"a"},{"name":"b"}],"targets":[{"target":"t"}],"upstreams":[{"id":"u"}]}`
+	if got.Config != want {
+		t.Errorf("got  %s\nwant %s", got.Config, want)
+	}
+}
+
+func TestCredentialsFollowNoRedirect(t *testing.T) {
+	elsewhere := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	server := serve(t, http.RedirectHandler(elsewhere.URL+"/CANARY", http.StatusTemporaryRedirect))
+	admin := connect(t, strings.Replace(server.URL, "//", "//user:CANARY@", 1), live.Access{Header: http.Header{"Kong-Admin-Token": {"CANARY"}}})
+	_, err := admin.Config(t.Context(), pipeline.DefaultSettings())
+	wantError(t, err, "it answered 307")
+	if admin.Name != server.URL {
+		t.Errorf("its name is %s", admin.Name)
+	}
+}
+
+func needsToken(token string, next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Kong-Admin-Token") != token {
+			http.Error(w, "CANARY", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	}
+}
+
+func TestAccessTakesACAAndAToken(t *testing.T) {
+	server := httptest.NewTLSServer(needsToken("sesame", replies(t, kongReplies("off", "a"))))
+	defer server.Close()
+	settings := pipeline.DefaultSettings()
+	wantError(t, connect(t, server.URL, live.Access{}).Learn(t.Context(), &settings), "not trusted")
+
+	access := live.Access{CA: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))}
+	wantError(t, connect(t, server.URL, access).Learn(t.Context(), &settings), "--kong-admin-token-file")
+
+	access.Header = http.Header{"Kong-Admin-Token": {"sesame"}}
+	err := connect(t, server.URL, access).Learn(t.Context(), &settings)
+	if got := fmt.Sprintln(err, settings.KongVersion, settings.RouterFlavor, settings.KongPlugins, settings.KongListeners); got != "<nil> 3.9.3 expressions [cors] map[8443:HTTPS]\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestLoadSparesAKongInUse(t *testing.T) {
+	for name, c := range map[string]struct {
+		database, hash string
+		force          bool
+		status         int
+		want           string
+	}{
+		"empty":    {"off", "0", false, http.StatusCreated, "1 posted, refusal , error <nil>"},
+		"in use":   {"off", "a", false, http.StatusCreated, "0 posted, refusal , error this Kong already holds a config"},
+		"forced":   {"off", "a", true, http.StatusCreated, "1 posted, refusal , error <nil>"},
+		"refused":  {"off", "0", false, http.StatusBadRequest, "1 posted, refusal {}, error <nil>"},
+		"too big":  {"off", "0", false, http.StatusRequestEntityTooLarge, "1 posted, refusal , error it answered 413"},
+		"database": {"postgres", "0", true, http.StatusCreated, "0 posted, refusal , error this Kong has a database"},
+	} {
+		var posts atomic.Int32
+		mux := http.NewServeMux()
+		mux.Handle("/", replies(t, kongReplies(c.database, c.hash)))
+		mux.HandleFunc("POST /config", func(w http.ResponseWriter, _ *http.Request) {
+			posts.Add(1)
+			w.WriteHeader(c.status)
+			_, _ = io.WriteString(w, "{}")
+		})
+		refusal, err := connect(t, serve(t, mux).URL, live.Access{}).Load(t.Context(), []byte("{}"), c.force)
+		if got := fmt.Sprintf("%d posted, refusal %s, error %v", posts.Load(), refusal, err); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
