@@ -18,7 +18,7 @@ const FormatVersion = 1
 type Context struct {
 	FormatVersion int          `json:"formatVersion"`
 	Redacted      bool         `json:"redacted"`
-	Kept []string `json:"kept,omitempty"`
+	Kept          []string     `json:"kept,omitempty"`
 	Settings      Settings     `json:"settings"`
 	Schemas       kong.Schemas `json:"schemas,omitzero"`
 	Gaps          []Gap        `json:"gaps,omitempty"`

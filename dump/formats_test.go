@@ -1,0 +1,49 @@
+package dump_test
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/filters/read"
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// The samples in each folder are of one input, as the first release with that format wrote them.
+func TestEveryFormatVersionOpens(t *testing.T) {
+	for version := 1; version <= pipeline.FormatVersion; version++ {
+		folder := fmt.Sprintf("../testdata/formats/%d/", version)
+		files, err := read.Reader{}.Unpack(folder + "bundle.tar.gz")
+		if err != nil {
+			t.Fatal(err)
+		}
+		bundle, err := dump.OpenBundle(files)
+		if err != nil || bundle == nil {
+			t.Fatalf("the bundle of version %d does not open: %v", version, err)
+		}
+		for _, sample := range []string{"bundle.tar.gz", "state.json", "model.json"} {
+			t.Run(fmt.Sprint(version, "/", sample), func(t *testing.T) {
+				pass, err := read.Reader{}.Read(folder + sample)
+				if err != nil {
+					t.Fatal(err)
+				}
+				config := runTo(t, pipeline.Config, pass)
+				for _, file := range files {
+					if file.Name == folder+"bundle.tar.gz/config.json" && bytes.Equal(file.Data, config) {
+						config = nil
+					}
+				}
+				if config != nil {
+					t.Errorf("it gives another config than the bundle holds:\n%s", config)
+				}
+				want := []string{"KongConsumer/billing/billing-app", "KongConsumer/shop/mobile-app"}
+				if difference := cmp.Diff(want, namedAt(pipeline.Rejected, pass.Findings())); difference != "" {
+					t.Error(difference)
+				}
+			})
+		}
+	}
+}
