@@ -1,6 +1,7 @@
 
 "use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
+const { summary: data, flows: routes, replaced } = JSON.parse(document.getElementById("data").textContent);
+data.findings ??= [];
 const pageSize = 50;
 const severities = ["rejected", "dropped", "warning", "info"];
 
@@ -11,8 +12,11 @@ function el(tag, className, ...children) {
   element.append(...children.filter((child) => child));
   return element;
 }
-const codes = (values, none) => (values?.length ? values.slice(0, 8).map((v) => el("code", "", v)) : [el("span", "faint", none)])
+// A long name breaks after a dot or a slash.
+const code = (className, text) => el("code", className, ...(text.length > 500 ? [text] : text.split(/(?<=[./])/).flatMap((piece) => [piece, el("wbr", "")])));
+const codes = (values, none) => (values?.length ? values.slice(0, 8).map((v) => code("", v)) : [el("span", "faint", none)])
   .concat(values?.length > 8 ? [el("span", "faint", `and ${values.length - 8} more`)] : []);
+const some = (values) => values.slice(0, 8).join(", ") + (values.length > 8 ? ` and ${values.length - 8} more` : "");
 const plural = (n, word) => `${n.toLocaleString("en")} ${word}${n === 1 ? "" : "s"}`;
 
 function showVerdict() {
@@ -26,8 +30,8 @@ function showVerdict() {
     dropped: "Kong takes this config, but part of what you asked for is not in it",
   }[worst] ?? (data.gaps?.length ? "Nothing is rejected or dropped in what could be read" : "Nothing is rejected or dropped");
   header.querySelector("p").textContent = [
-    counts.map(([s, n]) => `${n} ${s}`).join(", ") || "No findings",
-    plural(data.flows?.length ?? 0, "route"), plural(data.consumers, "consumer"),
+    counts.map(([s, n]) => s === "warning" ? plural(n, s) : `${n.toLocaleString("en")} ${s}`).join(", ") || "No findings",
+    plural(routes.length, "route"), plural(data.consumers, "consumer"),
     `Kong ${data.settings.kongVersion}, ${data.settings.routerFlavor} router`, `class ${data.settings.ingressClass}`,
   ].join(" · ");
   document.querySelector("footer").textContent = `kicdump ${data.version}, ${data.settings.now}. Secrets are replaced by placeholders.`;
@@ -35,21 +39,22 @@ function showVerdict() {
 
 function findingCard(f) {
   return el("div", `card ${f.severity}`,
-    el("span", "badge", `${f.severity}: ${f.code}`), el("code", "", [f.objects[0], f.field].filter((s) => s).join(" ")),
+    el("div", "title", el("span", "badge", `${f.severity}: ${f.code}`), code("subject", f.objects[0] ?? "the whole config"), f.field && code("faint", f.field)),
     el("p", "text", f.message),
-    f.objects.length > 1 && el("p", "text faint", `With ${f.objects.slice(1, 9).join(", ")}${f.objects.length > 9 ? ` and ${f.objects.length - 9} more` : ""}`),
-    f.hint && el(f.hint.includes("\n") ? "pre" : "p", "text faint", f.hint));
+    f.objects.length > 1 && el("p", "text faint", `With ${some(f.objects.slice(1))}`),
+    f.hint && el(f.hint.includes("\n") ? "pre" : "p", "text hint", f.hint));
 }
 
 function changeCard(c) {
-  const lines = c.patch.flatMap((op) => {
+  const lines = (c.patch ?? []).flatMap((op) => {
     const line = (sign, tone, value) => value === undefined ? [] : [el("span", tone, `${sign} ${op.path} ${JSON.stringify(value)}`)];
     if (op.op === "replace" && JSON.stringify(op.old) === JSON.stringify(op.value)) return [el("span", "changed", `~ ${op.path} changed`)];
     return c.action === "changed" ? [...line("-", "removed", op.old), ...line("+", "added", op.value)] : [];
   });
   return el("div", `card ${c.rejected ? "rejected" : c.action}`,
-    el("span", "badge", c.rejected ? `${c.action}, rejected` : c.action), el("code", "", `${c.entity} ${c.name}`),
-    el("p", "text faint", c.objects.slice(0, 8).join(", ")), el("pre", "", ...lines));
+    el("div", "title", el("span", "badge", c.rejected ? `${c.action}, rejected` : c.action), code("subject", `${c.entity} ${c.name}`),
+      code("faint aside", some(c.objects ?? []))),
+    lines.length > 0 && el("pre", "", ...lines));
 }
 
 // The worst finding on each object marks its flows. An object with a fault and no route at all is shown as dropped.
@@ -60,10 +65,10 @@ for (const f of data.findings) {
   }
 }
 function flows() {
-  const routed = new Set((data.flows ?? []).map((f) => f.object));
+  const routed = new Set(routes.map((f) => f.object));
   const lost = [...worstOn.keys()].filter((o) => /^(\w*Route|(TCP|UDP)?Ingress)\//.test(o) && !routed.has(o)).map((object) => ({ object }));
   const rank = (f) => f.finding ? severities.indexOf(f.finding.severity) : severities.length;
-  return [...lost, ...(data.flows ?? [])].map((flow) => {
+  return [...lost, ...routes].map((flow) => {
     const found = [flow.object, ...(flow.parts ?? [])].map((o) => worstOn.get(o)).filter((f) => f);
     return { ...flow, finding: found.sort((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity))[0] };
   }).sort((a, b) => rank(a) - rank(b));
@@ -72,18 +77,22 @@ function flows() {
 function flowCard(f) {
   const mark = f.finding && el("span", "badge", f.route ? `${f.finding.severity}: ${f.finding.code}` : `not in Kong: ${f.finding.code}`);
   const steps = f.route ? el("div", "flow",
-    el("div", "", ...codes(f.hosts, "any host")), el("div", "", ...codes(f.match, "any request"), el("code", "faint", f.route)),
+    el("div", "", ...codes(f.hosts, "any host")), el("div", "", ...codes(f.match, "any request")),
     el("div", "", ...codes(f.plugins, "none")), el("div", "", ...codes([f.service])), el("div", "", ...codes(f.targets, "no targets")),
   ) : el("p", "text faint", f.finding.message);
-  return el("div", `card ${f.finding?.severity ?? ""}`, mark, el("code", "faint", f.object), steps);
+  return el("div", `card ${f.finding?.severity ?? ""}`, el("div", "title", mark, code("subject", f.object), f.route && code("faint aside", f.route)), steps);
 }
+
+// Search sees an item's values, and not the names of its fields.
+const textOf = (value) => typeof value === "object" ? Object.values(value ?? {}).map(textOf).join("\n") : String(value ?? "");
 
 // A list draws a page at a time, which keeps 10,000 routes quick.
 function list(id, items, draw, empty) {
   const container = document.querySelector(`#${id} .list`);
   const entries = (items ?? []).map((item) => ({ item }));
   return (words) => {
-    const matching = entries.filter((e) => words.every((word) => (e.text ??= JSON.stringify(Object.values(e.item)).toLowerCase()).includes(word)));
+    const matching = entries.filter((e) => words.every((word) => (e.text ??= textOf(e.item).toLowerCase()).includes(word)));
+    document.querySelector(`nav a[href="#${id}"] span`).textContent = matching.length.toLocaleString("en");
     const more = el("button", "");
     let shown = 0;
     more.onclick = () => {
@@ -96,18 +105,19 @@ function list(id, items, draw, empty) {
   };
 }
 
-const row = (left, right) => el("div", "row", el("code", "", left), el("span", "faint", right));
+const row = (left, right) => el("div", "row", code("", left), el("span", "faint", right));
 const lists = [
   list("findings", data.findings, findingCard, "None."),
   list("diff", data.diff?.changes, changeCard, data.diff ? "Nothing changed." : "There was no last good config to compare with."),
   list("flows", flows(), flowCard, "There are no routes."),
-  list("redacted", data.replaced, (r) => row(r.place, r.rule), "Nothing had to be replaced."),
+  list("redacted", replaced, (r) => row(r.place, r.rule), "Nothing had to be replaced."),
   list("gaps", data.gaps, (g) => row(g.kind + (g.namespace ? ` in ${g.namespace}` : ""), g.reason), "Everything was read."),
 ];
 if (data.diff) {
-  const { baseline, endpoints } = data.diff;
+  const { baseline, endpoints, secretsMoved } = data.diff;
   document.querySelector("#diff .note").textContent = [`Against ${baseline.source}.`, baseline.trust, ...(baseline.notes ?? []),
-    endpoints.length ? `${plural(endpoints.length, "target")} came or went.` : ""].join(" ");
+    endpoints?.length ? `${plural(endpoints.length, "target")} came or went.` : "",
+    secretsMoved ? `These have a new version: ${some(secretsMoved)}.` : ""].join(" ");
 }
 const search = document.getElementById("search");
 search.oninput = () => lists.forEach((show) => show(search.value.toLowerCase().split(/\s+/).filter((word) => word)));

@@ -2,18 +2,19 @@
 package report
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/kong"
-	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/redact"
 )
 
@@ -36,79 +37,62 @@ var (
 	script string
 )
 
-// A flow is the way of one route: host, route, plugins, service, targets.
-type flow struct {
-	Object  object.Ref `json:"object"`
-	Hosts   []string   `json:"hosts,omitempty"`
-	Route   string     `json:"route"`
-	Match   []string   `json:"match,omitempty"`
-	Plugins []string   `json:"plugins,omitempty"`
-	Service string     `json:"service"`
-	Targets []string   `json:"targets,omitempty"`
-	// Parts are the other objects on the way, whose findings mark the flow too.
-	Parts []object.Ref `json:"parts,omitempty"`
-}
-
-type data struct {
-	Version   string               `json:"version"`
-	Settings  pipeline.Settings    `json:"settings"`
-	Findings  []pipeline.Finding   `json:"findings"`
-	Diff      any                  `json:"diff"`
-	Flows     []flow               `json:"flows"`
-	Consumers int                  `json:"consumers"`
-	Replaced  []redact.Replacement `json:"replaced"`
-	Gaps      []pipeline.Gap       `json:"gaps"`
+// A summary is the page's data, but for its two longest lists.
+type summary struct {
+	Version   string             `json:"version"`
+	Settings  pipeline.Settings  `json:"settings"`
+	Findings  []pipeline.Finding `json:"findings"`
+	Diff      any                `json:"diff"`
+	Consumers int                `json:"consumers"`
+	Gaps      []pipeline.Gap     `json:"gaps"`
 }
 
 // Write writes one file that needs no network. The data goes in as JSON, and the script shows it as text only.
 func (p Page) Write(w io.Writer) error {
+	if buffer, ok := w.(*bytes.Buffer); ok { // Doubling would take three times the memory.
+		buffer.Grow(p.likelySize())
+	}
 	head, tail, _ := strings.Cut(markup, "{{data}}")
-	digest := func(text string) string {
-		sum := sha256.Sum256([]byte(text))
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-	}
 	fill := strings.NewReplacer("{{style}}", style, "{{script}}", script, "{{style-digest}}", digest(style), "{{script-digest}}", digest(script))
-	if _, err := fill.WriteString(w, head); err != nil {
-		return err
-	}
-	// The encoder escapes <, so no name can end the script element.
-	err := json.NewEncoder(w).Encode(data{p.Version, p.Pass.Settings, p.Findings, p.Diff, flowsOf(p.Pass.Model), len(p.Pass.Model.Consumers), p.Replaced, p.Pass.Gaps})
-	if err != nil {
-		return err
-	}
-	_, err = fill.WriteString(w, tail)
-	return err
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out) // It escapes <, so no name can end the script element.
+
+	out.WriteString(fill.Replace(head) + `{"summary":`)
+	summaryErr := encoder.Encode(summary{p.Version, p.Pass.Settings, p.Findings, p.Diff, len(p.Pass.Model.Consumers), p.Pass.Gaps})
+	out.WriteString(`,"flows":`)
+	flowsErr := encodeList(out, encoder, flowsOf(p.Pass.Model))
+	out.WriteString(`,"replaced":`)
+	replacedErr := encodeList(out, encoder, slices.Values(p.Replaced))
+	out.WriteString("}" + fill.Replace(tail))
+	return cmp.Or(summaryErr, flowsErr, replacedErr, out.Flush())
 }
 
-// maxTargets keeps many routes to one large upstream from making the page quadratic.
-const maxTargets = 5
+func (p Page) likelySize() int {
+	const perFlow, perReplacement, perFinding = 360, 80, 300
+	size := len(markup) + len(style) + len(script) + perReplacement*len(p.Replaced) + perFinding*len(p.Findings)
+	for _, service := range p.Pass.Model.Services {
+		size += perFlow * len(service.Routes)
+	}
+	return size
+}
 
-func flowsOf(model *kong.Config) (flows []flow) {
-	targets := map[string][]string{}
-	for _, upstream := range model.Upstreams {
-		for _, target := range upstream.Targets[:min(len(upstream.Targets), maxTargets)] {
-			targets[upstream.Name] = append(targets[upstream.Name], target.Target)
+// digest names a style or a script in the page's Content-Security-Policy.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// encodeList writes an item at a time, so that the list is never whole in memory.
+func encodeList[T any](out *bufio.Writer, encoder *json.Encoder, items iter.Seq[T]) error {
+	var item T
+	separator := ""
+	out.WriteString("[")
+	for item = range items {
+		out.WriteString(separator)
+		if err := encoder.Encode(&item); err != nil {
+			return err
 		}
-		if more := len(upstream.Targets) - maxTargets; more > 0 {
-			targets[upstream.Name] = append(targets[upstream.Name], fmt.Sprintf("and %d more", more))
-		}
+		separator = ","
 	}
-	index := model.IndexPlugins()
-	for service, route := range model.Routes() {
-		f := flow{Object: route.Origin.Owner().Object, Hosts: route.Hosts, Route: route.Name, Service: service.Name, Targets: targets[service.Host]}
-		if f.Match = slices.Concat(route.Methods, route.Paths, route.SNIs); route.Expression != nil {
-			f.Match = []string{*route.Expression}
-		}
-		for _, destination := range route.Destinations {
-			f.Match = append(f.Match, fmt.Sprint("port ", destination.Port))
-		}
-		for _, backend := range service.Backends {
-			f.Parts = append(f.Parts, backend.Target)
-		}
-		for _, effect := range index.On(service, route) {
-			f.Plugins, f.Parts = append(f.Plugins, effect.Plugin.Name), append(f.Parts, effect.Plugin.Origin.Owner().Object)
-		}
-		flows = append(flows, f)
-	}
-	return flows
+	return out.WriteByte(']')
 }
