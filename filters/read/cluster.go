@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -24,6 +25,8 @@ import (
 type Cluster struct {
 	client *rest.RESTClient
 	codecs serializer.CodecFactory
+	// gaveUp is set once a request has failed all its attempts.
+	gaveUp atomic.Bool
 }
 
 // NewCluster connects to nothing yet. config's Timeout and QPS apply to each request.
@@ -37,7 +40,7 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.NegotiatedSerializer, config.WarningHandlerWithContext = codecs.WithoutConversion(), rest.NoWarnings{}
 	client, err := rest.UnversionedRESTClientFor(config)
-	return &Cluster{client, codecs}, err
+	return &Cluster{client: client, codecs: codecs}, err
 }
 
 const (
@@ -73,7 +76,11 @@ func (c *Cluster) get(ctx context.Context, path string, query url.Values, accept
 			return result.Raw()
 		}
 		var status apierrors.APIStatus
-		if attempt == attempts || ctx.Err() != nil || errors.As(err, &status) && status.Status().Code < 500 && !apierrors.IsTooManyRequests(err) {
+		if ctx.Err() != nil || errors.As(err, &status) && status.Status().Code < 500 && !apierrors.IsTooManyRequests(err) {
+			return nil, err
+		}
+		if attempt == attempts {
+			c.gaveUp.Store(true)
 			return nil, err
 		}
 		pause := 100*time.Millisecond<<(attempt-1) + rand.N(100*time.Millisecond<<(attempt-1)) //nolint:gosec // It is jitter.
@@ -93,10 +100,12 @@ func (c *Cluster) pages(ctx context.Context, path string, query url.Values, acce
 	query = maps.Clone(query)
 	for restarts := 0; ; {
 		page, err := c.get(ctx, path, query, accept)
-		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && restarts < 2 {
-			restarts++
-			query.Del("continue")
-			continue
+		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+			if restarts++; restarts <= 2 {
+				query.Del("continue")
+				continue
+			}
+			c.gaveUp.Store(true)
 		}
 		if err != nil {
 			return err

@@ -47,8 +47,12 @@ type collector struct {
 }
 
 // Collect reads into a pass what the controller would watch, given the pass's settings.
-// A list that fails becomes a gap, so call [Cluster.Ping] first.
+// A list that fails becomes a gap, so call [Cluster.Ping] first. So does a request that failed before,
+// in the search for the controller's pod, since the settings may then be wrong.
 func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collection) error {
+	if c.gaveUp.Swap(false) {
+		pass.Gaps = append(pass.Gaps, pipeline.Gap{Kind: "Pod", Reason: "a request for the controller's settings failed"})
+	}
 	isHolder := func(k *pipeline.Kind) bool { return k.Name == "Secret" || k.Name == "ConfigMap" }
 	col := &collector{Cluster: c, Collection: how, pass: pass}
 	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), isHolder), func(object.Object) bool { return true })
@@ -71,6 +75,7 @@ func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collecti
 	slices.SortFunc(pass.Gaps, func(a, b pipeline.Gap) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace))
 	})
+	c.gaveUp.Store(false) // These failures have gaps of their own.
 	return ctx.Err()
 }
 
@@ -141,7 +146,7 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 		return next, err
 	})
 	switch {
-	case apierrors.IsNotFound(err) && !isBuiltIn:
+	case !isBuiltIn && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && c.isNotServed(ctx, kind)):
 		return // Its CRD is not installed.
 	case apierrors.IsForbidden(err):
 		gap.Reason = pipeline.Forbidden
@@ -158,6 +163,14 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 		add(c.pass, d)
 		delete(c.pass.Sources, d.ref)
 	}
+}
+
+// isNotServed asks discovery, which is open to all, since RBAC forbids a kind before the server looks whether it has it.
+func (c *Cluster) isNotServed(ctx context.Context, kind *pipeline.Kind) bool {
+	var served metav1.APIResourceList
+	err := c.Get(ctx, path.Join("/apis", kind.Group, kind.Versions[0]), &served)
+	return apierrors.IsNotFound(err) || err == nil && served.GroupVersion != "" &&
+		!slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == kind.Plural })
 }
 
 func listPath(kind *pipeline.Kind, namespace string) string {
