@@ -31,12 +31,16 @@ func WriteFile(ctx context.Context, path string, content []byte) error {
 	} else if err == nil && !info.Mode().IsRegular() { // A device or a pipe cannot be replaced.
 		return cannotWrite(path, os.WriteFile(path, content, 0o600))
 	}
-	partial := partialName(path)
+	target := path
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		target = resolved // A rename would replace the link, which may be /dev/stdout.
+	}
+	partial := partialName(target)
 	defer os.Remove(partial)
 	if err := cmp.Or(writeNew(partial, content), ctx.Err()); err != nil {
 		return cannotWrite(path, err)
 	}
-	return cannotWrite(path, os.Rename(partial, path))
+	return cannotWrite(path, os.Rename(partial, target))
 }
 
 func writeNew(path string, content []byte) error {
@@ -108,8 +112,10 @@ func Upload(ctx context.Context, presigned string, content []byte) error {
 			return ctx.Err()
 		case err != nil && attempt == attempts:
 			return fmt.Errorf("the upload failed: %s; check that this machine can reach the URL's host", live.Cause(err))
-		case err == nil && (attempt == attempts || status < 500 && status != http.StatusTooManyRequests):
+		case err == nil && status < 500 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout:
 			return fmt.Errorf("the upload was refused with status %d; the URL must be signed for PUT, and not have expired", status)
+		case attempt == attempts:
+			return fmt.Errorf("the upload failed %d times, the last with status %d; try again later", attempts, status)
 		}
 		select {
 		case <-time.After(250*time.Millisecond<<attempt + rand.N(250*time.Millisecond)): //nolint:gosec // It is jitter.

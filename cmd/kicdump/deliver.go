@@ -88,23 +88,25 @@ func (a *app) deliver(ctx context.Context, bundle *dump.Bundle, to destination) 
 	if err != nil {
 		return err
 	}
+	// The file comes first, so that a failed upload leaves something to send by hand.
+	if to.path != "" && to.path != "-" && !to.isFolder() {
+		if err := dump.WriteFile(ctx, to.path, archive); err != nil {
+			return err
+		}
+		a.log.Info(fmt.Sprintf("wrote %s to %s", what, to.path))
+	}
 	if to.uploadURL != "" {
 		if err := dump.Upload(ctx, to.uploadURL, archive); err != nil {
 			return err
 		}
 		a.log.Info("uploaded " + what)
 	}
-	switch {
-	case to.path == "-":
-		if lines := bytes.Count(archive, []byte("\n")); to.logLines > 0 && lines > to.logLines {
-			return fmt.Errorf("the bundle has %d lines, and the log would keep %d; send it with --upload, write it to a volume, or narrow it with --only", lines, to.logLines)
-		}
-		a.stdout.write(archive)
-	case to.path != "" && !to.isFolder():
-		if err := dump.WriteFile(ctx, to.path, archive); err != nil {
-			return err
-		}
-		a.log.Info(fmt.Sprintf("wrote %s to %s", what, to.path))
+	if to.path != "-" {
+		return nil
 	}
+	if lines := bytes.Count(archive, []byte("\n")); to.logLines > 0 && lines > to.logLines {
+		return fmt.Errorf("the bundle has %d lines, and the log would keep %d; send it with --upload, write it to a volume, or narrow it with --only", lines, to.logLines)
+	}
+	a.stdout.write(archive)
 	return nil
 }
