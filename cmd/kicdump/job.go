@@ -40,6 +40,7 @@ func (a *app) jobCommand() *cobra.Command {
 	flags.StringVarP(&f.Namespace, "namespace", "n", "kong", "the `NAMESPACE` to run in, which is best the controller's")
 	flags.StringVar(&f.Image, "image", job.DefaultImage(dump.Version()), "the `IMAGE` of kicdump to run")
 	flags.BoolVar(&f.PortForward, "port-forward", false, "grant port-forwarding in that namespace, which an Admin API on loopback needs")
+	flags.BoolVar(&f.ClusterScoped, "cluster-scoped", false, "with --watch-namespace, add a ClusterRole for the kinds that have no namespace")
 	flags.StringVar(&f.Volume, "volume", "", "write the bundle to this PersistentVolumeClaim, by `NAME`, and not to the log")
 	flags.StringVar(&f.UploadSecret, "upload", "", "PUT the bundle to the presigned URL in the key url of this `SECRET`, and not to the log")
 	flags.StringVar(&f.KeySecret, "redaction-key-secret", "", "take the redaction key from the key named key of this `SECRET`")
@@ -61,6 +62,9 @@ func (a *app) job(cmd *cobra.Command, f *jobFlags) error {
 	f.applySettings(&settings)
 	if len(settings.WatchNamespaces) > 0 {
 		f.WatchNamespaces = read.Namespaces(settings)
+	}
+	if slices.ContainsFunc(f.WatchNamespaces, func(name string) bool { return len(validation.IsDNS1123Label(name)) > 0 }) {
+		return errors.New("--watch-namespace takes the names of namespaces")
 	}
 	var err error
 	if f.Args, err = f.passedOn(cmd); err != nil {
@@ -90,9 +94,15 @@ func (f *jobFlags) check() error {
 		return errors.New("only an encrypted bundle can go in the log; give a recipient, or --volume or --upload")
 	case f.lastGood != "" && !slices.Contains([]string{"kong", "controller", "none"}, f.lastGood) && !strings.Contains(f.lastGood, "://"):
 		return errors.New("a Job has no files; --last-good takes kong, controller, none or a URL")
+	case strings.ContainsAny(f.lastGood, "@?"):
+		return errors.New("whoever may read the Job would see the credentials in --last-good; give a URL with no user and no query")
+	case f.Image == "":
+		return errors.New("--image is empty; name the image of kicdump to run")
+	case len(validation.IsDNS1123Label(f.Namespace)) > 0:
+		return errors.New("--namespace takes the name of a namespace")
 	}
-	for flag, name := range map[string]string{"namespace": f.Namespace, "volume": f.Volume, "upload": f.UploadSecret, "redaction-key-secret": f.KeySecret} {
-		if (name != "" || flag == "namespace") && len(validation.IsDNS1123Subdomain(name)) > 0 {
+	for flag, name := range map[string]string{"volume": f.Volume, "upload": f.UploadSecret, "redaction-key-secret": f.KeySecret} {
+		if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
 			return fmt.Errorf("--%s takes the name of a Kubernetes object", flag) // It may be the URL itself.
 		}
 	}

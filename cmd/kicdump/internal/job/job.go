@@ -29,7 +29,9 @@ type Spec struct {
 	Namespace, Image string
 	// WatchNamespaces, if set, get a Role each, in place of the ClusterRole.
 	WatchNamespaces []string
-	PortForward     bool
+	// ClusterScoped adds to those Roles a ClusterRole for the kinds that no Role can grant.
+	ClusterScoped bool
+	PortForward   bool
 	// Volume names a PersistentVolumeClaim, and the other two name Secrets.
 	Volume, UploadSecret, KeySecret string
 	Encrypted                       bool
@@ -105,7 +107,6 @@ func (s Spec) bundlePath() string {
 
 // pod meets the restricted Pod Security level.
 func (s Spec) pod(logLines int) corev1.PodSpec {
-	const nonRoot = int64(65532)
 	container := corev1.Container{
 		Name: name, Image: s.Image, Args: []string{"dump"},
 		Env: []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: "900MiB"}},
@@ -127,7 +128,7 @@ func (s Spec) pod(logLines int) corev1.PodSpec {
 	pod := corev1.PodSpec{
 		ServiceAccountName: name, RestartPolicy: corev1.RestartPolicyNever, EnableServiceLinks: new(false),
 		SecurityContext: &corev1.PodSecurityContext{
-			RunAsNonRoot: new(true), RunAsUser: new(nonRoot), FSGroup: new(nonRoot),
+			RunAsNonRoot:   new(true), // The image names the user. OpenShift picks its own, and refuses a pod that asks for one.
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
@@ -141,6 +142,7 @@ func (s Spec) pod(logLines int) corev1.PodSpec {
 	if s.Volume != "" {
 		container.Args = append(container.Args, "--output="+s.bundlePath())
 		container.VolumeMounts = []corev1.VolumeMount{{Name: "out", MountPath: "/out"}}
+		pod.SecurityContext.FSGroup = new(int64(65532))
 		pod.Volumes = []corev1.Volume{{Name: "out", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: s.Volume}}}}
 	} else if s.UploadSecret == "" {
 		container.Args = append(container.Args, "--output=-", "--armor", fmt.Sprint("--log-lines=", logLines))
@@ -152,7 +154,8 @@ func (s Spec) pod(logLines int) corev1.PodSpec {
 // Instructions says how to fetch the result and how to clean up.
 func (s Spec) Instructions(troubleshoot bool) string {
 	kubectl := "kubectl -n " + s.Namespace
-	steps := []string{"Once this is applied:", kubectl + " wait --for=condition=complete --timeout=15m job/" + name}
+	// Any condition ends the wait, since a Job that has failed never gets Complete.
+	steps := []string{"Once this is applied:", kubectl + " wait --for='jsonpath={.status.conditions[0].status}=True' --timeout=16m job/" + name}
 	switch {
 	case troubleshoot:
 		steps = []string{
@@ -167,11 +170,14 @@ func (s Spec) Instructions(troubleshoot bool) string {
 		steps = append(steps, kubectl+" logs job/"+name+" > kicdump.log   # send this file, within the hour")
 	}
 	kinds := "job,serviceaccount,role,rolebinding"
-	if len(s.WatchNamespaces) == 0 {
+	if s.hasClusterRole() {
 		kinds += ",clusterrole,clusterrolebinding"
 	}
 	for _, namespace := range s.namespaces() {
 		steps = append(steps, fmt.Sprintf("kubectl -n %s delete %s -l app.kubernetes.io/name=%s   # clean up", namespace, kinds, name))
+	}
+	if !s.hasClusterRole() {
+		steps = append(steps, "# Roles cannot grant IngressClass, KongClusterPlugin and the other cluster-scoped kinds, so the bundle will be partial; --cluster-scoped adds them.")
 	}
 	return strings.Join(steps, "\n")
 }

@@ -19,20 +19,24 @@ func rule(group, verb string, resources ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: []string{verb}}
 }
 
+func (s Spec) hasClusterRole() bool { return len(s.WatchNamespaces) == 0 || s.ClusterScoped }
+
 // listRules allow the lists of what the controller watches, of its Events, and of pods, to find it.
-func listRules(clusterWide bool) []rbacv1.PolicyRule {
-	rules := []rbacv1.PolicyRule{rule("", "list", "events", "pods")}
+func listRules(namespaced, clusterScoped bool) (rules []rbacv1.PolicyRule) {
+	if namespaced {
+		rules = append(rules, rule("", "list", "events", "pods"))
+	}
 	for _, kind := range pipeline.Kinds() {
 		i := slices.IndexFunc(rules, func(r rbacv1.PolicyRule) bool { return r.APIGroups[0] == kind.Group })
 		switch {
-		case kind.ClusterScoped && !clusterWide:
+		case kind.ClusterScoped && !clusterScoped, !kind.ClusterScoped && !namespaced:
 		case i < 0:
 			rules = append(rules, rule(kind.Group, "list", kind.Plural))
 		default:
 			rules[i].Resources = append(rules[i].Resources, kind.Plural)
 		}
 	}
-	if clusterWide {
+	if namespaced && clusterScoped {
 		rules = append(rules, rule("gateway-operator.konghq.com", "list", "controlplanes"))
 	}
 	return rules
@@ -58,12 +62,14 @@ func (s Spec) access() []any {
 		}
 	}
 	if len(s.WatchNamespaces) == 0 {
-		grant("ClusterRole", "", append(listRules(true), discoveryRules()...))
+		grant("ClusterRole", "", append(listRules(true, true), discoveryRules()...))
+	} else if s.ClusterScoped {
+		grant("ClusterRole", "", listRules(false, true))
 	}
 	for _, namespace := range s.namespaces() {
 		var rules []rbacv1.PolicyRule
 		if len(s.WatchNamespaces) > 0 { // The Job's own too, since the controller watches its publish Service's.
-			rules = append(listRules(false), discoveryRules()...)
+			rules = append(listRules(true, false), discoveryRules()...)
 		}
 		if s.PortForward && namespace == s.Namespace {
 			rules = append(rules, rule("", "get", "pods/portforward"), rule("", "create", "pods/portforward"))
