@@ -1,0 +1,133 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+)
+
+const jobNamespace = "locked-down"
+
+// installJob applies what kicdump job prints in a namespace that enforces restricted, and returns the Job's container and the instructions.
+func installJob(t *testing.T, c *cluster, args ...string) (_ corev1.Container, instructions string) {
+	t.Helper()
+	c.namespaces(t, jobNamespace)
+	c.kubectl(t, "label", "--overwrite", "namespace", jobNamespace, "pod-security.kubernetes.io/enforce=restricted", "pod-security.kubernetes.io/warn=restricted")
+	eventually(t, func() error { return refusesPlainPods(t, c) })
+
+	printed := kicdump(t, append([]string{"job", "-n", jobNamespace, "--image=kicdump.invalid/kicdump", stamp}, args...)...)
+	manifests := printed.ok(t)
+	t.Cleanup(func() { c.tryKubectl(t, manifests, "delete", "--ignore-not-found", "--wait=false", "-f", "-").ok(t) })
+	c.tryKubectl(t, manifests, "apply", "--warnings-as-errors", "--validate=strict", "-f", "-").ok(t)
+
+	// The level is enforced on pods, and no controller is here to make one.
+	var job batchv1.Job
+	if err := yaml.Unmarshal([]byte(c.kubectl(t, "-n", jobNamespace, "get", "job/kicdump", "-o", "json")), &job); err != nil {
+		t.Fatal(err)
+	}
+	pod, err := yaml.Marshal(corev1.Pod{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: metav1.ObjectMeta{Name: "kicdump", Namespace: jobNamespace}, Spec: job.Spec.Template.Spec,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.tryKubectl(t, string(pod), "create", "--dry-run=server", "--warnings-as-errors", "-f", "-").ok(t)
+	return job.Spec.Template.Spec.Containers[0], printed.stderr
+}
+
+func refusesPlainPods(t *testing.T, c *cluster) error {
+	t.Helper()
+	if r := c.tryKubectl(t, "", "-n", jobNamespace, "run", "plain", "--image=plain.invalid/plain", "--dry-run=server"); r.code == 0 || !strings.Contains(r.stderr, "violates PodSecurity") {
+		return errors.New("the namespace does not enforce restricted: " + r.stderr)
+	}
+	return nil
+}
+
+// asJob returns the cluster as the Job's pod sees it.
+func asJob(t *testing.T, c *cluster) *cluster {
+	t.Helper()
+	pod := c.asServiceAccount(t, jobNamespace, "kicdump")
+	pod.kubectl(t, "config", "set-context", "--current", "--namespace="+jobNamespace)
+	return pod
+}
+
+func TestJobMakesItsBundle(t *testing.T) {
+	c := exampleCluster(t)
+	recipient, identity := ageKeyPair(t)
+	folder := t.TempDir()
+	c.kicdump(t, "dump", stamp, "-o", folder+"/").ok(t)
+	byAdministrator := bundleIn(t, folder)
+
+	const watch = "--watch-namespace=kong,shop,billing"
+	for name, test := range map[string]struct{ args, gaps []string }{
+		"cluster-wide":                    {},
+		"Roles, and cluster-scoped kinds": {args: []string{watch, "--cluster-scoped", "--port-forward"}},
+		"Roles only":                      {[]string{watch}, []string{"GatewayClass", "IngressClass", "KongClusterPlugin", "KongLicense", "KongVault", "Namespace"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if test.gaps != nil {
+				// A running controller leaves this mark, which says whose Gateway it is when its class cannot be read.
+				c.kubectl(t, "-n", "kong", "annotate", "gateway/public", "konghq.com/publish-service=kong/kong-proxy")
+				defer c.kubectl(t, "-n", "kong", "annotate", "gateway/public", "konghq.com/publish-service-")
+			}
+			container, instructions := installJob(t, c, append(test.args, "-r", recipient)...)
+			pod := asJob(t, c)
+			ran := pod.kicdump(t, container.Args...)
+			log := ran.ok(t)
+			wantEqual(t, "stderr, whose lines could land inside the bundle", ran.stderr, "")
+
+			bundle := unpackBundle(t, log[max(0, strings.Index(log, "-----BEGIN AGE")):], identity)
+			wantEqual(t, "gaps", bundle.gaps(t), test.gaps)
+			wantEqual(t, "faults", bundle.faults(t), exampleOutage)
+			wantEqual(t, "config", bundle["config.json"], byAdministrator["config.json"])
+			wantEqual(t, "whether the log has a rule to add", strings.Contains(log, "resources: [ingressclasses], verbs: [list]"), test.gaps != nil)
+			kicdump(t, "replay", writeFile(t, filepath.Join(t.TempDir(), "kicdump.log"), log), "-i", identity).ok(t)
+			wantEqual(t, "may it delete Secrets", pod.tryKubectl(t, "", "-n", "shop", "auth", "can-i", "delete", "secrets").stdout, "no\n")
+			wantEqual(t, "may it list Secrets elsewhere", pod.tryKubectl(t, "", "-n", "kube-system", "auth", "can-i", "list", "secrets").code == 0, test.args == nil)
+
+			followInstructions(t, c, instructions)
+		})
+	}
+}
+
+// followInstructions waits for a Job that has failed, which must not take until the timeout, and cleans up.
+func followInstructions(t *testing.T, c *cluster, instructions string) {
+	t.Helper()
+	c.kubectl(t, "-n", jobNamespace, "patch", "job/kicdump", "--subresource=status", "--type=merge", "-p",
+		`{"status": {"startTime": "2020-01-01T00:00:00Z", "conditions": [{"type": "FailureTarget", "status": "True"}, {"type": "Failed", "status": "True"}]}}`)
+	for _, line := range regexp.MustCompile(`kubectl -n \S+ (wait|delete) .*`).FindAllString(instructions, -1) {
+		run(t, c.command("sh", "-c", line)).ok(t)
+	}
+	left := c.kubectl(t, "get", "job,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding", "-A", "--field-selector=metadata.name=kicdump", "-o", "name")
+	wantEqual(t, "what is left after cleaning up", left, "")
+}
+
+func TestJobWithoutAccessToSecrets(t *testing.T) {
+	c := exampleCluster(t)
+	recipient, _ := ageKeyPair(t)
+	installJob(t, c, "-r", recipient, "--volume=dumps")
+	role := c.kubectl(t, "get", "clusterrole/kicdump", "-o", "yaml")
+	c.tryKubectl(t, strings.ReplaceAll(role, "  - secrets\n", ""), "replace", "-f", "-").ok(t)
+
+	folder := t.TempDir()
+	ran := asJob(t, c).kicdump(t, "dump", "-o", folder+"/", "--last-good", example+"/last-good.yaml")
+	ran.ok(t)
+	bundle := bundleIn(t, folder)
+	wantEqual(t, "gaps", bundle.gaps(t), []string{"Secret"})
+	wantEqual(t, "faults", bundle.faults(t), exampleOutage)
+	if !strings.Contains(ran.stderr, `{apiGroups: [""], resources: [secrets], verbs: [list]}`) {
+		t.Errorf("the rule to add is not in:\n%s", ran.stderr)
+	}
+	if strings.Contains(bundle["diff.json"], `"removed"`) {
+		t.Errorf("the diff takes an unread credential for a removed one:\n%s", bundle["diff.json"])
+	}
+}
