@@ -127,6 +127,7 @@ func (p *part) parse(namespace string) {
 
 func gather(pass *pipeline.Pass, parts []*part, collected *collection) error {
 	recognised := map[*File]bool{}
+	pass.Sources = make(map[object.Ref]object.Source, len(parts))
 	for _, p := range parts {
 		if p.err != nil && (!p.file.found || bytes.Contains(p.file.Data, []byte("kind"))) {
 			return p.err
@@ -163,7 +164,11 @@ func add(pass *pipeline.Pass, d decoded) {
 	if d.object == nil && d.faults == nil {
 		return
 	}
-	earlier, earlierSource := pass.Objects.Find(d.ref), pass.Sources[d.ref]
+	var earlier object.Object
+	earlierSource, isRepeated := pass.Sources[d.ref]
+	if isRepeated {
+		earlier = pass.Objects.Find(d.ref)
+	}
 	pass.Sources[d.ref] = d.source
 	for _, f := range d.faults {
 		pass.Report(f.code, object.Place{Object: d.ref, Field: f.field}, "%s", f.message).Suggest("%s", f.hint)

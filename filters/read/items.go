@@ -36,8 +36,9 @@ func split(file *File) ([]chunk, error) {
 	if looksLikeJSON.Match(file.Data[:min(len(file.Data), 256)]) {
 		return splitJSON(file)
 	}
-	var chunks []chunk
-	for _, document := range splitYAML(file) {
+	documents := splitYAML(file)
+	chunks := make([]chunk, 0, len(documents))
+	for _, document := range documents {
 		chunks = append(chunks, document.splitItems()...)
 	}
 	return chunks, nil
@@ -47,6 +48,10 @@ var looksLikeJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 func splitJSON(file *File) (chunks []chunk, err error) {
 	decoder, lines := json.NewDecoder(bytes.NewReader(file.Data)), lineCounter{text: file.Data}
+	if json.Valid(file.Data) { // One value, which the decoder would copy twice.
+		start := bytes.IndexAny(file.Data, "[{")
+		return []chunk{{file: file, text: bytes.TrimSpace(file.Data), line: lines.at(start), isJSON: true}}, nil
+	}
 	for {
 		var value json.RawMessage
 		switch err := decoder.Decode(&value); {
@@ -63,7 +68,7 @@ func splitJSON(file *File) (chunks []chunk, err error) {
 			return nil, fmt.Errorf("%s:%d: not valid JSON; check the commas, brackets and quotes there, and that the file is whole", file.Name, lines.at(end)+1)
 		}
 		end := int(decoder.InputOffset())
-		chunks = append(chunks, chunk{file, file.Data[end-len(value) : end], lines.at(end - len(value)), true})
+		chunks = append(chunks, chunk{file: file, text: file.Data[end-len(value) : end], line: lines.at(end - len(value)), isJSON: true})
 	}
 }
 
@@ -86,7 +91,7 @@ func (c chunk) toJSON() (text []byte, root *yamlv3.Node, err error) {
 	}
 	var document yamlv3.Node
 	if err = yamlv3.Unmarshal(c.text, &document); err == nil && len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
-		root = document.Content[0]
+		root = c.rootOf(&document)
 		text, err = toJSON(root, len(c.text))
 	}
 	if err != nil {
@@ -114,11 +119,25 @@ func (f File) JSON() ([]byte, error) {
 
 // items gives the values in a chunk: its own or, if it is a list, its members'. listed is the kind that a typed list is of.
 func (c chunk) items() (items []item, listed string, err error) {
+	source := c.source()
+	if !c.isJSON {
+		text, line, ok := blockToJSON(make([]byte, 0, len(c.text)+len(c.text)/6), string(c.text))
+		if ok && c.isItem {
+			text = text[1 : len(text)-1]
+		}
+		if ok {
+			list, _, _ := listIn(text)
+			ok = !list.IsArray() // The lines of its members take a tree.
+		}
+		if ok {
+			source.Line = c.line + line
+			return []item{{json: text, source: source}}, "", nil
+		}
+	}
 	text, root, err := c.toJSON()
 	if text == nil {
 		return nil, "", err
 	}
-	source := c.source()
 	list, path, implied := listIn(text)
 	if !list.IsArray() {
 		if !c.isJSON {
@@ -128,12 +147,12 @@ func (c chunk) items() (items []item, listed string, err error) {
 	}
 
 	lines := lineCounter{text: text}
-	for i, member := range list.Array() {
+	for i, member := range list.ForEach {
 		one := item{text[member.Index : member.Index+len(member.Raw)], source, implied}
 		if c.isJSON {
-			one.source = chunk{c.file, one.json, c.line + lines.at(member.Index), true}.source()
+			one.source = chunk{file: c.file, text: one.json, line: c.line + lines.at(member.Index), isJSON: true}.source()
 		} else {
-			prefix := fmt.Sprintf("%s[%d].", path, i)
+			prefix := fmt.Sprintf("%s[%d].", path, i.Int())
 			one.source.Line = c.line + lineOf(root, prefix)
 			one.source.LineOf = func(field string) int { return source.LineOf(prefix + field) }
 		}
@@ -157,21 +176,32 @@ func listIn(text []byte) (list gjson.Result, path string, implied metav1.TypeMet
 	return gjson.GetBytes(text, "items"), "items", implied
 }
 
+// rootOf gives the value in a chunk's document.
+func (c chunk) rootOf(document *yamlv3.Node) *yamlv3.Node {
+	root := document.Content[0]
+	if c.isItem && len(root.Content) == 1 {
+		return root.Content[0]
+	}
+	return root
+}
+
 // source keeps no syntax tree. The few chunks that have findings are parsed again.
 func (c chunk) source() object.Source {
-	var parsed struct {
-		sync.Once
-		root *yamlv3.Node
+	const long = 1 << 12 // Such a chunk may have findings by the thousand, so it is parsed just once more.
+	source := object.Source{File: c.file.Name, Line: c.line + 1}
+	if len(c.text) < long {
+		source.LineOf = func(field string) int { return c.line + lineOf(c.tree(), field) }
+	} else {
+		tree := sync.OnceValue(c.tree)
+		source.LineOf = func(field string) int { return c.line + lineOf(tree(), field) }
 	}
-	return object.Source{File: c.file.Name, Line: c.line + 1, LineOf: func(field string) int {
-		parsed.Do(func() {
-			if document := (yamlv3.Node{}); yamlv3.Unmarshal(c.text, &document) == nil && len(document.Content) > 0 {
-				parsed.root = document.Content[0]
-			}
-		})
-		if parsed.root == nil {
-			return c.line + 1
-		}
-		return c.line + lineOf(parsed.root, field)
-	}}
+	return source
+}
+
+func (c chunk) tree() *yamlv3.Node {
+	var document yamlv3.Node
+	if yamlv3.Unmarshal(c.text, &document) != nil || len(document.Content) == 0 {
+		return &yamlv3.Node{Line: 1}
+	}
+	return c.rootOf(&document)
 }

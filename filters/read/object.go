@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,7 +44,8 @@ func (d decoded) unreadable(field, message, hint string) decoded {
 func (it item) decode(defaultNamespace string) decoded {
 	get := func(path string) string { return gjson.GetBytes(it.json, path).Str }
 	apiVersion, kindName := cmp.Or(get("apiVersion"), it.implied.APIVersion), cmp.Or(get("kind"), it.implied.Kind)
-	d := decoded{ref: object.Ref{Kind: kindName, Namespace: get("metadata.namespace"), Name: get("metadata.name")}, source: it.source}
+	metadata := gjson.GetBytes(it.json, "metadata").Raw
+	d := decoded{ref: object.Ref{Kind: kindName, Namespace: gjson.Get(metadata, "namespace").Str, Name: gjson.Get(metadata, "name").Str}, source: it.source}
 	if it.json[0] != '{' || d.ref.Name == "" && (kindName == "" || apiVersion == "") || kindName+apiVersion == "" {
 		return decoded{}
 	}
@@ -69,15 +71,24 @@ func (it item) decode(defaultNamespace string) decoded {
 	if kind.Name == "Secret" {
 		text, d.masked = withoutMasks(text)
 	}
-	d.object = kind.New()
-	unknown, err := kjson.UnmarshalStrict(text, d.object)
-	if err != nil {
-		return d.mistyped(err)
+	// If a cluster has taken it, that may know newer fields.
+	isStored := gjson.Get(metadata, "resourceVersion").Str != ""
+	var unknown []error
+	// The first decoder is twice as fast, and stricter. What it refuses goes to the API server's own.
+	if d.object = kind.New(); jsonv2.Unmarshal(text, d.object, jsonv2.RejectUnknownMembers(!isStored)) != nil {
+		var err error
+		d.object = kind.New()
+		if unknown, err = kjson.UnmarshalStrict(text, d.object); err != nil {
+			return d.mistyped(err)
+		}
+	}
+	if d.object.GetNamespace() == d.ref.Namespace && d.object.GetName() == d.ref.Name {
+		d.ref = object.RefOf(d.object) // One copy of the strings is enough.
 	}
 	d.object.SetNamespace(d.ref.Namespace)
 	d.object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
 	tidy(d.object)
-	if d.object.GetResourceVersion() == "" { // Otherwise a cluster has taken it, and may know newer fields.
+	if !isStored {
 		for _, err := range unknown {
 			d.faults = append(d.faults, strayField(d.object, err))
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"filippo.io/age/armor"
@@ -74,13 +73,16 @@ func (c *collection) gaps() (gaps []pipeline.Gap) {
 
 func isSealedLog(file File) bool { return string(file.Data) == armor.Header }
 
-var lengthOnly = regexp.MustCompile(`^\d+ bytes long$`)
+func isMask(value string) bool {
+	length, isLength := strings.CutSuffix(value, " bytes long")
+	return value == admit.Mask || isLength && length != "" && strings.Trim(length, "0123456789") == ""
+}
 
 // withoutMasks empties the values of a Secret that a collector has masked.
 func withoutMasks(secret []byte) (_ []byte, masked bool) {
-	for _, value := range gjson.GetBytes(secret, "data").Map() {
+	for _, value := range gjson.GetBytes(secret, "data").ForEach {
 		decoded, _ := base64.StdEncoding.DecodeString(value.Str[:min(len(value.Str), 32)]) // A mask may stand there bare.
-		if slices.ContainsFunc([]string{value.Str, string(decoded)}, func(s string) bool { return s == admit.Mask || lengthOnly.MatchString(s) }) {
+		if isMask(value.Str) || isMask(string(decoded)) {
 			secret, masked = bytes.ReplaceAll(secret, []byte(value.Raw), []byte(`""`)), true
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 )
@@ -151,9 +150,11 @@ var oldBooleans = map[string]bool{
 }
 
 func appendString(out []byte, s string) []byte {
-	if strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		encoded, _ := json.Marshal(s) // Any string encodes.
-		return append(out, encoded...)
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c == '"' || c == '\\' {
+			encoded, _ := json.Marshal(s) // Any string encodes.
+			return append(out, encoded...)
+		}
 	}
 	return append(append(append(out, '"'), s...), '"')
 }

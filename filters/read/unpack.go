@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"filippo.io/age"
 	"filippo.io/age/armor"
@@ -166,6 +167,9 @@ func readAll(name string, source io.Reader) ([]byte, error) {
 
 // asText drops a byte order mark, and decodes UTF-16 where one says so.
 func asText(name string, data []byte) ([]byte, error) {
+	if len(data) == 0 || data[0] < utf8.RuneSelf { // It has none, and needs no copy.
+		return data, nil
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, damaged(name, err)

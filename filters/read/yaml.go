@@ -19,10 +19,13 @@ type chunk struct {
 	// line is the number of the line before its first.
 	line   int
 	isJSON bool
+	// isItem is set if it is cut from a List, and so is a list of one.
+	isItem bool
 }
 
 // splitYAML cuts a file into documents, so that they can be parsed in parallel.
 func splitYAML(file *File) (chunks []chunk) {
+	chunks = make([]chunk, 0, 1+bytes.Count(file.Data, []byte("\n---")))
 	start, offset, firstLine, line := 0, 0, 0, 0
 	for text := range bytes.Lines(file.Data) {
 		if bytes.HasPrefix(text, []byte("---")) && (len(text) == 3 || text[3] <= ' ') && offset > start {
@@ -51,8 +54,8 @@ func (c chunk) splitItems() []chunk {
 	offset, line, start, inItems := 0, c.line, 0, false
 	for text := range bytes.Lines(c.text) {
 		switch {
-		case inItems && bytes.HasPrefix(text, []byte("- ")):
-			items, start = append(items, chunk{file: c.file, line: line}), offset
+		case inItems && text[0] == '-' && (len(text) == 1 || text[1] <= ' '):
+			items, start = append(items, chunk{file: c.file, line: line, isItem: true}), offset
 		case text[0] > ' ' && text[0] != '#':
 			inItems = string(bytes.TrimSpace(text)) == "items:"
 		}

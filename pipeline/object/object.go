@@ -2,11 +2,10 @@
 package object
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +32,14 @@ func (r Ref) String() string { return r.Kind + "/" + r.Namespace + "/" + r.Name 
 
 // Compare orders by kind, namespace and name.
 func (r Ref) Compare(other Ref) int {
-	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name))
+	switch {
+	case r.Kind != other.Kind:
+		return strings.Compare(r.Kind, other.Kind)
+	case r.Namespace != other.Namespace:
+		return strings.Compare(r.Namespace, other.Namespace)
+	default:
+		return strings.Compare(r.Name, other.Name)
+	}
 }
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -71,7 +77,9 @@ func (p Place) Dot(field string) Place {
 }
 
 // Item is an element of a list below p.
-func (p Place) Item(list string, index int) Place { return p.Dot(fmt.Sprintf("%s[%d]", list, index)) }
+func (p Place) Item(list string, index int) Place {
+	return p.Dot(list + "[" + strconv.Itoa(index) + "]")
+}
 
 func (p Place) String() string { return strings.TrimSpace(p.Object.String() + " " + p.Field) }
 

@@ -1,10 +1,11 @@
 package object
 
 import (
-	"cmp"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
+	"sync/atomic"
 )
 
 // A Store holds objects by name, and lists them in a fixed order. The zero value is empty and ready.
@@ -13,11 +14,21 @@ type Store struct {
 	shelves map[string]*shelf
 }
 
+// A shelf holds one kind. A run clones its store often and adds few names, so clones share the index until one does.
 type shelf struct {
-	byName map[name]Object
-	// These two are nil until they are asked for, and after a change.
+	*index
+	// objects has nil for those that were removed.
+	objects []Object
+	// order is the slots by name. It is nil until it is asked for, and after a name is added.
+	order []int
+	// These two are nil until they are asked for, and after any change.
 	sorted    []Object
 	namesakes map[string][]Object
+}
+
+type index struct {
+	slots  map[name]int
+	shared atomic.Bool
 }
 
 type name struct{ namespace, name string }
@@ -28,26 +39,38 @@ func (s *Store) Put(o Object) {
 	if s.shelves == nil {
 		s.shelves = map[string]*shelf{}
 	}
-	if s.shelves[ref.Kind] == nil {
-		s.shelves[ref.Kind] = &shelf{byName: map[name]Object{}}
-	}
 	sh := s.shelves[ref.Kind]
-	sh.byName[name{ref.Namespace, ref.Name}] = o
+	if sh == nil {
+		sh = &shelf{index: &index{slots: map[name]int{}}}
+		s.shelves[ref.Kind] = sh
+	}
 	sh.sorted, sh.namesakes = nil, nil
+	if slot, ok := sh.slots[name{ref.Namespace, ref.Name}]; ok {
+		sh.objects[slot] = o
+		return
+	}
+	if sh.shared.Load() {
+		sh.index = &index{slots: maps.Clone(sh.slots)}
+	}
+	sh.slots[name{ref.Namespace, ref.Name}] = len(sh.objects)
+	sh.objects, sh.order = append(sh.objects, o), nil
 }
 
 // Remove takes an object out, if it is there.
 func (s *Store) Remove(ref Ref) {
 	if sh := s.shelves[ref.Kind]; sh != nil {
-		delete(sh.byName, name{ref.Namespace, ref.Name})
-		sh.sorted, sh.namesakes = nil, nil
+		if slot, ok := sh.slots[name{ref.Namespace, ref.Name}]; ok {
+			sh.objects[slot], sh.sorted, sh.namesakes = nil, nil, nil
+		}
 	}
 }
 
 // Find returns the object of that name, or nil.
 func (s *Store) Find(ref Ref) Object {
 	if sh := s.shelves[ref.Kind]; sh != nil {
-		return sh.byName[name{ref.Namespace, ref.Name}]
+		if slot, ok := sh.slots[name{ref.Namespace, ref.Name}]; ok {
+			return sh.objects[slot]
+		}
 	}
 	return nil
 }
@@ -58,16 +81,33 @@ func (s *Store) OfKind(kind string) []Object {
 	if sh == nil {
 		return nil
 	}
+	if sh.order == nil {
+		sh.order = sh.byName()
+	}
 	if sh.sorted == nil {
-		names := slices.SortedFunc(maps.Keys(sh.byName), func(a, b name) int {
-			return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
-		})
-		sh.sorted = make([]Object, len(names))
-		for i, n := range names {
-			sh.sorted[i] = sh.byName[n]
+		sorted := make([]Object, 0, len(sh.order))
+		for _, slot := range sh.order {
+			if o := sh.objects[slot]; o != nil {
+				sorted = append(sorted, o)
+			}
 		}
+		sh.sorted = slices.Clip(sorted)
 	}
 	return sh.sorted
+}
+
+func (x *index) byName() []int {
+	names, order := make([]name, len(x.slots)), make([]int, len(x.slots))
+	for n, slot := range x.slots {
+		names[slot], order[slot] = n, slot
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		if c := strings.Compare(names[a].namespace, names[b].namespace); c != 0 {
+			return c
+		}
+		return strings.Compare(names[a].name, names[b].name)
+	})
+	return order
 }
 
 // Named lists the objects of one kind and name, in whatever namespace.
@@ -98,7 +138,8 @@ func (s *Store) All() []Object {
 func (s *Store) Clone() *Store {
 	clone := &Store{shelves: make(map[string]*shelf, len(s.shelves))}
 	for kind, sh := range s.shelves {
-		clone.shelves[kind] = &shelf{byName: maps.Clone(sh.byName), sorted: sh.sorted}
+		sh.shared.Store(true)
+		clone.shelves[kind] = &shelf{index: sh.index, objects: slices.Clone(sh.objects), order: sh.order, sorted: sh.sorted}
 	}
 	return clone
 }

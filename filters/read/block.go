@@ -1,0 +1,195 @@
+package read
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+)
+
+// blockToJSON is a short cut for the YAML that kubectl and most people write: block mappings and lists of one-line
+// scalars and literals, in ASCII. It builds no tree, which is most of a parser's cost. It declines all else, mistakes
+// included, and what it takes comes out exactly as from [toJSON]. line is that of the first value.
+func blockToJSON(out []byte, text string) (_ []byte, line int, ok bool) {
+	for i := range len(text) {
+		if c := text[i]; c > '~' || c < ' ' && c != '\n' && !strings.HasPrefix(text[i:], "\r\n") {
+			return nil, 0, false
+		}
+	}
+	b := block{converter: converter{out: out}, rest: text}
+	if b.readLine(); b.text != "---" || b.indent > 0 {
+		b.rest = text
+	}
+	b.advance()
+	line = 1 + strings.Count(text[:max(0, len(text)-len(b.rest)-1)], "\n")
+	ok = b.indent >= 0 && b.collection(0) && b.indent < 0
+	return b.out, line, ok
+}
+
+// A block reads YAML by line. Each of its methods reports whether the text was simple enough.
+type block struct {
+	converter
+	// text is what is left of the current line, and indent its column, or -1 at the end.
+	text, rest string
+	indent     int
+	scratch    yamlv3.Node
+}
+
+func (b *block) readLine() {
+	var line string
+	line, b.rest, _ = strings.Cut(b.rest, "\n")
+	b.indent = spaces(line)
+	b.text = strings.TrimSuffix(line[b.indent:], "\r")
+}
+
+func spaces(s string) (n int) {
+	for n < len(s) && s[n] == ' ' {
+		n++
+	}
+	return n
+}
+
+// advance goes to the next line that holds more than a comment.
+func (b *block) advance() {
+	for b.rest != "" {
+		if b.readLine(); b.text != "" && b.text[0] != '#' {
+			b.text = strings.TrimRight(b.text, " ")
+			return
+		}
+	}
+	b.text, b.indent = "", -1
+}
+
+func (b *block) atItem() bool { return strings.HasPrefix(b.text, "- ") }
+
+func (b *block) collection(depth int) bool {
+	switch {
+	case depth >= maxNesting:
+		return false
+	case b.atItem():
+		return b.list(depth)
+	default:
+		return b.mapping(depth)
+	}
+}
+
+func (b *block) list(depth int) bool {
+	b.out = append(b.out, '[')
+	for indent := b.indent; b.indent == indent && b.atItem(); {
+		b.separate()
+		dash := 1 + spaces(b.text[1:])
+		b.text, b.indent = b.text[dash:], indent+dash
+		if _, _, isPair := cutKey(b.text); isPair && !b.collection(depth+1) || !isPair && !b.leaf(b.text, indent) {
+			return false
+		}
+	}
+	b.out = append(b.out, ']')
+	return true
+}
+
+func (b *block) mapping(depth int) bool {
+	b.out = append(b.out, '{')
+	for indent := b.indent; b.indent == indent; {
+		key, value, ok := cutKey(b.text)
+		if !ok {
+			return false
+		}
+		b.separate()
+		if b.out = append(appendString(b.out, key), ':'); value != "" {
+			ok = b.leaf(value, indent)
+		} else if b.advance(); b.indent > indent || b.indent == indent && b.atItem() {
+			ok = b.collection(depth + 1)
+		} else {
+			b.out = append(b.out, "null"...)
+		}
+		if !ok {
+			return false
+		}
+	}
+	b.out = append(b.out, '}')
+	return true
+}
+
+// startsPlain reports whether YAML sees nothing special in how s starts.
+func startsPlain(s string) bool {
+	return strings.IndexByte("-?:,[]{}#&*!|>'\"%@`<", s[0]) < 0 && !strings.HasPrefix(s, "...")
+}
+
+// colonIn finds the colon that ends a key, or gives -1.
+func colonIn(s string) int {
+	if i := strings.Index(s, ": "); i >= 0 || s[len(s)-1] != ':' {
+		return i
+	}
+	return len(s) - 1
+}
+
+func cutKey(line string) (key, value string, ok bool) {
+	const longestKey = 1000 // YAML looks no further for the colon.
+	i := colonIn(line)
+	if i < 1 || i > longestKey || !startsPlain(line) || line[i-1] == ' ' || strings.Contains(line[:i], " #") {
+		return "", "", false
+	}
+	return line[:i], line[i+1+spaces(line[i+1:]):], true
+}
+
+// leaf writes a value that has no members. indent is that of its key or dash.
+func (b *block) leaf(value string, indent int) bool {
+	switch quote := value[0]; {
+	case value == "|" || value == "|-":
+		return b.literal(indent, value == "|")
+	case value == "{}" || value == "[]":
+		b.out = append(b.out, value...)
+	case quote == '"' || quote == '\'':
+		inner, after, closed := strings.Cut(value[1:], value[:1])
+		if !closed || after != "" || quote == '"' && strings.Contains(inner, `\`) {
+			return false
+		}
+		b.out = appendString(b.out, inner)
+	case !startsPlain(value) || colonIn(value) >= 0 || strings.Contains(value, " #") || !b.plain(value):
+		return false
+	}
+	b.advance()
+	return true
+}
+
+func (b *block) plain(value string) bool {
+	const longestWord = len("false")
+	switch first := value[0]; {
+	case first >= 'A' && len(value) > longestWord, strings.Count(value, ".") > 1:
+		b.out = appendString(b.out, value)
+		return true
+	case first >= '1' && first <= '9':
+		if _, err := strconv.Atoi(value); err == nil {
+			b.out = append(b.out, value...)
+			return true
+		}
+	}
+	b.scratch = yamlv3.Node{Kind: yamlv3.ScalarNode, Value: value}
+	b.scratch.Tag = b.scratch.ShortTag()
+	return b.scalar(&b.scratch) == nil
+}
+
+func (b *block) literal(parent int, endsLine bool) bool {
+	indent := spaces(b.rest)
+	var text []byte
+	for b.rest != "" {
+		before := b.rest
+		b.readLine()
+		switch {
+		case indent <= parent, b.text == "" && (b.indent > 0 || text == nil), b.rest == "" && !strings.HasSuffix(before, "\n"):
+			return false
+		case b.text == "" || b.indent >= indent:
+			text = append(append(text, strings.Repeat(" ", max(0, b.indent-indent))+b.text...), '\n')
+			continue
+		}
+		b.rest = before
+		break
+	}
+	if text = bytes.TrimRight(text, "\n"); endsLine && text != nil {
+		text = append(text, '\n')
+	}
+	b.out = appendString(b.out, string(text))
+	b.advance()
+	return true
+}

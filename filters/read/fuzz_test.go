@@ -1,0 +1,73 @@
+package read
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+var blockSeeds = []string{
+	"---\n# note\n\na: b\nc:\n- 1\n-   d: e\n    f:\n    - g\n- 'h'\ni:\nj: {}\n",
+	"a: |\n  one\n\n   two # kept \n\n # note\nb: |-\n  x\r\nc:\n- |\n z\n",
+	"a: yes\nb: 010\nc: 0x1F\nd: 1e3\ne: ~\nf: Null\ng: 1.2.3\nh: 2026-01-02T03:04:05Z\ni: 1_000\nj: +1\nk: .5\nl: 99999999999999999999\n",
+	"f:metadata:\n  .: {}\n  k:{\"uid\":\"1\"}: []\nurl: http://a/b#c\nq: \"a: b\"\nr: 'a\\b'\n",
+	"  - a: b\r\n    c: d\r\n  - e",
+}
+
+func TestBlockTakesCommonYAML(t *testing.T) {
+	for _, text := range append(strings.Split(application, "---\n"), blockSeeds...) {
+		if _, _, ok := blockToJSON(nil, text); !ok {
+			t.Errorf("the short cut declines:\n%s", text)
+		}
+	}
+}
+
+func FuzzBlockAgreesWithParser(f *testing.F) {
+	for _, text := range append(blockSeeds, "a: b\n  c\n", "a: b\n c: d\n", "a:\n  b\n", "a: &x 1\nb: *x\n", "a: 1\n...\n", "- a\nb: c\n",
+		"a: |\nb: c\n", "a: |\n", "a: |\n  b", "a: |\n\n  b\n", "a: |\n  \n  b\n", "<<: {}\n", "a: .inf\n", "a: b # c\n", "- - a\n", "a:\n  - b\n - c\n") {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, line, ok := blockToJSON(nil, text)
+		if !ok {
+			return
+		}
+		want, root, err := chunk{file: &File{}, text: []byte(text)}.toJSON()
+		if err != nil || string(got) != string(want) {
+			t.Fatalf("got %s, but the parser gives %s, %v", got, want, err)
+		}
+		if line != root.Line {
+			t.Fatalf("got line %d, want %d", line, root.Line)
+		}
+	})
+}
+
+func FuzzDecodersAgree(f *testing.F) {
+	for _, text := range strings.Split(application, "---\n") {
+		asJSON, _, _ := blockToJSON(nil, text)
+		f.Add(asJSON)
+	}
+	f.Add([]byte(`{"kind":"KongPlugin","metadata":{"creationTimestamp":null,"labels":{"a":null}},"config":null,"status":{ "a": [1.0] },"protocols":[],"disabled":null}`))
+	f.Add([]byte(`{"kind":"Secret","metadata":{"creationTimestamp":"2026-01-02T03:04:05Z"},"data":{"a":"","b":null,"c":"YQ=="},"stringData":{}}`))
+	f.Add([]byte(`{"kind":"Service","spec":{"ports":[null,{"port":-0,"targetPort":null},{"targetPort":"http"}]}}`))
+	f.Add([]byte(`{"kind":"HTTPRoute","spec":{"rules":[{"backendRefs":[{"name":"a","port":80,"weight":0}],"matches":[{"path":{"value":"\u00e9"}}]}]}}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		kind := pipeline.KindNamed(gjson.GetBytes(text, "kind").Str)
+		if kind == nil {
+			return
+		}
+		got, want := kind.New(), kind.New()
+		if jsonv2.Unmarshal(text, got, jsonv2.RejectUnknownMembers(true)) != nil {
+			return
+		}
+		if unknown, err := kjson.UnmarshalStrict(text, want); err != nil || unknown != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %#v, but the API server's decoder gives %#v, %v, %v", got, want, unknown, err)
+		}
+	})
+}
