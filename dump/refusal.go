@@ -56,9 +56,11 @@ func (a *Analysis) ExplainRefusal(reply []byte) (*Refusal, error) {
 			fault.Objects, fault.Confirmed = append(fault.Objects, ref), blamed[ref] || a.suppliesTo(ref, blamed)
 		}
 		for _, problem := range entry.Get("errors").Array() {
-			// When anything else is wrong, Kong also blames the SNIs of sound certificates.
-			if field := problem.Get("field").Str; !strings.HasSuffix(field, "certificate") || entry.Get("entity_type").Str == "service" {
-				fault.Messages = append(fault.Messages, clean(strings.TrimPrefix(field+": "+problem.Get("message").Str, ": ")))
+			field, message, entityType := problem.Get("field").Str, problem.Get("message").Str, entry.Get("entity_type").Str
+			// When anything else is wrong, Kong also blames sound certificates for the links that their SNIs have to them.
+			isNoise := strings.HasSuffix(field, "certificate") && entityType != "service" || entityType == "certificate" && message == "value must be null"
+			if !isNoise {
+				fault.Messages = append(fault.Messages, clean(strings.TrimPrefix(field+": "+message, ": ")))
 			}
 		}
 		if fault.Messages != nil {

@@ -35,6 +35,7 @@ func TestRefusalIsTiedToObjectsAndRedacted(t *testing.T) {
 		 "errors": [{"field": "config.minute", "message": "value must be greater than 0"}]},
 		{"entity_type": "consumer", "entity_tags": ["k8s-name:app", "k8s-namespace:shop", "k8s-kind:KongConsumer"],
 		 "errors": [{"message": "key set to 'CANARY-unseen' already declared"}]},
+		{"entity_type": "certificate", "errors": [{"type": "entity", "message": "value must be null"}]},
 		{"entity_type": "sni", "errors": [{"field": "certificate", "message": "required field missing"}]}]}`))
 	if err != nil {
 		t.Fatal(err)

@@ -115,6 +115,9 @@ func fromURL(ctx context.Context, admin *live.Admin, source string, l *loaded) (
 		if err := admin.Learn(ctx, &kongs); err != nil {
 			return nil, fmt.Errorf("the gateway at %s: %w", admin.Name, err)
 		}
+		if l.pass.Settings.KongListeners == nil {
+			l.pass.Settings.KongListeners = kongs.KongListeners
+		}
 		for name, value := range map[string]string{"kong-version": kongs.KongVersion, "router-flavor": kongs.RouterFlavor} {
 			if l.pass.Settings.Origins[name] == "" && kongs.Origins[name] != "" {
 				_ = l.pass.Settings.Set(name, value, kongs.Origins[name]) // It has been set once.

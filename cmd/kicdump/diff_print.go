@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -118,14 +121,49 @@ func (p *printer) outline(change dump.Change, op dump.Operation) {
 	if change.Action == dump.Removed {
 		tone, sign, whole = red, "-", op.Old
 	}
-	var fields map[string]json.RawMessage
+	fields := map[string]json.RawMessage{}
 	_ = json.Unmarshal(whole, &fields) // With none, there is nothing to show.
+	if change.Entity == "plugin" {
+		fields["config"] = chosenConfig(whole)
+	}
 	for _, name := range []string{"hosts", "paths", "methods", "headers", "snis", "destinations", "expression", "custom_id", "group", "config"} {
 		var value bytes.Buffer
 		if json.Compact(&value, fields[name]) == nil {
 			p.line(tone, "%s     %s: %s", sign, name, shorten(value.String()))
 		}
 	}
+}
+
+// chosenConfig gives a plugin's config without its defaults, which would crowd out the rest. It is nil if nothing else is left.
+func chosenConfig(whole json.RawMessage) json.RawMessage {
+	var plugin struct {
+		Name   string
+		Config any
+	}
+	_ = json.Unmarshal(whole, &plugin) // With none, there is nothing to show.
+	if config, ok := plugin.Config.(map[string]any); ok {
+		dropDefaults(config, new(kong.Schemas).Plugin(plugin.Name).Child("config"))
+		if len(config) == 0 {
+			return nil
+		}
+	}
+	if plugin.Config == nil {
+		return nil
+	}
+	var text bytes.Buffer
+	(&printer{w: &text}).json(plugin.Config)
+	return text.Bytes()
+}
+
+func dropDefaults(record map[string]any, schema *kong.Field) {
+	maps.DeleteFunc(record, func(name string, value any) bool {
+		field := schema.Child(name)
+		if inner, ok := value.(map[string]any); ok {
+			dropDefaults(inner, field)
+			return len(inner) == 0
+		}
+		return field != nil && reflect.DeepEqual(value, field.Default)
+	})
 }
 
 // diffAsMarkdown puts all that comes from the input inside a fence that it cannot close.

@@ -52,6 +52,17 @@ func TestDiffAsText(t *testing.T) {
 	}
 }
 
+func TestANewPluginIsShownWithoutItsDefaults(t *testing.T) {
+	change := pluginChange("rate-limiting", dump.Operation{Op: "add", Value: json.RawMessage(
+		`{"name": "rate-limiting", "config": {"error_code": 429, "minute": -5, "redis": {"host": "cache", "port": 6379}}}`)})
+	change.Action = dump.Added
+	var out bytes.Buffer
+	(&printer{w: &out}).change(change)
+	if want := "+ plugin rate-limiting\n+     config: " + `{"minute":-5,"redis":{"host":"cache"}}` + "\n"; out.String() != want {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+}
+
 func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	var out bytes.Buffer
 	(&printer{w: &out}).diffAsMarkdown(&dump.Diff{Changes: []dump.Change{pluginChange("a\n````\n<b>@team</b>")}}, nil)
