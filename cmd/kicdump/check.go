@@ -74,6 +74,7 @@ func (a *app) check(ctx context.Context, f *checkFlags) error {
 		return err
 	}
 	findings := slices.DeleteFunc(pass.Findings(), isIgnored)
+	ignored := slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool { return !isIgnored(f) })
 	current, fixed, counted := mark(findings, ""), []marked(nil), findings
 	if l.before != nil {
 		before, _, err := runPipeline(ctx, &loaded{pass: l.before, redaction: l.redaction}, pipeline.Pipeline{Filters: filters.All()}, f.showSecrets)
@@ -95,7 +96,11 @@ func (a *app) check(ctx context.Context, f *checkFlags) error {
 			p.json(toSARIF(current))
 		default:
 			p.findings(append(current, fixed...), f.all || f.failOn == "info")
-			p.verdict(pass, findings)
+			if len(ignored) > 0 && ignored[0].Severity >= pipeline.Dropped { // Ignoring a fault does not make Kong take the config.
+				p.line(yellow, "%s, besides what is ignored: %s.", totals(findings), totals(ignored))
+			} else {
+				p.verdict(pass, findings)
+			}
 			if l.before != nil {
 				p.line(bold, "The overlay brings in %d and fixes %d.", len(counted), len(fixed))
 			}

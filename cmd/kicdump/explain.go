@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -95,14 +96,22 @@ func (a *app) explain(ctx context.Context, f *explainFlags, subject string) erro
 
 // refusal prints what Kong said, then what kicdump finds itself.
 func (p *printer) refusal(refusal *dump.Refusal) {
-	for _, fault := range refusal.Faults {
+	for i, fault := range refusal.Faults {
+		// Kong repeats a plugin's fault for each use of it.
+		if slices.ContainsFunc(refusal.Faults[:i], func(earlier dump.Fault) bool { return reflect.DeepEqual(earlier, fault) }) {
+			continue
+		}
+		entity := "a " + fault.Entity
+		if strings.IndexAny(fault.Entity, "aeiou") == 0 {
+			entity = "an " + fault.Entity
+		}
 		switch {
 		case len(fault.Objects) == 0:
 			p.line(bold, "Kong says, of no entity that it names:")
 		case fault.Confirmed || len(refusal.Predicted) == 0:
-			p.line(bold, "Kong blames a %s of %s:", fault.Entity, some(fault.Objects, 3))
+			p.line(bold, "Kong blames %s of %s:", entity, some(fault.Objects, 3))
 		default:
-			p.line(bold, "Kong blames a %s of %s, in which kicdump finds no fault:", fault.Entity, some(fault.Objects, 3))
+			p.line(bold, "Kong blames %s of %s, in which kicdump finds no fault:", entity, some(fault.Objects, 3))
 		}
 		for _, message := range fault.Messages {
 			p.block(plain, "  ", message)

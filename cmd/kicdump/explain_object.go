@@ -35,14 +35,15 @@ func (e *explainer) find(subject string) (refs []object.Ref, entities []*kong.En
 			return entity.Name != subject && fields["id"] != subject && fields["instance_name"] != subject && (entity.Type != "plugins" || fields["name"] != subject)
 		})
 		if len(entities) == 0 {
-			return nil, nil, fmt.Errorf("no entity has that name or ID, and no finding that code; %s", didYouMean(subject, codeNames(), "for an object, give its kind first"))
+			return nil, nil, e.noEntity(subject)
 		}
 		return nil, entities, nil
 	}
+	anyNamespace := ""
 	if !strings.Contains(name, "/") {
-		name = "*/" + name
+		anyNamespace = "*/"
 	}
-	pattern, err := pipeline.ParsePattern(kindName + "/" + name)
+	pattern, err := pipeline.ParsePattern(kindName + "/" + anyNamespace + name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +51,7 @@ func (e *explainer) find(subject string) (refs []object.Ref, entities []*kong.En
 	for _, o := range e.pass.Objects.All() {
 		refs = append(refs, object.RefOf(o))
 		if kind := pipeline.KindNamed(kindName); kind != nil && kind.Name == object.RefOf(o).Kind {
-			names = append(names, o.GetNamespace()+"/"+o.GetName())
+			names = append(names, o.GetNamespace()+"/"+o.GetName(), o.GetName())
 		}
 	}
 	for _, finding := range e.findings { // One that did not decode is known only from these.
@@ -60,6 +61,17 @@ func (e *explainer) find(subject string) (refs []object.Ref, entities []*kong.En
 		return nil, nil, fmt.Errorf("no object that bears on Kong matches %s; %s", pattern, didYouMean(name, names, "check its namespace and name"))
 	}
 	return refs, nil, nil
+}
+
+func (e *explainer) noEntity(subject string) error {
+	if pipeline.KindNamed(subject) != nil {
+		return fmt.Errorf("give a name after the kind, as in: explain %s NAMESPACE/NAME", subject)
+	}
+	names := codeNames()
+	for _, entity := range e.entities {
+		names = append(names, entity.Name)
+	}
+	return fmt.Errorf("no entity has that name or ID, and no finding that code; %s", didYouMean(subject, names, "for an object, give its kind first"))
 }
 
 func (e *explainer) heading(ref object.Ref) string {

@@ -48,7 +48,7 @@ type (
 			} `json:"artifactLocation"`
 			Region struct {
 				StartLine int `json:"startLine"`
-			} `json:"region"`
+			} `json:"region,omitzero"`
 		} `json:"physicalLocation,omitzero"`
 		Logical []sarifName `json:"logicalLocations"`
 	}

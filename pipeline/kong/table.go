@@ -20,7 +20,10 @@ var builtIns = sync.OnceValue(func() map[string]func() *Field {
 	for _, paragraph := range strings.Split(strings.TrimSpace(table), "\n\n")[1:] {
 		name, _, _ := strings.Cut(paragraph, " ")
 		schemas[name] = sync.OnceValue(func() *Field {
-			schema := parseParagraph(paragraph)
+			schema, err := parseParagraph(paragraph)
+			if err != nil {
+				panic(err) // The table is compiled in, and a test parses all of it.
+			}
 			addFormats(name, schema)
 			return schema
 		})
@@ -47,16 +50,19 @@ func BundledPlugins() []string {
 	return names
 }
 
-func parseParagraph(paragraph string) *Field {
+func parseParagraph(paragraph string) (*Field, error) {
 	var ancestors []*Field
 	for line := range strings.SplitSeq(paragraph, "\n") {
 		text := strings.TrimLeft(line, "\t")
 		depth := len(line) - len(text)
 		words := strings.SplitN(text, " ", 3)
+		if len(words) < 2 || words[0] == "" || depth > len(ancestors) || depth == 0 && ancestors != nil {
+			return nil, fmt.Errorf("schemas.txt: %q is not a name and a type, indented below its parent", line)
+		}
 		f := &Field{Type: words[1]}
 		if len(words) == 3 {
 			if err := json.Unmarshal([]byte("{"+words[2]+"}"), f); err != nil {
-				panic(fmt.Sprintf("schemas.txt: %s: %v", line, err))
+				return nil, fmt.Errorf("schemas.txt: %q: %w", line, err)
 			}
 		}
 		if depth > 0 {
@@ -64,7 +70,7 @@ func parseParagraph(paragraph string) *Field {
 		}
 		ancestors = append(ancestors[:depth], f)
 	}
-	return ancestors[0]
+	return ancestors[0], nil
 }
 
 func (f *Field) adopt(name string, child *Field) {

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -63,11 +64,34 @@ func placeOf(entity *kong.Entity, field string) (at object.Place, supplied bool)
 	return owner, false
 }
 
+// A mistake is a problem, with the other fields of its entity that have the same one from the same source.
+type mistake struct {
+	kong.Problem
+	alike []string
+}
+
+// merged folds together the problems that one value causes, as an HTTPRoute's timeout does in the three of a service.
+func merged(entity *kong.Entity, problems []kong.Problem) (mistakes []mistake) {
+	for _, problem := range problems {
+		at, _ := blame(entity, problem)
+		i := slices.IndexFunc(mistakes, func(m mistake) bool {
+			first, _ := blame(entity, m.Problem)
+			return first == at && m.Message == problem.Message && reflect.DeepEqual(m.Value, problem.Value)
+		})
+		if i >= 0 && (entity.Type == "services" || entity.Type == "routes") && !strings.ContainsAny(problem.Field, ".[") {
+			mistakes[i].alike = append(mistakes[i].alike, problem.Field)
+		} else {
+			mistakes = append(mistakes, mistake{Problem: problem})
+		}
+	}
+	return mistakes
+}
+
 var index = regexp.MustCompile(`\[\d+\]$`)
 
 // describe words a problem so that one mistake reads the same in every entity that it spoils.
-func describe(entity *kong.Entity, problem kong.Problem, at object.Place) string {
-	subject := "the " + kong.Singular(entity.Type)
+func describe(entity *kong.Entity, m mistake, at object.Place) string {
+	problem, subject := m.Problem, "the "+kong.Singular(entity.Type)
 	if plugin, ok := entity.Value.(*kong.Plugin); ok {
 		subject = "the " + plugin.Name + " plugin"
 	}
@@ -78,6 +102,7 @@ func describe(entity *kong.Entity, problem kong.Problem, at object.Place) string
 	if entity.Type == "routes" {
 		field = index.ReplaceAllString(field, "") // One path of an object can be two of a route.
 	}
+	field = strings.Join(append([]string{field}, m.alike...), " and ")
 	switch value := quotable(entity, problem); {
 	case strings.HasPrefix(field, "tags"):
 		return fmt.Sprintf("the tag %q %s", problem.Value, problem.Message)

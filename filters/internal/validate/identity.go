@@ -107,11 +107,15 @@ func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
 		finding = pass.Report(codes.Duplicate, at, "it gets the plugin %s %d times, and Kong takes each type once in one place", plugin.Name, len(entities)).
 			Suggest("Name one %s plugin here, and merge the configs into it. The Services behind one rule count together.", plugin.Name)
 	case kong.Singular(k.entityType) == "credential":
-		finding = pass.Report(codes.Duplicate, at, "%d credentials have the same %s", len(entities), k.field)
+		finding = pass.Report(codes.Duplicate, at, "%d credentials have the same %s", len(entities), k.field).
+			Suggest("Give each its own %s, or list the Secret in one KongConsumer only, and once.", k.field)
 	default:
 		finding = pass.Report(codes.Duplicate, at, "%d %s have the %s %q", len(entities), strings.ReplaceAll(k.entityType, "_", " "), k.field, k.value)
-		if k.entityType == "routes" {
+		switch {
+		case k.entityType == "routes":
 			finding.Suggest("Remove the repeated hostname. Or, if the rule redirects, give it one match: the controller repeats the route for each.")
+		case k.field == "instance_name":
+			finding.Suggest("Give each plugin its own instance_name. The controller adds a suffix for where it is used, but none for the plugin.")
 		}
 	}
 	for _, entity := range entities {

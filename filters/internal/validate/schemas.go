@@ -2,12 +2,10 @@
 package validate
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/filters/internal/admit"
-	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -49,7 +47,7 @@ func checkSchemas(pass *pipeline.Pass) error {
 		} else {
 			problems = gateway.Problems(entity)
 		}
-		for _, problem := range problems {
+		for _, problem := range merged(entity, problems) {
 			report(pass, entity, problem)
 		}
 	}
@@ -101,12 +99,13 @@ func isCertain(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) b
 	return problem.Lasting || given || pass.Settings.HasBuiltInSchemas()
 }
 
-func report(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) {
+func report(pass *pipeline.Pass, entity *kong.Entity, m mistake) {
+	problem := m.Problem
 	at, others := blame(entity, problem)
 	if text, _ := problem.Value.(string); strings.Contains(text, admit.Mask) || at.Object.Kind == "Secret" && pass.Unknown(at.Object) {
 		return // The value is a stand-in for one that could not be read.
 	}
-	message := describe(entity, problem, at)
+	message := describe(entity, m, at)
 	var finding *pipeline.Finding
 	switch _, isCustom := entity.Value.(*kong.CustomEntity); {
 	case isCustom:
@@ -123,24 +122,7 @@ func report(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) {
 	finding.Involve(others...)
 	if word, ok := problem.Value.(string); ok && pipeline.NearMiss(word, problem.Choices) != "" {
 		finding.Suggest("Did you mean %s?", pipeline.NearMiss(word, problem.Choices))
-	} else if hint := hintFor(pass, entity, problem); hint != "" {
+	} else if hint := hintFor(pass, entity, problem, at); hint != "" {
 		finding.Suggest("%s", hint)
 	}
-}
-
-func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) string {
-	switch {
-	case strings.Contains(problem.Message, "Kong's router takes") && pass.Settings.Origins["router-flavor"] == "":
-		return "Rewrite it. This rests on the router " + pass.Settings.RouterFlavor +
-			", which is assumed: the Helm chart sets traditional, which takes it. Pass --router-flavor to be sure."
-	case entity.Type == "plugins" && slices.Contains([]string{"consumer", "route", "service"}, problem.Field):
-		return fmt.Sprintf("Take it out of the %s's %s annotation.", problem.Field, annotation.Plugins)
-	case strings.HasSuffix(problem.Message, "not a field that Kong knows") && len(problem.Choices) <= 16:
-		return "The fields here are " + strings.Join(problem.Choices, ", ") + "."
-	case strings.HasSuffix(problem.Message, "not a string"):
-		return "Write it without quotes."
-	case problem.Message == "is required", strings.HasPrefix(problem.Message, "is required "), strings.HasPrefix(problem.Message, "needs "):
-		return "Add what is missing."
-	}
-	return ""
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/yuin/gopher-lua/pm"
 )
 
-// luaJITNumber finds the literals that LuaJIT adds to Lua 5.1.
-var luaJITNumber = regexp.MustCompile(`(?i)\b(0b[01]+|0x[[:xdigit:]]*\.?[[:xdigit:]]*p[+-]?\d+|(0x[[:xdigit:]]+|\d+)(u?ll|i))\b`)
-
 // Lua checks that source compiles. It is never run.
 func Lua(source string) string {
-	chunk, err := parse.Parse(strings.NewReader(luaJITNumber.ReplaceAllString(source, "0")), "")
+	plain, reason := asLua51(source)
+	if reason != "" {
+		return fmt.Sprintf("is not valid Lua, at its line %d: %s", strings.Count(plain, "\n")+1, reason)
+	}
+	chunk, err := parse.Parse(strings.NewReader(plain), "")
 	if err == nil {
 		_, err = lua.Compile(chunk, "")
 	}

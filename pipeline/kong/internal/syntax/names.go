@@ -65,8 +65,13 @@ func HeaderRename(s string) string {
 	return unless(HeaderName(from)+HeaderName(strings.TrimLeft(to, ":")) == "", "must be two header names with a colon, and no space, between them")
 }
 
+var bracketedIPv6 = regexp.MustCompile(`^\[([^/]*:[^/]*)\](/.*)?$`)
+
 // CIDR checks an address or a range.
 func CIDR(s string) string {
+	if m := bracketedIPv6.FindStringSubmatch(s); m != nil {
+		s = m[1] + m[2]
+	}
 	_, notRange := netip.ParsePrefix(s)
 	address, notAddress := netip.ParseAddr(s)
 	return unless(notRange == nil || notAddress == nil && address.Zone() == "", "must be an IP address or a CIDR range")

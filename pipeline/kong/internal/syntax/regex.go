@@ -3,6 +3,7 @@ package syntax
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -33,8 +34,17 @@ type scanner struct {
 	// canRepeat is whether a quantifier may come next.
 	canRepeat bool
 	names     map[string]bool
+	// sharedNames is set once groups may have one name.
+	sharedNames bool
+	// looks holds the assertions that are open, innermost last.
+	looks []look
 	// groups counts capturing groups, and backreference is the highest that is referred to.
 	groups, backreference int
+}
+
+type look struct {
+	depth  int
+	behind bool
 }
 
 func (s *scanner) take(prefix string) bool {
@@ -69,13 +79,16 @@ func (s *scanner) scan() (reason string) {
 		case '(':
 			reason = s.group()
 		case ')':
+			s.looks = slices.DeleteFunc(s.looks, func(l look) bool { return l.depth == s.depth })
 			s.depth--
 			reason = unless(s.depth >= 0, "a ) has no (")
 		case '|':
 			s.canRepeat = false
 		case '^', '$':
 			s.canRepeat = s.rust
-		case '*', '+', '?':
+		case '*', '+':
+			reason = cmp.Or(s.quantifier(couldRepeat), s.unbounded())
+		case '?':
 			reason = s.quantifier(couldRepeat)
 		case '{':
 			reason = s.braces(couldRepeat)
@@ -90,6 +103,10 @@ func (s *scanner) quantifier(couldRepeat bool) string {
 	return unless(couldRepeat, "a *, + or ? has nothing to repeat")
 }
 
+func (s *scanner) unbounded() string {
+	return unless(len(s.looks) == 0 || !s.looks[len(s.looks)-1].behind, "it looks behind for something of unlimited length")
+}
+
 var counts = regexp.MustCompile(`^ *(\d*) *(?:, *(\d*) *)?\}`)
 
 func (s *scanner) braces(couldRepeat bool) string {
@@ -100,63 +117,79 @@ func (s *scanner) braces(couldRepeat bool) string {
 	s.rest = s.rest[len(m[0]):]
 	least, _ := strconv.Atoi(m[1])
 	most, _ := strconv.Atoi(cmp.Or(m[2], m[1]))
-	return cmp.Or(unless(least <= most, "a count runs backwards"), unless(most <= 65535, "a count is too large"), s.quantifier(couldRepeat))
+	limit := 65535
+	if s.rust {
+		limit = 1 << 20 // Its limit is on the compiled size, which this is sure to pass.
+	}
+	reason := cmp.Or(unless(least <= most, "a count runs backwards"), unless(most <= limit, "a count is too large"), s.quantifier(couldRepeat))
+	if m[2] == "" && strings.Contains(m[0], ",") {
+		return cmp.Or(reason, s.unbounded())
+	}
+	return reason
 }
 
 var (
 	groupName  = regexp.MustCompile(`^\?P?<([^=!>][^>]*|)>`)
 	validName  = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+	rustName   = regexp.MustCompile(`^[\pL_][\pL\d_.\[\]]*$`)
 	rustFlags  = regexp.MustCompile(`^\?([imsxuUR]+(?:-[imsxuUR]+)?[:)]|-[imsxuUR]+[:)]|:)`)
 	pcreFlags  = regexp.MustCompile(`^\?(\^?[imnsxJUar]*(?:-[imnsxJUar]*)?[:)])`)
 	lookaround = regexp.MustCompile(`^\?<?[=!]`)
-	// pcreAtom is a comment, a verb, a recursion or a reference; pcreGroup opens an atomic, reset, named or conditional group.
+	// pcreAtom is a comment, a verb, a recursion or a reference; pcreGroup opens any other kind of group.
 	pcreAtom  = regexp.MustCompile(`^(\?#[^)]*|\*[A-Z][^)]*|\?(R|[+-]?\d+|&\w+|P[=>]\w+|C\d*))\)`)
-	pcreGroup = regexp.MustCompile(`^\?([>|]|'\w+'|\([^)]*\))`)
+	pcreGroup = regexp.MustCompile(`^(\?([>|]|'\w+'|\([^)]*\))|\*[a-z_]+:)`)
 )
 
 func (s *scanner) group() string {
 	s.depth++
 	s.canRepeat = false
-	flags := pcreFlags
+	flags, name := pcreFlags, validName
 	if s.rust {
-		flags = rustFlags
+		flags, name = rustFlags, rustName
 	}
+	s.sharedNames = s.sharedNames || strings.HasPrefix(s.rest, "?|")
 	if m := s.takeMatch(flags); m != nil {
 		if strings.HasSuffix(m[1], ")") {
 			s.depth--
 		}
+		s.sharedNames = s.sharedNames || strings.Contains(m[1], "J")
 		if strings.Contains(m[1], "x") {
-			s.rest, s.depth = "", 0 // From here on it may have comments.
+			s.rest, s.depth, s.backreference = "", 0, 0 // From here on it may have comments.
 		}
 		return ""
 	}
-	if s.takeMatch(lookaround) != nil || s.rust && (s.take("?P<=") || s.take("?P<!")) {
+	if behind := strings.HasPrefix(s.rest, "?<"); s.takeMatch(lookaround) != nil || s.rust && (s.take("?P<=") || s.take("?P<!")) {
+		s.looks = append(s.looks, look{s.depth, behind})
 		return unless(!s.rust, "it looks ahead or behind, which only the traditional router can")
 	}
 	if m := s.takeMatch(groupName); m != nil {
 		if s.names == nil {
 			s.names = map[string]bool{}
 		}
-		repeated := s.names[m[1]]
+		repeated := s.names[m[1]] && !s.sharedNames
 		s.names[m[1]] = true
 		s.groups++
-		return cmp.Or(unless(validName.MatchString(m[1]), "a group's name may have only letters, digits and _"), unless(!repeated, "two groups have one name"))
+		return cmp.Or(unless(name.MatchString(m[1]), "a group's name may have only letters, digits and _"), unless(!repeated, "two groups have one name"))
 	}
 	if !s.rust && s.takeMatch(pcreAtom) != nil {
 		s.depth, s.canRepeat = s.depth-1, true
 		return ""
 	}
 	s.groups++
-	return unless(!strings.HasPrefix(s.rest, "?") || !s.rust && s.takeMatch(pcreGroup) != nil, "a (? starts no kind of group that is known")
+	return unless(!s.rust && s.takeMatch(pcreGroup) != nil || !strings.HasPrefix(s.rest, "?"), "a (? starts no kind of group that is known")
 }
 
 var (
-	property = regexp.MustCompile(`^(\{[^}]+\}|[CLMNPSZclmnpsz])`)
-	rustHex  = regexp.MustCompile(`^(\{[[:xdigit:]]+\}|[[:xdigit:]]{2})`)
-	argument = regexp.MustCompile(`^(\{[^}]*\}|<\w+>|'\w+'|-?\d+)`)
+	property   = regexp.MustCompile(`^(\{[^}]+\}|[CLMNPSZclmnpsz])`)
+	rustHex    = regexp.MustCompile(`^(\{[[:xdigit:]]+\}|[[:xdigit:]]{2})`)
+	boundary   = regexp.MustCompile(`^\{(start|end)(-half)?\}`)
+	shortPoint = regexp.MustCompile(`^(\{[[:xdigit:]]+\}|[[:xdigit:]]{4})`)
+	longPoint  = regexp.MustCompile(`^(\{[[:xdigit:]]+\}|[[:xdigit:]]{8})`)
+	hexDigit   = regexp.MustCompile(`^[[:xdigit:]]`)
+	argument   = regexp.MustCompile(`^(\{[^}]*\}|<\w+>|'\w+'|-?\d+)`)
 )
 
-// escape reads what follows a backslash. It returns the character, or -1 for a class or for one that it cannot tell.
+// escape reads what follows a backslash. It returns the character, -1 for a class, or 0 where it cannot tell.
 func (s *scanner) escape(inClass bool) (char rune, reason string) {
 	const unknown = `a \ is followed by something that cannot be escaped`
 	if s.rest == "" {
@@ -168,17 +201,25 @@ func (s *scanner) escape(inClass bool) (char rune, reason string) {
 		return c, unless(!s.rust || c < utf8.RuneSelf && !(inClass && in("<>")), unknown)
 	case in("dDsSwW"):
 		return -1, ""
-	case in("afnrtv"):
+	case in("afnrt"):
+		return rune("\a\f\n\r\t"[strings.IndexRune("afnrt", c)]), ""
+	case c == 'v':
 		return 0, ""
 	case in("pP"):
 		return -1, unless(s.takeMatch(property) != nil, `a \p names no property`)
 	case in("bBAz"):
+		if s.rust && c == 'b' {
+			s.takeMatch(boundary)
+		}
 		s.canRepeat = s.rust || inClass
 		return 0, unless(!inClass || !s.rust && c == 'b', unknown)
 	case s.rust && in(digits+"k"):
 		return -1, "it refers back to a group, which only the traditional router can"
+	case c == 'x' && rustHex.MatchString(s.rest):
+		code, _ := strconv.ParseInt(strings.Trim(s.takeMatch(rustHex)[0], "{}"), 16, 32)
+		return rune(code), ""
 	case s.rust:
-		return 0, unless(in("xuU") && s.takeMatch(rustHex) != nil, unknown)
+		return 0, unless(c == 'u' && s.takeMatch(shortPoint) != nil || c == 'U' && s.takeMatch(longPoint) != nil, unknown)
 	case in("1234567") && !inClass && strings.TrimLeft(s.rest, digits) == s.rest, in("89") && !inClass:
 		s.backreference = max(s.backreference, int(c-'0'))
 	case c == 'Q':
@@ -186,7 +227,7 @@ func (s *scanner) escape(inClass bool) (char rune, reason string) {
 	case in("gko"):
 		return 0, unless(s.takeMatch(argument) != nil || inClass && c == 'g', unknown)
 	case c == 'x':
-		s.takeMatch(rustHex)
+		s.takeMatch(hexDigit)
 	case c == 'c':
 		return 0, unless(s.rest != "" && s.next() < utf8.RuneSelf, unknown)
 	case in("GKZ"):
@@ -198,11 +239,18 @@ func (s *scanner) escape(inClass bool) (char rune, reason string) {
 	return 0, ""
 }
 
-var posixClass = regexp.MustCompile(`^:\^?(\w+):\]`)
+var (
+	posixClass = regexp.MustCompile(`^:\^?(alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]`)
+	// posixLike is what PCRE2 takes for a named class, a collating element or an equivalence class.
+	posixLike = regexp.MustCompile(`^(:[^\[\]\\]*:|\.[^\[\]\\]*\.|=[^\[\]\\]*=)\]`)
+)
 
 // class reads up to the end of a character class.
 func (s *scanner) class() string {
-	if !s.rust && posixClass.MatchString(s.rest) {
+	if !s.rust && (s.take("[:<:]]") || s.take("[:>:]]")) { // The ends of a word.
+		return ""
+	}
+	if !s.rust && posixLike.MatchString(s.rest) {
 		return "a [:name:] must stand inside brackets of its own"
 	}
 	s.take("^")
@@ -223,6 +271,8 @@ func (s *scanner) class() string {
 			c, reason = s.escape(true)
 		case c == '[' && s.takeMatch(posixClass) != nil:
 			c = -1
+		case c == '[' && !s.rust && posixLike.MatchString(s.rest):
+			reason = "a [:name:] is not one that is known"
 		case c == '[' && s.rust && !inRange:
 			if reason := s.class(); reason != "" {
 				return reason
