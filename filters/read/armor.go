@@ -32,3 +32,9 @@ func findArmor(text []byte) (armored []byte) {
 	}
 	return armored
 }
+
+// endsArmor reports whether a text has the last line of an armored file, as a log does whose head is cut off.
+func endsArmor(text []byte) bool {
+	end := bytes.LastIndex(text, []byte(armor.Footer))
+	return end >= 0 && armorLine.Match(text[bytes.LastIndexByte(text[:end], '\n')+1:end+len(armor.Footer)])
+}

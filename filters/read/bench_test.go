@@ -84,11 +84,11 @@ func applications(tb testing.TB, n int) map[string][]byte {
 	tb.Helper()
 	var yamlItems, jsonItems []string
 	for document := range strings.SplitSeq(application, "---\n") {
-		asJSON, err := yaml.YAMLToJSON([]byte(document))
+		encoded, err := yaml.YAMLToJSON([]byte(document))
 		if err != nil {
 			tb.Fatal(err)
 		}
-		jsonItems = append(jsonItems, string(asJSON))
+		jsonItems = append(jsonItems, string(encoded))
 		yamlItems = append(yamlItems, "- "+strings.ReplaceAll(strings.TrimSpace(document), "\n", "\n  ")+"\n")
 	}
 	repeat := func(one, separator string) string {

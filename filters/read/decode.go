@@ -75,8 +75,9 @@ func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []
 	for _, file := range files {
 		names[file.Name] = true
 	}
+	aliasBytes := new(atomic.Int64)
 	for _, file := range files {
-		if isSealedLog(file) {
+		if file.aliasBytes = aliasBytes; isSealedLog(file) {
 			pass.Report(codes.NotRead, object.Place{}, "the log %s holds an encrypted bundle", path.Base(file.Name)).Suggest("Pass its key with -i to read that instead.")
 			continue
 		}
@@ -87,6 +88,9 @@ func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []
 		chunks, err := split(&file)
 		if err != nil {
 			return nil, err
+		}
+		if len(parts)+len(chunks) > maxDocuments {
+			return nil, damaged(file.Name, errTooLarge)
 		}
 		for _, c := range chunks {
 			parts = append(parts, &part{chunk: c, implied: implied})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"filippo.io/age"
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 	kjson "sigs.k8s.io/json"
@@ -50,8 +51,8 @@ func FuzzBlockAgreesWithParser(f *testing.F) {
 
 func FuzzDecodersAgree(f *testing.F) {
 	for _, text := range strings.Split(application, "---\n") {
-		asJSON, _, _ := blockToJSON(nil, text)
-		f.Add(asJSON)
+		encoded, _, _ := blockToJSON(nil, text)
+		f.Add(encoded)
 	}
 	f.Add([]byte(`{"kind":"KongPlugin","metadata":{"creationTimestamp":null,"labels":{"a":null}},"config":null,"status":{ "a": [1.0] },"protocols":[],"disabled":null}`))
 	f.Add([]byte(`{"kind":"Secret","metadata":{"creationTimestamp":"2026-01-02T03:04:05Z"},"data":{"a":"","b":null,"c":"YQ=="},"stringData":{}}`))
@@ -68,6 +69,32 @@ func FuzzDecodersAgree(f *testing.F) {
 		}
 		if unknown, err := kjson.UnmarshalStrict(text, want); err != nil || unknown != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %#v, but the API server's decoder gives %#v, %v, %v", got, want, unknown, err)
+		}
+	})
+}
+
+// FuzzRead covers the unpacker, the armor finder, the splitters, the converters and the search for lines.
+func FuzzRead(f *testing.F) {
+	for _, text := range []string{
+		manifests, laughs(2), listOf("v1", "Service", bare(service)) + consumer, yamlOf(listOf("v1", "", secret, ingress)), "\xff\xfea\x00:\x00",
+		troubleshootCustom.tarGz(), mixedFolder.zip(), podLog("[pod/a/b] "), secretHead + "<<: [{type: 1}]\ndata: {a: '***HIDDEN***'}\nbogus: 1\n",
+		`{"_format_version":"3.0","services":[{"name":"a","routes":[{"tags":["k8s-name:a"]}]}],"other":[{}]}`,
+		`{"kicdumpStage":"model","objects":[` + service + `],"model":{"services":[{}]}}`, `{"kicdumpStage":"state","objects":[null,1]}`,
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		pass, err := Reader{Stdin: strings.NewReader(text), Identities: []age.Identity{identity}}.Read("-")
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "stdin") {
+				t.Fatalf("the error names no file: %v", err)
+			}
+			return
+		}
+		for ref, source := range pass.Sources {
+			if source.LineOf != nil && source.LineOf("spec.rules[0].host") < 1 {
+				t.Fatalf("%s has no line", ref)
+			}
 		}
 	})
 }

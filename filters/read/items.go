@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -48,11 +50,14 @@ var looksLikeJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 func splitJSON(file *File) (chunks []chunk, err error) {
 	decoder, lines := json.NewDecoder(bytes.NewReader(file.Data)), lineCounter{text: file.Data}
+	if at := tooDeep(file.Data); at >= 0 {
+		return nil, fmt.Errorf("%s:%d: it is nested deeper than %d; check the brackets there", file.Name, lines.at(at)+1, maxNesting)
+	}
 	if json.Valid(file.Data) { // One value, which the decoder would copy twice.
 		start := bytes.IndexAny(file.Data, "[{")
 		return []chunk{{file: file, text: bytes.TrimSpace(file.Data), line: lines.at(start), isJSON: true}}, nil
 	}
-	for {
+	for len(chunks) <= maxDocuments {
 		var value json.RawMessage
 		switch err := decoder.Decode(&value); {
 		case errors.Is(err, io.EOF):
@@ -70,6 +75,7 @@ func splitJSON(file *File) (chunks []chunk, err error) {
 		end := int(decoder.InputOffset())
 		chunks = append(chunks, chunk{file: file, text: file.Data[end-len(value) : end], line: lines.at(end - len(value)), isJSON: true})
 	}
+	return chunks, nil
 }
 
 // A lineCounter gives the number of line ends before offsets that never go down.
@@ -89,10 +95,13 @@ func (c chunk) toJSON() (text []byte, root *yamlv3.Node, err error) {
 	if c.isJSON {
 		return c.text, nil, nil
 	}
+	if !fitsInTree(c.text) {
+		return nil, nil, c.tooLarge()
+	}
 	var document yamlv3.Node
 	if err = yamlv3.Unmarshal(c.text, &document); err == nil && len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
 		root = c.rootOf(&document)
-		text, err = toJSON(root, len(c.text))
+		text, err = toJSON(root, len(c.text), cmp.Or(c.file.aliasBytes, new(atomic.Int64)))
 	}
 	if err != nil {
 		return nil, nil, c.syntaxError(err)
@@ -112,6 +121,9 @@ func (f File) JSON() ([]byte, error) {
 	chunks := slices.DeleteFunc(splitYAML(&f), func(c chunk) bool { return onlyComments(c.text) })
 	if len(chunks) != 1 {
 		return nil, nil
+	}
+	if text, _, ok := blockToJSON(nil, string(chunks[0].text)); ok {
+		return text, nil
 	}
 	text, _, err := chunks[0].toJSON()
 	return text, err
@@ -148,6 +160,9 @@ func (c chunk) items() (items []item, listed string, err error) {
 
 	lines := lineCounter{text: text}
 	for i, member := range list.ForEach {
+		if len(items) == maxDocuments {
+			return nil, "", c.tooLarge()
+		}
 		one := item{text[member.Index : member.Index+len(member.Raw)], source, implied}
 		if c.isJSON {
 			one.source = chunk{file: c.file, text: one.json, line: c.line + lines.at(member.Index), isJSON: true}.source()
@@ -173,7 +188,10 @@ func listIn(text []byte) (list gjson.Result, path string, implied metav1.TypeMet
 	if kind != "" {
 		implied = metav1.TypeMeta{Kind: kind, APIVersion: gjson.GetBytes(text, "apiVersion").Str}
 	}
-	return gjson.GetBytes(text, "items"), "items", implied
+	if list = gjson.GetBytes(text, "items"); isList && list.Raw == "null" { // As Go writes an empty one.
+		list = gjson.Parse("[]")
+	}
+	return list, "items", implied
 }
 
 // rootOf gives the value in a chunk's document.
@@ -200,7 +218,7 @@ func (c chunk) source() object.Source {
 
 func (c chunk) tree() *yamlv3.Node {
 	var document yamlv3.Node
-	if yamlv3.Unmarshal(c.text, &document) != nil || len(document.Content) == 0 {
+	if !fitsInTree(c.text) || yamlv3.Unmarshal(c.text, &document) != nil || len(document.Content) == 0 {
 		return &yamlv3.Node{Line: 1}
 	}
 	return c.rootOf(&document)

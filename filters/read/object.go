@@ -63,6 +63,10 @@ func (it item) decode(defaultNamespace string) decoded {
 	case version.Group != kind.Group || !slices.Contains(kind.Versions, version.Version):
 		return d.unreadable("apiVersion", fmt.Sprintf("no current cluster serves %s in this API version", kind.Name),
 			fmt.Sprintf("Convert it to %s.", kind.GroupVersionKind().GroupVersion()))
+	case strings.Contains(d.ref.Name+d.ref.Namespace, "{{"):
+		return d.unreadable("metadata", "this is a template that has not been rendered", "Pipe in the output of helm template, with -f -.")
+	case len(it.json) > maxObjectBytes:
+		return d.unreadable("", "it is far larger than a cluster would store", "Split it up.")
 	case d.ref.Name == "":
 		return d.unreadable("metadata", "it has no name", "Add metadata.name.")
 	}

@@ -11,6 +11,7 @@ import (
 	"filippo.io/age/armor"
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/admit"
@@ -24,6 +25,8 @@ type collection struct {
 	// covered holds the kinds that a file speaks for, even if it lists none of them.
 	covered map[string]bool
 	masked  bool
+	// failed holds what the tool tried to list, and could not.
+	failed []pipeline.Gap
 }
 
 var (
@@ -46,6 +49,9 @@ func (c *collection) see(file *File, all map[string]bool) (implied metav1.TypeMe
 			c.covered[kind.Name] = c.covered[kind.Name] || strings.Contains(kind.Group, "konghq") || kind.Group == gatewayv1.GroupName
 		}
 	}
+	if stem, ok := strings.CutSuffix(m[1], "-errors"); ok {
+		c.noteErrors(stem, file.Data)
+	}
 	kind := pipeline.KindNamed(strings.ReplaceAll(m[1], "-", ""))
 	isCustom := strings.Contains(file.Name, "/custom-resources/")
 	if kind == nil || isCustom && !strings.Contains(file.Name, "/"+kind.Plural+"."+cmp.Or(kind.Group, "/")) {
@@ -56,7 +62,27 @@ func (c *collection) see(file *File, all map[string]bool) (implied metav1.TypeMe
 	return metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}, isYAML && all[stem+".json"]
 }
 
+// noteErrors reads troubleshoot.sh's STEM-errors.json: messages by namespace, by custom resource, or in a plain list.
+func (c *collection) noteErrors(stem string, messages []byte) {
+	for key, message := range gjson.ParseBytes(messages).ForEach {
+		kind, namespace := pipeline.KindNamed(strings.ReplaceAll(stem, "-", "")), key.Str
+		if plural, group, _ := strings.Cut(key.Str, "."); stem == "custom-resources" {
+			if kind, namespace = pipeline.KindNamed(plural), ""; kind != nil && kind.Group != group {
+				continue
+			}
+		}
+		if kind != nil && message.Str != "" && (namespace == "" || validation.IsDNS1123Label(namespace) == nil) {
+			c.failed = append(c.failed, pipeline.Gap{Kind: kind.Name, Namespace: namespace, Reason: "not collected by " + c.tool})
+		}
+	}
+}
+
 func (c *collection) gaps() (gaps []pipeline.Gap) {
+	for _, gap := range c.failed {
+		if c.covered[gap.Kind] {
+			gaps = append(gaps, gap)
+		}
+	}
 	if c.tool == "" && c.covered["Node"] && c.covered["Event"] && c.covered["ReplicationController"] {
 		c.tool = "kubectl cluster-info dump"
 	}

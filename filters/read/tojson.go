@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 )
@@ -13,9 +14,10 @@ import (
 // toJSON writes a YAML node as JSON, with the meaning that kubectl gives it.
 //
 // sigs.k8s.io/yaml does the same, but takes three times as long and loses the line numbers.
-func toJSON(node *yamlv3.Node, sizeHint int) ([]byte, error) {
-	c := converter{out: make([]byte, 0, sizeHint), limit: 8*sizeHint + maxAliasBytes}
+func toJSON(node *yamlv3.Node, size int, aliasBytes *atomic.Int64) ([]byte, error) {
+	c := converter{out: make([]byte, 0, size), limit: 8*size + max(0, maxAliasBytes-int(aliasBytes.Load()))}
 	err := c.value(node, 0)
+	aliasBytes.Add(int64(max(0, len(c.out)+c.merged-8*size)))
 	return c.out, err
 }
 

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"filippo.io/age"
@@ -27,17 +28,6 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 )
 
-// Limits on input, well above what a cluster of 50,000 objects needs.
-const (
-	maxFileBytes  = 512 << 20 // of one file, unpacked
-	maxKeptBytes  = 1 << 30   // of all the files that are decoded
-	maxSkipBytes  = 8 << 30   // of all that is unpacked, with the logs that are passed over
-	maxEntries    = 200_000   // in archives and folders
-	maxWrapping   = 6         // archives and encryption, one inside the other
-	maxNesting    = 200       // of YAML and JSON
-	maxAliasBytes = 16 << 20  // that aliases may add to a YAML document
-)
-
 // A File is a text file of the input, with all wrapping taken off.
 type File struct {
 	// Name is its path. In an archive, that follows the archive's own.
@@ -45,6 +35,8 @@ type File struct {
 	Data []byte
 	// found is set if it lay in a folder or an archive, and so need not be for kicdump.
 	found bool
+	// aliasBytes counts what aliases have added to all files of one input.
+	aliasBytes *atomic.Int64
 }
 
 // A Reader reads files. Its zero value takes whatever is not encrypted.
@@ -92,7 +84,7 @@ func (u *unpacker) path(name string, stdin io.Reader) error {
 		return fmt.Errorf("%s: %w; check the path", name, errors.Unwrap(err))
 	}
 	if info.IsDir() {
-		return u.tree(name, os.DirFS(name), 0)
+		return u.folder(name)
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -101,8 +93,6 @@ func (u *unpacker) path(name string, stdin io.Reader) error {
 	defer file.Close()
 	return u.stream(name, file, 0)
 }
-
-var errTooLarge = errors.New("it is larger than kicdump reads; see the limits in docs/input.md, and pass a part of it")
 
 // stream takes the wrapping off something that was asked for by name.
 func (u *unpacker) stream(name string, source io.Reader, depth int) error {
@@ -128,17 +118,16 @@ func (u *unpacker) stream(name string, source io.Reader, depth int) error {
 		return err
 	}
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
-		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-		if err != nil {
-			return damaged(name, err)
-		}
-		return u.tree(name, archive, depth)
+		return u.zip(name, data, depth)
 	}
 	if data, err = asText(name, data); err != nil {
 		return err
 	}
 	if armored := findArmor(data); armored != nil {
 		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
+	}
+	if endsArmor(data) {
+		return fmt.Errorf("%s: the start of the encrypted bundle in it is missing; get all of that log, with kubectl logs --tail=-1", name)
 	}
 	return u.keep(File{Name: name, Data: data})
 }
@@ -223,7 +212,32 @@ func (u *unpacker) tar(name string, source io.Reader, depth int) error {
 	}
 }
 
-func (u *unpacker) tree(root string, tree fs.FS, depth int) error {
+func (u *unpacker) zip(name string, data []byte, depth int) error {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return damaged(name, err)
+	}
+	for _, entry := range archive.File {
+		if err := u.count(name, entry.FileInfo().Size()); err != nil {
+			return err
+		}
+		within := path.Clean("/" + strings.ReplaceAll(entry.Name, `\`, "/")) // PowerShell writes backslashes.
+		if !entry.Mode().IsRegular() || !isWanted(within) {
+			continue
+		}
+		file, err := entry.Open()
+		if err != nil {
+			return damaged(name, err)
+		}
+		if err := errors.Join(u.member(name+within, file, depth), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unpacker) folder(root string) error {
+	tree := os.DirFS(root)
 	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		full := path.Join(filepath.ToSlash(root), name)
 		if err != nil {
@@ -239,21 +253,19 @@ func (u *unpacker) tree(root string, tree fs.FS, depth int) error {
 		if err != nil || !info.Mode().IsRegular() {
 			return nil //nolint:nilerr // A dangling link or a pipe is no manifest.
 		}
-		if err := u.count(root, info.Size()); err != nil {
-			return err
-		}
+		u.skipped += info.Size()
 		file, err := tree.Open(name)
 		if err != nil {
 			return damaged(full, err)
 		}
 		defer file.Close()
-		return u.member(full, file, depth)
+		return u.member(full, file, 0)
 	})
 }
 
 func (u *unpacker) count(name string, size int64) error {
 	u.entries++
-	if u.skipped += size; u.entries > maxEntries || u.skipped > maxSkipBytes || size < 0 {
+	if u.skipped += size; u.entries > maxEntries || u.skipped > maxSkipBytes || size < 0 || size > maxSkipBytes {
 		return damaged(name, errTooLarge)
 	}
 	return nil
@@ -274,9 +286,9 @@ func (u *unpacker) member(name string, source io.Reader, depth int) error {
 		if err != nil {
 			return err
 		}
-		return u.keep(File{name, data, true})
+		return u.keep(File{Name: name, Data: data, found: true})
 	}
-	log, err := io.ReadAll(io.LimitReader(source, maxFileBytes/8))
+	log, err := io.ReadAll(io.LimitReader(source, maxLogBytes))
 	if err != nil {
 		return damaged(name, err)
 	}
@@ -285,7 +297,7 @@ func (u *unpacker) member(name string, source io.Reader, depth int) error {
 	case armored == nil:
 		return nil
 	case len(u.identities) == 0:
-		return u.keep(File{name, []byte(armor.Header), true})
+		return u.keep(File{Name: name, Data: []byte(armor.Header), found: true})
 	default:
 		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
 	}

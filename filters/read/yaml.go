@@ -25,14 +25,16 @@ type chunk struct {
 
 // splitYAML cuts a file into documents, so that they can be parsed in parallel.
 func splitYAML(file *File) (chunks []chunk) {
-	chunks = make([]chunk, 0, 1+bytes.Count(file.Data, []byte("\n---")))
+	chunks = make([]chunk, 0, 1+min(maxDocuments, bytes.Count(file.Data, []byte("\n---"))))
 	start, offset, firstLine, line := 0, 0, 0, 0
 	for text := range bytes.Lines(file.Data) {
 		if bytes.HasPrefix(text, []byte("---")) && (len(text) == 3 || text[3] <= ' ') && offset > start {
 			if !bytes.HasPrefix(file.Data[start:], []byte("%")) { // A directive belongs to the document after it.
 				chunks = append(chunks, chunk{file: file, text: file.Data[start:offset], line: firstLine})
 			}
-			start, firstLine = offset, line
+			if start, firstLine = offset, line; len(chunks) == maxDocuments {
+				break // With the rest as one more, the caller sees too many.
+			}
 		}
 		offset, line = offset+len(text), line+1
 	}
@@ -54,6 +56,8 @@ func (c chunk) splitItems() []chunk {
 	offset, line, start, inItems := 0, c.line, 0, false
 	for text := range bytes.Lines(c.text) {
 		switch {
+		case len(items) > maxDocuments:
+			return items
 		case inItems && text[0] == '-' && (len(text) == 1 || text[1] <= ' '):
 			items, start = append(items, chunk{file: c.file, line: line, isItem: true}), offset
 		case text[0] > ' ' && text[0] != '#':
