@@ -3,12 +3,19 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // emptyCluster starts a second API server, with its files in a folder of their own.
@@ -39,13 +46,24 @@ func TestABundleReproducesInAnEmptyCluster(t *testing.T) {
 	}
 	empty.kicdump(t, "dump", "-o", second).ok(t)
 
-	uids := regexp.MustCompile(`k8s-uid:[-0-9a-f]+`)
-	for part, sample := range map[string]string{"config": "rate-limiting", "findings": "KongConsumer/billing/billing-app"} {
-		want, got := kicdump(t, "inspect", first, part), kicdump(t, "inspect", second, part)
-		wantOutput(t, got, 0, sample)
-		if difference := cmp.Diff(uids.ReplaceAllString(want.ok(t), ""), uids.ReplaceAllString(got.stdout, "")); difference != "" {
-			t.Errorf("%s (-original +recreated):\n%s", part, difference)
+	config := func(bundle string) string {
+		return regexp.MustCompile(`k8s-uid:[-0-9a-f]+`).ReplaceAllString(kicdump(t, "inspect", bundle, "config").ok(t), "")
+	}
+	if difference := cmp.Diff(config(first), config(second)); difference != "" || !strings.Contains(config(second), "rate-limiting") {
+		t.Errorf("the config lacks its plugin, or differs (-original +recreated):\n%s", difference)
+	}
+	findings := func(bundle string) []pipeline.Finding {
+		var stored dump.Findings
+		if err := json.Unmarshal([]byte(kicdump(t, "inspect", bundle, "findings").ok(t)), &stored); err != nil {
+			t.Fatal(err)
 		}
+		for _, finding := range stored.Findings {
+			slices.SortFunc(finding.Objects, object.Ref.Compare) // The newest is first, and age does not carry over.
+		}
+		return stored.Findings
+	}
+	if difference := cmp.Diff(findings(first), findings(second)); difference != "" {
+		t.Errorf("the findings (-original +recreated):\n%s", difference)
 	}
 	wantOutput(t, kicdump(t, "diff", "-f", second, "--last-good", first), 0, "No changes.")
 }
