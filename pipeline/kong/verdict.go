@@ -22,6 +22,14 @@ type Gateway struct {
 	Schemas      Schemas
 	RouterFlavor string
 	Now          time.Time
+
+	screen *screen
+}
+
+// ForMany returns the same gateway, made faster for many entities and no longer safe for concurrent use.
+func (g Gateway) ForMany() Gateway {
+	g.screen = &screen{plans: map[*Field][]screenedField{}, passed: map[shape]bool{}}
+	return g
 }
 
 // Problems lists what Kong has against an entity, seen alone. An entity without a schema has none.
@@ -30,27 +38,23 @@ func (g Gateway) Problems(e *Entity) []Problem {
 	if schema == nil {
 		return nil
 	}
-	fields := e.Fields()
 	var problems []Problem
 	switch value := e.Value.(type) {
 	case *Route:
-		delete(fields, "expression") // The built-in schema is of the router that has neither.
-		delete(fields, "priority")
-		problems = schema.problems(fields)
+		problems = g.screen.problems(schema, e, "expression", "priority") // The built-in schema is of the router that has neither.
 		return append(problems, g.routeProblems(value, problems)...)
 	case *Plugin:
-		return g.pluginProblems(value, schema, fields, e.Parent)
+		return g.pluginProblems(value, schema, e.Fields(), e.Parent)
 	case *Vault:
-		return append(schema.problems(without(fields, "config")), vaultProblems(value)...)
+		return append(g.screen.problems(schema, e, "config"), vaultProblems(value)...)
 	case *Credential:
-		delete(fields, "ttl") // It is an option of the entity, and not in its schema.
-		problems = credentialProblems(value)
+		return append(g.screen.problems(schema, e, "ttl"), credentialProblems(value)...) // ttl is an option, and not in the schema.
 	case *Certificate:
 		problems = certificateProblems(value)
 	case *CACertificate:
 		problems = caProblems(value, g.Now)
 	}
-	return append(schema.problems(fields), problems...)
+	return append(g.screen.problems(schema, e), problems...)
 }
 
 func (f *Field) problems(record map[string]any) []Problem {

@@ -27,7 +27,7 @@ type pluginShape struct {
 }
 
 func checkSchemas(pass *pipeline.Pass) error {
-	gateway := kong.Gateway{Schemas: pass.Schemas, RouterFlavor: pass.Settings.RouterFlavor, Now: pass.Settings.Now}
+	gateway := kong.Gateway{Schemas: pass.Schemas, RouterFlavor: pass.Settings.RouterFlavor, Now: pass.Settings.Now}.ForMany()
 	verdicts := map[pluginShape][]kong.Problem{}
 	for _, entity := range pass.Model.Entities() {
 		if reportEnterpriseOnly(pass, entity) {
