@@ -81,6 +81,9 @@ func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []
 			pass.Report(codes.NotRead, object.Place{}, "the log %s holds an encrypted bundle", path.Base(file.Name)).Suggest("Pass its key with -i to read that instead.")
 			continue
 		}
+		if !file.found && len(bytes.TrimSpace(file.Data)) == 0 {
+			return nil, fmt.Errorf("%s: it is empty; check that the command that wrote it succeeded", file.Name)
+		}
 		implied, skip := collected.see(&file, names)
 		if skip || file.found && implied.Kind == "" && (!bytes.Contains(file.Data, []byte("apiVersion")) || path.Ext(file.Name) == ".html") {
 			continue

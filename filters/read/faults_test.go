@@ -55,7 +55,8 @@ func TestBadObjectIsAFindingAndCostsNoOthers(t *testing.T) {
 
 func TestLineInALongList(t *testing.T) {
 	text := strings.Replace(string(applications(t, 250)["yaml-list"]), "username: app-200", "username: [a]", 1)
-	want := 1 + strings.Count(text[:strings.Index(text, "[a]")], "\n")
+	before, _, _ := strings.Cut(text, "[a]")
+	want := 1 + strings.Count(before, "\n")
 	if findings := must(readLayout(t, layout{"in": text})).Findings(); len(findings) != 1 || findings[0].Line != want {
 		t.Errorf("got %+v, want one at line %d", findings, want)
 	}
@@ -85,7 +86,11 @@ func TestUnreadableInput(t *testing.T) {
 		"template":           {secretHead + "type: {{ .Values.CANARY }}\n", "in:5: this is a template"},
 		"template action":    {"{{- if .Values.CANARY }}\n" + secretHead + "{{- end }}\n", "in:1: this is a template"},
 		"broken YAML":        {"---\n---\n" + secretHead + "type: a: CANARY\n", "in:7: not valid YAML"},
-		"tab":                {secretHead + "data:\n\ta: CANARY\n", "in:6: not valid YAML"},
+		"tab":                {secretHead + "data:\n\ta: CANARY\n", "in:6: not valid YAML: this line is indented with a tab"},
+		"no-break space":     {secretHead + "type:\u00a0CANARY\ndata: {}\n", "in:5: not valid YAML: this line has a no-break space"},
+		"Markdown fence":     {"```yaml\n" + secretHead + "```\n", "in:1: not valid YAML: this is a Markdown fence"},
+		"outdented line":     {" kind: Secret\ntype: CANARY\n", "not valid YAML"},
+		"empty":              {"\n", "in: it is empty"},
 		"unknown anchor":     {secretHead + "type: *CANARY\n", "not valid YAML: unknown anchor"},
 		"wrong tag":          {secretHead + "type: !!int CANARY\n", "in:5: not valid YAML"},
 		"broken JSON":        {"{\"kind\":\n CANARY}", "in:2: not valid JSON"},

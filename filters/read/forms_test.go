@@ -194,6 +194,7 @@ func TestFormsGiveTheSameObjects(t *testing.T) {
 		"zip":            {"in": mixedFolder.zip()},
 		"PowerShell zip": {"in": layout{`shop\all.yaml`: manifests}.zip()},
 		"CRLF":           {"in": crlf},
+		"CR":             {"in": strings.ReplaceAll(manifests, "\n", "\r")},
 		"BOM":            {"in": "\ufeff" + manifests},
 		"BOM and JSON":   {"all.json": "\ufeff" + kubectl},
 		"UTF-16":         {"in": must(utf16.String(crlf))},

@@ -35,6 +35,9 @@ func split(file *File) ([]chunk, error) {
 	if bytes.Contains(file.Data, []byte("\n==== START logs for ")) { // kubectl cluster-info dump
 		file.Data = clusterInfoLogs.ReplaceAllFunc(file.Data, func(log []byte) []byte { return bytes.Repeat([]byte("\n"), bytes.Count(log, []byte("\n"))) })
 	}
+	if !bytes.Contains(file.Data, []byte("\n")) && bytes.Contains(file.Data, []byte("\r")) { // YAML takes these for line ends too.
+		file.Data = bytes.ReplaceAll(file.Data, []byte("\r"), []byte("\n"))
+	}
 	if looksLikeJSON.Match(file.Data[:min(len(file.Data), 256)]) {
 		return splitJSON(file)
 	}
@@ -98,9 +101,9 @@ func (c chunk) toJSON() (text []byte, root *yamlv3.Node, err error) {
 	if !fitsInTree(c.text) {
 		return nil, nil, c.tooLarge()
 	}
-	var document yamlv3.Node
-	if err = yamlv3.Unmarshal(c.text, &document); err == nil && len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
-		root = c.rootOf(&document)
+	document, err := parseYAML(c.text)
+	if err == nil && len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
+		root = c.rootOf(document)
 		text, err = toJSON(root, len(c.text), cmp.Or(c.file.aliasBytes, new(atomic.Int64)))
 	}
 	if err != nil {

@@ -3,7 +3,9 @@ package read
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -74,16 +76,41 @@ func (c chunk) splitItems() []chunk {
 	return items
 }
 
-var (
-	yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?([^'"` + "`" + `]*)`)
-	template    = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
-)
+// parseYAML parses one document. Unmarshal would drop in silence whatever follows a line that is indented less than the first.
+func parseYAML(text []byte) (*yamlv3.Node, error) {
+	var document, next yamlv3.Node
+	decoder := yamlv3.NewDecoder(bytes.NewReader(text))
+	err := decoder.Decode(&document)
+	if err == nil && !bytes.Contains(text, []byte("\n%")) { // A directive belongs to the next chunk's document.
+		if err = decoder.Decode(&next); err == nil {
+			err = nodeError(&next, "its line ends are mixed")
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return &document, err
+}
+
+// slips are what makes a parser complain of something else, each with what to do about it.
+var slips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`), "this is a template that has not been rendered; pipe in the output of helm template, with -f -"},
+	{regexp.MustCompile("(?m)^```"), "not valid YAML: this is a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^ *(?:[\w./-]+:|-)?\x{a0}`), "not valid YAML: this line has a no-break space; replace it with a plain one"},
+	{regexp.MustCompile(`(?m)^\t+[^\s#]`), "not valid YAML: this line is indented with a tab; use spaces"},
+}
+
+var yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?([^'"` + "`" + `]*)`)
 
 // syntaxError words a parser's complaint without anything that it quotes.
 func (c chunk) syntaxError(err error) error {
-	if at := template.FindIndex(c.text); at != nil {
-		return fmt.Errorf("%s:%d: this is a template that has not been rendered; pipe in the output of helm template, with -f -",
-			c.file.Name, c.line+1+bytes.Count(c.text[:at[1]], []byte("\n")))
+	for _, slip := range slips {
+		if at := slip.pattern.FindIndex(c.text); at != nil {
+			return fmt.Errorf("%s:%d: %s", c.file.Name, c.line+1+bytes.Count(c.text[:at[1]], []byte("\n")), slip.advice)
+		}
 	}
 	line, problem := 1, "it does not parse"
 	if m := yamlProblem.FindStringSubmatch(err.Error()); m != nil {
