@@ -232,6 +232,10 @@ func compareRouteStatus(pass *pipeline.Pass, route object.Route, attached bool) 
 			recorded, wasAccepted = true, wasAccepted || meta.IsStatusConditionTrue(status.Conditions, accepted)
 		}
 	}
+	// A stream route's status has one entry for each Gateway, so one parent's refusal can hide that another took it.
+	if recorded && attached && len(route.Status) < len(route.Parents) {
+		return
+	}
 	if recorded && wasAccepted != attached && len(pass.Gaps) == 0 {
 		pass.Report(codes.StatusStale, object.At(route.Object, "status"), "its status says Accepted is %t, and a running controller would conclude %t", wasAccepted, attached)
 	}

@@ -49,7 +49,7 @@ func condition(gateway *gatewayv1.Gateway, name string, met bool) metav1.Conditi
 }
 
 func concludeGateways(pass *pipeline.Pass) error {
-	grants := lookup.IndexGrants(pass.State)
+	grants := lookup.WatchedGrants(pass)
 	for _, gateway := range object.List[*gatewayv1.Gateway](pass.State) {
 		at, className := object.At(gateway, "spec.gatewayClassName"), string(gateway.Spec.GatewayClassName)
 		class := lookup.Find[*gatewayv1.GatewayClass](pass, codes.ClassMismatch, "", className, at, "no controller serves this Gateway")

@@ -134,8 +134,13 @@ func publishedPorts(pass *pipeline.Pass, gateway *gatewayv1.Gateway) (ports publ
 		if service == nil {
 			return nil, true
 		}
+		// Where TCP and UDP share a number, the controller takes the later one's target for both.
+		last := map[int32]corev1.ServicePort{}
 		for _, port := range service.Spec.Ports {
-			ports[port.Port] = append(ports[port.Port], servedOn(port, pass.Settings.KongListeners)...)
+			last[port.Port] = port
+		}
+		for _, port := range service.Spec.Ports {
+			ports[port.Port] = append(ports[port.Port], servedOn(port.Protocol, last[port.Port], pass.Settings.KongListeners)...)
 		}
 	}
 	if len(names) == 0 {
@@ -144,17 +149,19 @@ func publishedPorts(pass *pipeline.Pass, gateway *gatewayv1.Gateway) (ports publ
 	return ports, true
 }
 
-func servedOn(port corev1.ServicePort, kongListeners map[int]string) []string {
-	target, transport := port.TargetPort.IntValue(), string(port.Protocol)
+func servedOn(transport corev1.Protocol, port corev1.ServicePort, kongListeners map[int]string) []string {
+	target := port.TargetPort.IntValue()
 	switch known := kongListeners[target]; {
 	case known == "HTTP" || known == "HTTPS" || known == "TLS":
 		return []string{known}
 	case kongListeners != nil || target == 0 || transport != "TCP": // The controller does not resolve a named targetPort.
-		return []string{transport}
+		return []string{string(transport)}
 	case target == 8000:
 		return []string{"HTTP"}
 	case target == 8443:
 		return []string{"HTTPS"}
+	case port.Protocol != transport: // The target is one for UDP.
+		return []string{"TCP"}
 	default:
 		return []string{"HTTP", "HTTPS", "TCP", "TLS"}
 	}

@@ -51,7 +51,8 @@ func admitUpstreamPolicies(pass *pipeline.Pass) {
 	}
 	for _, policy := range policies {
 		if !inUse[object.RefOf(policy)] {
-			pass.Report(codes.Unused, object.At(policy, ""), "no Service that names it backs a path of an Ingress or an HTTPRoute, which is all that the controller looks at")
+			pass.Report(codes.Unused, object.At(policy, ""), "no Service that names it backs a path of an Ingress or an HTTPRoute, which is all that the controller looks at").
+				Suggest("An HTTPRoute counts only if no missing Gateway comes before this controller's in its parentRefs.")
 			pass.State.Remove(object.RefOf(policy))
 		}
 	}
@@ -80,16 +81,17 @@ func policyBackends(pass *pipeline.Pass) (refs []object.Ref) {
 	return refs
 }
 
-// reachesOurGateway goes through a route's parents as the controller does here: it stops at the first that is missing.
+// reachesOurGateway goes through a route's parents as the controller does here: it stops at the first that is missing,
+// and takes no notice of --gateway-to-reconcile.
 func reachesOurGateway(pass *pipeline.Pass, route object.Route) bool {
 	for _, ref := range slices.DeleteFunc(slices.Clone(route.Parents), func(ref gatewayv1.ParentReference) bool { return !isGateway(ref) }) {
 		gateway := lookup.Parent(pass.State, route, ref)
-		if gateway != nil && isOurs(pass.State, &pass.Settings, gateway) {
-			return true
-		}
-		if pass.Settings.GatewayToReconcile == "" &&
-			(gateway == nil || object.Get[*gatewayv1.GatewayClass](pass.State, "", string(gateway.Spec.GatewayClassName)) == nil) {
+		if gateway == nil {
 			return false
+		}
+		class := object.Get[*gatewayv1.GatewayClass](pass.State, "", string(gateway.Spec.GatewayClassName))
+		if class == nil || string(class.Spec.ControllerName) == pass.Settings.GatewayControllerName {
+			return class != nil
 		}
 	}
 	return false
@@ -117,6 +119,7 @@ func admitTLSPolicies(pass *pipeline.Pass) {
 				finding.Involve(object.RefOf(rival)).Suggest("Keep one policy for the Service.")
 			}
 		case isValidTLSPolicy(pass, policy):
+			reportSections(pass, policy)
 			continue
 		}
 		pass.State.Remove(at.Object)
@@ -125,7 +128,7 @@ func admitTLSPolicies(pass *pipeline.Pass) {
 
 // routedServices holds the backends of this controller's HTTPRoutes: true for one in a route whose backends all resolve.
 func routedServices(pass *pipeline.Pass) map[object.Ref]bool {
-	routed, grants := map[object.Ref]bool{}, lookup.IndexGrants(pass.State)
+	routed, grants := map[object.Ref]bool{}, lookup.WatchedGrants(pass)
 	for _, route := range pass.State.Routes("HTTPRoute") {
 		parents := ourParents(pass, route)
 		if reason, _ := obstacle(pass, route, parents); !pass.Settings.AssumeAttached && (len(parents) == 0 || reason != "") {
@@ -140,6 +143,15 @@ func routedServices(pass *pipeline.Pass) map[object.Ref]bool {
 		}
 	}
 	return routed
+}
+
+func reportSections(pass *pipeline.Pass, policy *gatewayv1.BackendTLSPolicy) {
+	for i, target := range policy.Spec.TargetRefs {
+		if target.SectionName != nil {
+			pass.Report(codes.FieldIgnored, object.At(policy, "spec").Item("targetRefs", i).Dot("sectionName"),
+				"the controller ignores sectionName, and speaks TLS to every port of the Service").Suggest("Put the other ports in a Service of their own.")
+		}
+	}
 }
 
 func isValidTLSPolicy(pass *pipeline.Pass, policy *gatewayv1.BackendTLSPolicy) bool {

@@ -6,11 +6,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	netv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -28,14 +31,22 @@ func selectSecrets(pass *pipeline.Pass) error {
 	for kind, selector := range selectors {
 		for _, o := range pass.State.OfKind(kind) {
 			labels := o.GetLabels()
-			_, isCredential := labels[annotation.CredentialLabel]
-			if selector != "" && labels[selector] != "true" && labels[annotation.CALabel] != "true" && !isCredential && !tracked()[object.RefOf(o)] {
+			if selector != "" && labels[selector] != "true" && labels[annotation.CALabel] != "true" && !isCredential(o) && !tracked()[object.RefOf(o)] {
 				pass.State.Remove(object.RefOf(o))
 			}
 		}
 	}
 	evictPolicyConfigMaps(pass.State)
 	return nil
+}
+
+// isCredential goes by the label, which on a ConfigMap may have any value.
+func isCredential(o object.Object) bool {
+	label, labelled := o.GetLabels()[annotation.CredentialLabel]
+	if _, isConfigMap := o.(*corev1.ConfigMap); isConfigMap || !labelled {
+		return labelled
+	}
+	return slices.ContainsFunc(kong.CredentialTypes(), func(t kong.CredentialType) bool { return t.Label == label })
 }
 
 // evictPolicyConfigMaps follows the controller, which drops a BackendTLSPolicy's ConfigMaps right after it has
@@ -59,7 +70,15 @@ func trackedReferences(state *object.Store) map[object.Ref]bool {
 		switch o := o.(type) {
 		case *corev1.Service: // The CA certificates that it names are not tracked.
 			tracked[object.Ref{Kind: "Secret", Namespace: o.Namespace, Name: o.Annotations[annotation.ClientCert]}] = true
-		case *netv1.Ingress, *crd.TCPIngress, *gatewayv1.Gateway, *gatewayv1.BackendTLSPolicy, *crd.KongConsumer, crd.Plugin:
+		case *gatewayv1.Gateway:
+			for _, listener := range o.Spec.Listeners {
+				for _, ref := range ptr.Deref(listener.TLS, gatewayv1.ListenerTLSConfig{}).CertificateRefs {
+					if ptr.Deref(ref.Group, "") == "" { // One that spells its group core is valid, but is not tracked.
+						tracked[object.Ref{Kind: "Secret", Namespace: lookup.In(o, ref.Namespace), Name: string(ref.Name)}] = true
+					}
+				}
+			}
+		case *netv1.Ingress, *crd.TCPIngress, *gatewayv1.BackendTLSPolicy, *crd.KongConsumer, crd.Plugin:
 			for _, ref := range pipeline.References(o) {
 				tracked[ref] = true
 			}

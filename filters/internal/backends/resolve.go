@@ -67,7 +67,7 @@ func (r resolver) resolve(service *kong.Service) (backings []*backing, consisten
 	}
 	for _, b := range backings {
 		if policies := r.tlsPolicies[object.RefOf(b.k8sService)]; len(policies) == 1 {
-			b.applyTLSPolicy(policies[0])
+			b.applyTLSPolicy(r.pass, policies[0])
 		}
 	}
 	return backings, true
@@ -112,11 +112,17 @@ func differingAnnotations(backings []*backing) (keys []string) {
 }
 
 // applyTLSPolicy lays over a Service the annotations that do what the policy says.
-func (b *backing) applyTLSPolicy(policy *gatewayv1.BackendTLSPolicy) {
+func (b *backing) applyTLSPolicy(pass *pipeline.Pass, policy *gatewayv1.BackendTLSPolicy) {
 	at := object.At(policy, "spec.validation")
-	b.overlay(annotation.Protocol, "https", at)
-	b.overlay(annotation.TLSVerify, "true", at)
-	b.overlay(annotation.HostHeader, string(policy.Spec.Validation.Hostname), at.Dot("hostname"))
+	override := func(key, value string, from object.Place) {
+		if own, given := b.annotations[key]; given && own != value {
+			pass.Report(codes.AnnotationIgnored, b.at(key), "%s overrides %s", lookup.NameOf(policy), key).Involve(from.Object).Suggest("Remove the annotation.")
+		}
+		b.overlay(key, value, from)
+	}
+	override(annotation.Protocol, "https", at)
+	override(annotation.TLSVerify, "true", at)
+	override(annotation.HostHeader, string(policy.Spec.Validation.Hostname), at.Dot("hostname"))
 	for _, ca := range policy.Spec.Validation.CACertificateRefs {
 		key := annotation.CASecrets
 		if ca.Kind == "ConfigMap" {
@@ -124,9 +130,11 @@ func (b *backing) applyTLSPolicy(policy *gatewayv1.BackendTLSPolicy) {
 		}
 		b.overlay(key, b.annotations[key]+","+string(ca.Name), at.Dot("caCertificateRefs"))
 	}
-	option := string(policy.Spec.Options["tls-verify-depth"])
-	if depth, err := strconv.Atoi(option); err == nil && depth >= 0 {
-		b.overlay(annotation.TLSVerifyDepth, option, object.At(policy, "spec.options"))
+	option, given := policy.Spec.Options["tls-verify-depth"]
+	if depth, err := strconv.Atoi(string(option)); err == nil && depth >= 0 {
+		override(annotation.TLSVerifyDepth, string(option), object.At(policy, "spec.options"))
+	} else if given {
+		pass.Report(codes.FieldIgnored, object.At(policy, "spec.options"), "tls-verify-depth is ignored").Suggest("It takes a whole number, from 0.")
 	}
 }
 

@@ -42,12 +42,18 @@ func annotateServices(pass *pipeline.Pass) error {
 			annotator{pass, service, b}.apply()
 			service.Origin.From = append(service.Origin.From, object.Place{Object: b.Target})
 		}
-		if strings.HasPrefix(service.Protocol, "grpc") {
+		// An invalid protocol makes the controller stop before it takes the path off a gRPC service.
+		if strings.HasPrefix(service.Protocol, "grpc") && !slices.ContainsFunc(backings, (*backing).hasInvalidProtocol) {
 			service.Path = ""
 		}
 		return false
 	})
 	return nil
+}
+
+func (b *backing) hasInvalidProtocol() bool {
+	protocol := b.annotations[annotation.Protocol]
+	return protocol != "" && !annotation.IsProtocol(protocol)
 }
 
 type annotator struct {
@@ -128,6 +134,12 @@ func (a annotator) clientCertificate() {
 	at := a.at(annotation.ClientCert)
 	secret := lookup.Find[*corev1.Secret](a.pass, codes.SecretMissing, a.k8sService.Namespace, name, at, "Kong shows this Service no client certificate")
 	if secret != nil && a.speaksTLS(annotation.ClientCert) {
+		if earlier, ok := a.service.Origin.Fields["client_certificate.id"]; ok && earlier.Object != object.RefOf(secret) {
+			a.pass.Report(codes.ConflictLost, a.service.Origin.Fields["client_certificate"],
+				"the backends of one rule share a client certificate, and %s takes the place of %s", lookup.NameOf(secret), lookup.Name(earlier.Object)).
+				Involve(at.Object).Suggest("Give each backend a rule of its own.")
+			a.service.Origin.From = append(a.service.Origin.From, earlier) // Kong still gets that certificate.
+		}
 		a.service.ClientCertificate = string(secret.UID)
 		a.service.Origin.Supply("client_certificate", at)
 		a.service.Origin.Supply("client_certificate.id", object.At(secret, ""))

@@ -68,7 +68,7 @@ func parseAuthority(holder object.Object, now time.Time) (cert *x509.Certificate
 	if !ok {
 		text, _ = lookup.Data(holder, "ca.crt")
 	}
-	block, rest := pem.Decode([]byte(text))
+	block, rest := pem.Decode(bytes.TrimSpace([]byte(text)))
 	switch {
 	case block == nil || block.Type != "CERTIFICATE":
 		return nil, "it holds no PEM certificate"

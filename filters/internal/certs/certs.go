@@ -59,6 +59,11 @@ func translateCertificates(pass *pipeline.Pass) error {
 	}
 	clientCertificates := map[*kong.Service]*kong.Certificate{}
 	for _, service := range pass.Model.Services {
+		for _, displaced := range service.Origin.From {
+			if displaced.Object.Kind == "Secret" {
+				c.certificate(claim{secret: displaced.Object, by: service.Origin.Owner()})
+			}
+		}
 		if secret, ok := service.Origin.Fields["client_certificate.id"]; ok {
 			clientCertificates[service] = c.certificate(claim{secret: secret.Object, by: service.Origin.Fields["client_certificate"]})
 		}
@@ -99,6 +104,10 @@ func (c *certifier) claimForGateways() {
 	grants := lookup.IndexGrants(c.pass.State)
 	for _, gateway := range object.OldestFirst[*gatewayv1.Gateway](c.pass.State) {
 		for i, listener := range gateway.Spec.Listeners {
+			if listener.Protocol == gatewayv1.HTTPSProtocolType && (listener.TLS == nil || len(listener.TLS.CertificateRefs) == 0) {
+				c.pass.Report(codes.FieldIgnored, object.At(gateway, "spec").Item("listeners", i), "listener %s brings Kong no certificate", listener.Name).
+					Suggest("Add tls.certificateRefs, unless Kong's default certificate or another object's will do.")
+			}
 			status := lookup.ListenerStatus(gateway, listener.Name)
 			if listener.TLS == nil || len(listener.TLS.CertificateRefs) == 0 || status == nil ||
 				lookup.IsUnmanaged(c.pass.State, gateway) && !meta.IsStatusConditionTrue(status.Conditions, "Programmed") {
@@ -152,7 +161,7 @@ func (c *certifier) certificate(cl claim) *kong.Certificate {
 	if certificate == nil {
 		c.pass.Report(codes.CertificateUnusable, object.At(secret, "data"), "tls.crt and tls.key are not a certificate and its key, so %s", consequence).Involve(cl.by.Object)
 	} else if from := certificate.Origin.From; from[len(from)-1] != cl.by {
-		certificate.Origin.From = append(from, cl.by)
+		certificate.Origin.From = append(certificate.Origin.From, cl.by)
 	}
 	return certificate
 }

@@ -43,6 +43,7 @@ func translate(pass *pipeline.Pass) error {
 	for _, consumer := range consumers {
 		memberships := membershipsOf(pass, consumer)
 		if !conflicted[consumer] {
+			replaceInvalidUTF8(consumer)
 			pass.Model.Consumers = append(pass.Model.Consumers, consumer)
 			pass.Model.Memberships = append(pass.Model.Memberships, memberships...)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -85,6 +86,19 @@ func setScalar(credential *kong.Credential, key, value string, belongs bool) boo
 		credential.TTL = &ttl
 	}
 	return err == nil
+}
+
+// replaceInvalidUTF8 does to a Secret's bytes what the controller's JSON encoder does, after it has looked for conflicts.
+func replaceInvalidUTF8(consumer *kong.Consumer) {
+	for _, kind := range credentialTypes {
+		for _, credential := range *kind.Of(consumer) {
+			for _, field := range kind.Fields {
+				if text := textField(credential, field); text != nil && *text != nil && !utf8.ValidString(**text) {
+					*text = new(string([]rune(**text)))
+				}
+			}
+		}
+	}
 }
 
 func textField(c *kong.Credential, name string) **string {

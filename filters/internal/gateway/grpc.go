@@ -42,9 +42,7 @@ func translateGRPCRoutes(pass *pipeline.Pass) error {
 			pass.Report(codes.Unsupported, object.At(route.Object, "spec.rules"), "it has no rules").Suggest("Add a rule.")
 		}
 		for _, r := range rulesOf(route) {
-			if len(r.grpc().Filters) > 0 {
-				t.ignored(r.at().Dot("filters"), "the filters of a GRPCRoute")
-			}
+			t.reportIgnoredGRPC(r)
 			if !pass.Settings.Expressions() {
 				service := t.grpcService(r.name(r.index), r)
 				service.Routes = append(service.Routes, t.grpcRoutesByFields(r)...)
@@ -63,6 +61,20 @@ func translateGRPCRoutes(pass *pipeline.Pass) error {
 	}
 	t.services.AddTo(pass)
 	return nil
+}
+
+func (t *translator) reportIgnoredGRPC(r rule) {
+	if len(r.grpc().Filters) > 0 {
+		t.ignored(r.at().Dot("filters"), "the filters of a GRPCRoute")
+	}
+	if r.grpc().SessionPersistence != nil {
+		t.ignored(r.at().Dot("sessionPersistence"), "sessionPersistence")
+	}
+	for i, backend := range r.grpc().BackendRefs {
+		if len(backend.Filters) > 0 {
+			t.ignored(r.at().Item("backendRefs", i).Dot("filters"), "the filters of a backend")
+		}
+	}
 }
 
 // grpcService adds the plugin for a stranded rule each time that it is called, as the controller does.

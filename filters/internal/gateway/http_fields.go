@@ -26,7 +26,7 @@ func (m match) place() object.Place { return m.at().Item("matches", m.number) }
 
 // routesByFields makes one route of the matches that differ only in path, within one HTTPRoute and one set of filters.
 func (t *translator) routesByFields(rules []rule) (routes []*kong.Route, _ *refusal) {
-	for _, alike := range groupBy(rules, func(r rule) string { return setKey(filtersOf(r)) }) {
+	for _, alike := range groupBy(rules, func(r rule) string { return setKey(r.http().Filters) }) {
 		var matches []match
 		for _, r := range alike {
 			for i, m := range r.http().Matches {

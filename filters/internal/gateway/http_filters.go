@@ -16,18 +16,6 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// filtersOf gives a rule's filters as the controller holds them once it has run, which trims a replacement prefix in place.
-func filtersOf(r rule) []gatewayv1.HTTPRouteFilter {
-	filters := slices.Clone(r.http().Filters)
-	for i, filter := range filters {
-		if isPrefixRewrite(filter) && filter.URLRewrite.Path.ReplacePrefixMatch != nil {
-			filters[i] = *filter.DeepCopy()
-			filters[i].URLRewrite.Path.ReplacePrefixMatch = new(strings.TrimRight(*filter.URLRewrite.Path.ReplacePrefixMatch, "/"))
-		}
-	}
-	return filters
-}
-
 func hasFilter(r rule, kind gatewayv1.HTTPRouteFilterType) bool {
 	return slices.ContainsFunc(r.http().Filters, func(f gatewayv1.HTTPRouteFilter) bool { return f.Type == kind })
 }
@@ -49,7 +37,7 @@ func (t *translator) applyFilters(route *kong.Route, r rule, matchedPath string)
 		}
 		route.Plugins = append(route.Plugins, plugin)
 	}
-	for i, filter := range filtersOf(r) {
+	for i, filter := range r.http().Filters {
 		at := r.at().Item("filters", i)
 		at.Object = route.Origin.Owner().Object // With combined services, the rule may be another route's with the same filters.
 		switch {
@@ -183,16 +171,17 @@ func (t *transformer) rewrite(filter *gatewayv1.HTTPURLRewriteFilter, matchedPat
 // prefixTemplate puts the captured rest of the path behind its new prefix. Below the root, the capture starts with its slash.
 func prefixTemplate(replacement *string, atRoot bool) string {
 	const rest = "uri_captures[1]"
-	switch {
-	case replacement == nil:
+	if replacement == nil {
 		return "/"
-	case *replacement == "" && atRoot:
+	}
+	switch prefix := strings.TrimSuffix(*replacement, "/"); {
+	case prefix == "" && atRoot:
 		return `$(` + rest + ` == nil and "/" or "/" .. ` + rest + `)`
-	case *replacement == "":
+	case prefix == "":
 		return `$(` + rest + ` == nil and "/" or ` + rest + `)`
 	case atRoot:
-		return *replacement + `$(` + rest + ` == nil and "" or "/" .. ` + rest + `)`
+		return prefix + `$(` + rest + ` == nil and "" or "/" .. ` + rest + `)`
 	default:
-		return *replacement + `$(` + rest + `)`
+		return prefix + `$(` + rest + `)`
 	}
 }

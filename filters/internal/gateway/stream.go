@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/atc"
 	"github.com/kicdump/kicdump/filters/internal/build"
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -27,6 +29,9 @@ func translateStreamRoutes(pass *pipeline.Pass) error {
 	t := newTranslator(pass)
 	for _, route := range pass.State.Routes("UDPRoute", "TCPRoute", "TLSRoute") {
 		protocol := gatewayv1.ProtocolType(strings.TrimSuffix(object.RefOf(route.Object).Kind, "Route"))
+		if protocol != gatewayv1.TLSProtocolType {
+			t.reportOtherPorts(route, protocol)
+		}
 		for _, r := range t.usableRules(route, protocol) {
 			kongRoute := build.Route(r.name(r.index, 0), route.Object, r.at(), nameTags(r)...)
 			kongRoute.Protocols = []string{strings.ToLower(string(protocol))}
@@ -55,6 +60,18 @@ func translateStreamRoutes(pass *pipeline.Pass) error {
 	return nil
 }
 
+// reportOtherPorts warns that a parent's port decides whether a route attaches, but not which ports it gets.
+func (t *translator) reportOtherPorts(route object.Route, protocol gatewayv1.ProtocolType) {
+	for i, ref := range route.Parents {
+		for _, listener := range lookup.Listeners(lookup.Parent(t.pass.State, route, ref), ref) {
+			if ref.Port != nil && listener.Protocol == protocol && listener.Port != *ref.Port {
+				t.pass.Report(codes.FieldIgnored, object.At(route.Object, "spec").Item("parentRefs", i).Dot("port"),
+					"the controller gives it the port %d too, from listener %s", listener.Port, listener.Name).Suggest("Name the listener in sectionName.")
+			}
+		}
+	}
+}
+
 // usableRules leaves out what the controller does: a rule without backends spoils a whole UDPRoute, and the rest of a TCPRoute.
 func (t *translator) usableRules(route object.Route, protocol gatewayv1.ProtocolType) []rule {
 	rules := rulesOf(route)
@@ -75,7 +92,13 @@ func (t *translator) usableRules(route object.Route, protocol gatewayv1.Protocol
 	return rules
 }
 
+// passesThrough goes by the parents in the status that the controller writes, which keeps the last one for each Gateway.
 func (t *translator) passesThrough(route object.Route) bool {
+	last := map[*gatewayv1.Gateway]gatewayv1.ParentReference{}
+	for _, ref := range route.Parents {
+		last[lookup.Parent(t.pass.State, route, ref)] = ref
+	}
+	route.Parents = slices.Collect(maps.Values(last))
 	return slices.ContainsFunc(t.listeners(route, gatewayv1.TLSProtocolType), func(l gatewayv1.Listener) bool {
 		return l.TLS != nil && *l.TLS.Mode == gatewayv1.TLSModePassthrough
 	})

@@ -182,6 +182,10 @@ func (t *translator) defaultBackend(oldestFirst []*netv1.Ingress) {
 	if !ok {
 		return
 	}
+	if _, wanted := winner.Annotations[annotation.Rewrite]; wanted {
+		t.pass.Report(codes.AnnotationIgnored, object.AtAnnotation(winner, annotation.Rewrite), "%s does not apply to the default backend", annotation.Rewrite).
+			Suggest("Use a rule with the path / instead.")
+	}
 	route := newRoute(winner.Namespace+"."+winner.Name, winner, at)
 	if t.pass.Settings.Expressions() {
 		route.Expression, route.Priority = new(atc.PathUnder("/")), new(int64(0))

@@ -37,6 +37,9 @@ func rewrite(pass *pipeline.Pass, service *kong.Service) (ok bool) {
 			continue
 		}
 		finding.Involve(service.Origin.Objects()...)
+		if backend := service.Backends[0]; isFacade(backend) {
+			finding.Involve(backend.Target)
+		}
 		return false
 	}
 	return true

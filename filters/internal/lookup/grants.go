@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"fmt"
+	"maps"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -31,6 +32,13 @@ func IndexGrants(state *object.Store) Grants {
 			}
 		}
 	}
+	return grants
+}
+
+// WatchedGrants indexes the ReferenceGrants that count toward status. The controller reads those even if told not to hold any.
+func WatchedGrants(pass *pipeline.Pass) Grants {
+	grants := IndexGrants(pass.Objects)
+	maps.DeleteFunc(grants, func(g grant, _ bool) bool { return !pass.Settings.Watches(g.to.Namespace) })
 	return grants
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
@@ -34,6 +35,7 @@ func fillDefaults(pass *pipeline.Pass) error {
 		key := shared{plugin.Name, reflect.ValueOf(plugin.Config).Pointer()}
 		if _, done := filled[key]; !done {
 			filled[key] = [2]map[string]any{plugin.Config, schema.Child("config").WithDefaults(plugin.Config)}
+			reportReplaced(pass, plugin, "config", plugin.Config, filled[key][1])
 		}
 		plugin.Config, plugin.RunOn, plugin.Enabled = filled[key][1], "", cmp.Or(plugin.Enabled, new(true))
 		if len(plugin.Protocols) == 0 {
@@ -41,6 +43,31 @@ func fillDefaults(pass *pipeline.Pass) error {
 		}
 	}
 	return nil
+}
+
+// reportReplaced warns of each value that gave way to a default: an object where none belongs, or an empty list of records.
+func reportReplaced(pass *pipeline.Pass, plugin *kong.Plugin, field string, given, filled any) {
+	replaced := false
+	switch given := given.(type) {
+	case map[string]any:
+		record, kept := filled.(map[string]any)
+		if replaced = !kept; kept {
+			for name, value := range given {
+				reportReplaced(pass, plugin, field+"."+name, value, record[name])
+			}
+		}
+	case []any:
+		list, _ := filled.([]any)
+		if replaced = len(list) != len(given); !replaced {
+			for i, item := range given {
+				reportReplaced(pass, plugin, fmt.Sprintf("%s[%d]", field, i), item, list[i])
+			}
+		}
+	}
+	if replaced {
+		pass.Report(codes.FieldIgnored, plugin.Origin.Owner().Dot(field), "the controller puts the schema's default in the place of %s", field).
+			Suggest("Check its type. A list of records cannot be made empty.")
+	}
 }
 
 func defaultProtocols(schema *kong.Field) (protocols []string) {

@@ -34,6 +34,9 @@ func attachPlugins(pass *pipeline.Pass) error {
 			continue
 		}
 		used[k8sPlugin] = true
+		if object.RefOf(k8sPlugin) != ref && pass.Objects.Find(ref) != nil {
+			lookup.Missing(pass, codes.PluginMissing, ref, u.all()[0].by, "the KongClusterPlugin of that name applies instead")
+		}
 		template, fault := build(pass, k8sPlugin)
 		if fault == nil {
 			instantiate(pass, template, u)
