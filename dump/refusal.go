@@ -84,8 +84,13 @@ func leaves(value gjson.Result, clean func(string) string) (messages []string) {
 		return []string{clean(value.Str)}
 	}
 	if value.IsObject() || value.IsArray() {
-		for _, member := range value.ForEach {
-			messages = append(messages, leaves(member, clean)...)
+		for key, member := range value.ForEach {
+			for _, message := range leaves(member, clean) {
+				if key.Type == gjson.String {
+					message = clean(key.Str) + ": " + message
+				}
+				messages = append(messages, message)
+			}
 		}
 	}
 	return messages

@@ -39,8 +39,8 @@ type Settings struct {
 	RouterFlavor string `json:"routerFlavor"`
 	// KongListeners maps the ports that Kong listens on to HTTP, HTTPS, TCP, TLS or UDP, and
 	// KongPlugins lists the plugins that it has enabled. They are nil where Kong was not asked.
-	KongListeners map[int]string `json:"kongListeners,omitempty"`
-	KongPlugins   []string       `json:"kongPlugins,omitempty"`
+	KongListeners map[int]string `json:"kongListeners,omitzero"`
+	KongPlugins   []string       `json:"kongPlugins,omitzero"`
 
 	// Origins says, by option, where each setting that is not a default came from.
 	Origins map[string]string `json:"origins,omitempty"`

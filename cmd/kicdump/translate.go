@@ -84,6 +84,9 @@ func (a *app) translate(ctx context.Context, f *translateFlags) error {
 		return a.stdout.guarded(analysis, func(p *printer) { p.write(trace.Bytes()) })
 	}
 
+	if pass.Stage() == pipeline.Objects {
+		dropBuiltIns(pass.Objects)
+	}
 	var document bytes.Buffer
 	if f.target == "deck" {
 		err = dump.WriteDeck(&document, pass)

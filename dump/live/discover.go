@@ -148,7 +148,11 @@ func (s Search) withoutController(ctx context.Context, pass *pipeline.Pass, list
 	if listErr != nil {
 		why = "pods could not be listed, so no controller was found"
 	}
-	pass.Report(notDiscovered, object.Place{}, "%s; its default settings are assumed", why)
+	finding := pass.Report(notDiscovered, object.Place{}, "%s; its default settings are assumed", why)
+	if apierrors.IsForbidden(listErr) {
+		pass.Gaps = append(pass.Gaps, pipeline.Gap{Kind: "Pod", Reason: pipeline.Forbidden})
+		finding.Suggest("Give the controller's flags yourself, or add to the rules that kicdump runs with:\n- {apiGroups: [\"\"], resources: [pods], verbs: [list]}")
+	}
 }
 
 func (in *Installation) takeSettings(pass *pipeline.Pass) {

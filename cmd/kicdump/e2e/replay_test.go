@@ -38,12 +38,7 @@ func TestABundleReproducesInAnEmptyCluster(t *testing.T) {
 	wantOutput(t, kicdump(t, "replay", first), 0, "The bundle reproduces", "1 rejected")
 
 	empty := emptyCluster(t)
-	created := empty.tryKubectl(t, kicdump(t, "translate", "-f", first, "--to", "objects").ok(t), "create", "-f", "-")
-	// Even an empty cluster has a few namespaces and one Service.
-	builtIn := regexp.MustCompile(`(?m)^.*: (namespaces "(default|kube-.*)"|services "kubernetes") already exists\n`)
-	if problems := builtIn.ReplaceAllString(created.stderr, ""); problems != "" {
-		t.Fatal(problems)
-	}
+	empty.tryKubectl(t, kicdump(t, "translate", "-f", first, "--to", "objects").ok(t), "create", "-f", "-").ok(t)
 	empty.kicdump(t, "dump", "-o", second).ok(t)
 
 	config := func(bundle string) string {
