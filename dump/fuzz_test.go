@@ -52,6 +52,7 @@ func FuzzBundle(f *testing.F) {
 	for i, text := range []string{"*", "/", "~/(", "a,,b", "\x1b[2J", "é", "${1}", "-1", ".", " ", "{vault://", "%zz"} {
 		f.Add(uint(i*len(cases)/12), uint64(i), text)
 	}
+	f.Add(uint(58), uint64(29), "0") // An empty hostname, on a listener that has none.
 	f.Fuzz(func(t *testing.T, which uint, seed uint64, text string) {
 		c, random := cases[which%uint(len(cases))], rand.New(rand.NewPCG(seed, 0))
 		objects := slices.Collect(bytes.Lines(c.files["manifests.json"]))

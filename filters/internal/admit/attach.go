@@ -192,7 +192,7 @@ func (p parent) listenerRefusal(pass *pipeline.Pass, route object.Route, listene
 	case !allowsNamespace(pass, p.gateway, listener.AllowedRoutes.Namespaces, route.Object.GetNamespace()):
 		return fmt.Sprintf("does not allow routes from namespace %s (allowedRoutes.namespaces.from is %s)", route.Object.GetNamespace(), *listener.AllowedRoutes.Namespaces.From)
 	case !overlaps(listener.Hostname, route.Hostnames):
-		return fmt.Sprintf("serves %s, which is none of the route's hostnames", *listener.Hostname)
+		return fmt.Sprintf("serves %s, which is none of the route's hostnames", ptr.Deref(listener.Hostname, "any host"))
 	}
 	return ""
 }
