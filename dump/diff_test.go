@@ -344,7 +344,7 @@ metadata: {name: gold, namespace: shop, annotations: {kubernetes.io/ingress.clas
 }
 
 func TestDiffSaysThatABaselineIsEmpty(t *testing.T) {
-	wantNote(t, diffAgainst(t, diffInput(t, diffManifests), ""), "holds no objects")
+	wantNote(t, diffAgainst(t, diffInput(t, diffManifests), "{apiVersion: apps/v1, kind: Deployment, metadata: {name: cart}}\n"), "holds no objects")
 }
 
 func TestWhatIsNoBaselineIsAnError(t *testing.T) {

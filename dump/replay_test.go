@@ -41,7 +41,7 @@ func TestRefusalIsTiedToObjectsAndRedacted(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = "[{plugin [KongPlugin/shop/limit] [config.minute: value must be greater than 0] true} " +
-		"{consumer [KongConsumer/shop/app] [key set to '[redacted]' already declared] false} { [] [unknown field] false}]"
+		"{consumer [KongConsumer/shop/app] [key set to '[redacted]' already declared] false} { [] [plugins: name: unknown field] false}]"
 	if got := fmt.Sprint(refusal.Faults); got != want || len(refusal.Predicted) != 1 {
 		t.Errorf("got  %s\nwant %s\npredicted: %v", got, want, refusal.Predicted)
 	}
