@@ -76,7 +76,7 @@ func Without(pass *pipeline.Pass, patterns ...pipeline.Pattern) error {
 // Only leaves in a pass the objects that match, and all that they depend on or collide with: a minimal reproduction.
 // It translates a copy to find those.
 func Only(ctx context.Context, pass *pipeline.Pass, patterns ...pipeline.Pattern) error {
-	queue, err := matching(pass, patterns)
+	chosen, err := matching(pass, patterns)
 	if err != nil {
 		return err
 	}
@@ -88,26 +88,52 @@ func Only(ctx context.Context, pass *pipeline.Pass, patterns ...pipeline.Pattern
 		return err
 	}
 	needs, users := dependencies(whole)
-	for _, ref := range slices.Clone(queue) {
-		queue = append(queue, firstUsers(users, ref)...)
+	faults := faultsOf(whole, chosen)
+	for _, fault := range faults {
+		chosen = append(chosen, fault.Objects...)
 	}
-	kept := map[object.Ref]bool{}
-	for queue = append(queue, needs[object.Ref{}]...); len(queue) > 0; queue = queue[1:] {
-		if ref := queue[0]; !kept[ref] {
-			kept[ref], queue = true, append(queue, needs[ref]...)
+	cut := func(pass *pipeline.Pass, usersOf func(object.Ref) []object.Ref) {
+		used := slices.Collect(maps.Keys(reach(chosen, usersOf)))
+		kept := reach(append(used, object.Ref{}), func(ref object.Ref) []object.Ref { return needs[ref] })
+		keepOnly(pass, func(ref object.Ref) bool { return kept[ref] })
+	}
+
+	// One user of each kind brings a plugin, Secret or Service into the config. A fault may take a certain one, and then all stay.
+	usersOf := func(ref object.Ref) []object.Ref {
+		return slices.CompactFunc(slices.Clone(users[ref]), func(a, b object.Ref) bool { return a.Kind == b.Kind })
+	}
+	if len(faults) > 0 {
+		trial := pass.Fork()
+		cut(trial, usersOf)
+		if err := (pipeline.Pipeline{Filters: All()}).Run(ctx, trial); err != nil {
+			return err
+		}
+		if len(faultsOf(trial, chosen)) < len(faultsOf(whole, chosen)) {
+			usersOf = func(ref object.Ref) []object.Ref { return users[ref] }
 		}
 	}
-	keepOnly(pass, func(ref object.Ref) bool { return kept[ref] })
+	cut(pass, usersOf)
 	return nil
 }
 
-// firstUsers follows a plugin, Secret or Service up to one object that brings it into the config.
-func firstUsers(users map[object.Ref][]object.Ref, ref object.Ref) (chain []object.Ref) {
-	for len(users[ref]) > 0 && !slices.Contains(chain, users[ref][0]) {
-		ref = users[ref][0]
-		chain = append(chain, ref)
+// faultsOf lists what is rejected or dropped of some objects.
+func faultsOf(pass *pipeline.Pass, refs []object.Ref) []pipeline.Finding {
+	among := map[object.Ref]bool{}
+	for _, ref := range refs {
+		among[ref] = true
 	}
-	return chain
+	return slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool { return f.Severity < pipeline.Dropped || !among[f.Subject()] })
+}
+
+// reach returns some objects, and all that next leads to from them.
+func reach(from []object.Ref, next func(object.Ref) []object.Ref) map[object.Ref]bool {
+	reached := map[object.Ref]bool{}
+	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
+		if ref := queue[0]; !reached[ref] {
+			reached[ref], queue = true, append(queue, next(ref)...)
+		}
+	}
+	return reached
 }
 
 // dependencies says what each object needs, and what uses it. What all need stands under the zero Ref.
@@ -129,11 +155,17 @@ func dependencies(whole *pipeline.Pass) (needs, users map[object.Ref][]object.Re
 		need(from, object.Ref{Kind: "Namespace", Name: from.Namespace})
 		for _, to := range pipeline.References(o) {
 			need(from, to)
+			if to.Kind == "KongPlugin" && whole.Objects.Find(to) == nil { // One in another namespace tells what was meant.
+				if namesakes := whole.Objects.Named(to.Kind, to.Name); len(namesakes) > 0 {
+					need(from, object.RefOf(namesakes[0]))
+				}
+			}
 			if to.Namespace != from.Namespace || strings.Contains(o.GetAnnotations()[annotation.Plugins], ":") {
 				need(from, grantsIn[to.Namespace]...)
 			}
 			if from.Kind == "EndpointSlice" || from.Kind == "BackendTLSPolicy" && to.Kind == "Service" {
 				need(to, from) // These point the other way.
+				users[from] = append(users[from], to)
 			} else if whole.State.Find(from) != nil && to.Kind != "Gateway" {
 				users[to] = append(users[to], from)
 			}
