@@ -3,7 +3,6 @@ package redact
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,8 +19,11 @@ import (
 func holdsData(ref object.Ref) bool { return ref.Kind == "Secret" || ref.Kind == "ConfigMap" }
 
 func namesAuthority(o object.Object, ref object.Ref) bool {
-	listed := o.GetAnnotations()["konghq.com/ca-certificates-"+strings.ToLower(ref.Kind)+"s"]
-	return object.RefOf(o).Kind == "BackendTLSPolicy" || slices.Contains(strings.Split(strings.ReplaceAll(listed, " ", ""), ","), ref.Name)
+	listed := o.GetAnnotations()[kongPrefix+"ca-certificates-secrets"]
+	if ref.Kind == "ConfigMap" {
+		listed = o.GetAnnotations()[kongPrefix+"ca-certificates-configmaps"]
+	}
+	return object.RefOf(o).Kind == "BackendTLSPolicy" || listed != "" && slices.Contains(strings.Split(strings.ReplaceAll(listed, " ", ""), ","), ref.Name)
 }
 
 func (r *Redactor) learnAuthorities(real *object.Store) {
@@ -62,6 +64,7 @@ func (d *dataRedactor) plugin(clean, real crd.Plugin) {
 			return ok
 		})
 	}
+	clean.Spec().ConfigPatches = slices.Clone(clean.Spec().ConfigPatches)
 	for i, patch := range spec.ConfigPatches {
 		target, pointer := config.follow(patch.Path, i)
 		clean.Spec().ConfigPatches[i].Path = pointer
@@ -149,7 +152,7 @@ func (d *dataRedactor) data(holder object.Object, real map[string][]byte) map[st
 	isUsed, isCA := d.referrers[ref], labels[caLabel] == "true"
 	credential := slices.IndexFunc(credentialTypes, func(t kong.CredentialType) bool { return t.Label == labels[credentialLabel] })
 	clean := map[string][]byte{}
-	for _, key := range slices.Sorted(maps.Keys(real)) {
+	for _, key := range sortedKeys(real, make([]string, 0, 8)) {
 		value := string(real[key])
 		s := site{Redactor: d.Redactor, place: ref.String() + " data[" + key + "]", rule: ruleSecret, fromSecret: true}
 		switch used, byPlugin := d.uses[ref][key]; {

@@ -28,7 +28,7 @@ type Guard struct {
 	needles map[string]*secret
 	// lengths holds the needles' lengths by their last bytes, and sieve a bit for each of those endings.
 	lengths map[uint64][]int
-	sieve   []uint64
+	sieve   *sieve
 	// keptAt says where else the value of a credential stands, in text that is kept.
 	keptAt map[*secret]string
 }
@@ -36,7 +36,7 @@ type Guard struct {
 const (
 	minNeedle = 8
 	maxNeedle = 96
-	sieveBits = 22
+	sieveBits = 21
 )
 
 // Guard returns a guard for all that the redactor has seen so far.
@@ -52,8 +52,10 @@ func (r *Redactor) Guard() *Guard {
 	}
 	// A value that is also a name, or that was only replaced to be safe and is kept elsewhere, is no secret.
 	g := newGuard()
-	for needle := range plain.search(r.names) {
-		delete(plain.needles, needle)
+	for _, page := range r.names {
+		for needle := range plain.search(page) {
+			delete(plain.needles, needle)
+		}
 	}
 	for _, text := range r.kept {
 		for needle, s := range plain.search([]byte(text.Value)) {
@@ -71,7 +73,7 @@ func (r *Redactor) Guard() *Guard {
 }
 
 func newGuard() *Guard {
-	return &Guard{map[string]*secret{}, map[uint64][]int{}, make([]uint64, 1<<sieveBits/64), map[*secret]string{}}
+	return &Guard{map[string]*secret{}, map[uint64][]int{}, &sieve{}, map[*secret]string{}}
 }
 
 var (
@@ -112,15 +114,32 @@ func encodings(value string) []string {
 		forms = append(forms, base64.StdEncoding.EncodeToString(whole), base64.URLEncoding.EncodeToString(whole))
 	}
 	// Cutting to whole groups of base64 loses bytes, and what is left of a short value could be anyone's.
-	return slices.DeleteFunc(forms, func(form string) bool { return len(form) < max(minNeedle, min(len(value), 16)) })
+	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return len(form) < max(minNeedle, min(len(value), 16)) })
 }
 
-func sift(ending uint64) uint64 { return ending * 0x9e3779b97f4a7c15 >> (64 - sieveBits) }
+// A sieve is a set of endings that may answer yes by mistake. It has two bits for each, in one word.
+type sieve [1 << sieveBits / 64]uint64
+
+func sift(ending uint64) (word, bits uint64) {
+	hash := ending * 0x9e3779b97f4a7c15
+	return hash >> (64 - sieveBits + 6), 1<<(hash>>(64-sieveBits)&63) | 1<<(hash>>(64-sieveBits-6)&63)
+}
+
+// skip drops the start of a text, up to where it begins with what may be an ending.
+func (s *sieve) skip(text []byte) []byte {
+	for i := 0; i+minNeedle <= len(text); i++ {
+		if word, bits := sift(binary.LittleEndian.Uint64(text[i : i+minNeedle])); s[word]&bits == bits {
+			return text[i:]
+		}
+	}
+	return nil
+}
 
 func (g *Guard) add(needle string, s *secret) {
 	ending := binary.LittleEndian.Uint64([]byte(needle[len(needle)-minNeedle:]))
 	g.needles[needle] = s
-	g.sieve[sift(ending)/64] |= 1 << (sift(ending) % 64)
+	word, bits := sift(ending)
+	g.sieve[word] |= bits
 	if !slices.Contains(g.lengths[ending], len(needle)) {
 		g.lengths[ending] = append(g.lengths[ending], len(needle))
 	}
@@ -128,12 +147,12 @@ func (g *Guard) add(needle string, s *secret) {
 
 func (g *Guard) search(text []byte) iter.Seq2[string, *secret] {
 	return func(yield func(string, *secret) bool) {
-		for end := minNeedle; end <= len(text) && len(g.needles) > 0; end++ {
-			ending := binary.LittleEndian.Uint64(text[end-minNeedle:])
-			if bit := sift(ending); g.sieve[bit/64]&(1<<(bit%64)) == 0 {
-				continue
-			}
-			for _, length := range g.lengths[ending] {
+		if len(g.needles) == 0 {
+			return
+		}
+		for rest := g.sieve.skip(text); rest != nil; rest = g.sieve.skip(rest[1:]) {
+			end := len(text) - len(rest) + minNeedle
+			for _, length := range g.lengths[binary.LittleEndian.Uint64(rest)] {
 				candidate := text[max(0, end-length):end]
 				if s := g.needles[string(candidate)]; s != nil && !yield(string(candidate), s) {
 					return

@@ -3,7 +3,6 @@ package redact
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,22 +70,38 @@ func (c *copier) metadata(clean, real object.Object, asked selectors) {
 	}))
 }
 
-func (c *copier) filter(field string, real map[string]string, redact func(key, value string) (string, bool)) (clean map[string]string) {
-	if len(real) == 0 {
-		return nil
-	}
-	for _, key := range slices.Sorted(maps.Keys(real)) {
-		if value, stays := redact(key, real[key]); stays {
-			if clean == nil {
-				clean = map[string]string{}
-			}
-			clean[c.name(key)] = value
+// filter returns the real map if all of it stays as it is.
+func (c *copier) filter(field string, real map[string]string, redact func(key, value string) (string, bool)) map[string]string {
+	kept, same := make([][2]string, 0, 8), true
+	for _, key := range sortedKeys(real, make([]string, 0, 8)) {
+		value, stays := redact(key, real[key])
+		if same = same && stays && value == real[key]; stays {
+			kept = append(kept, [2]string{c.name(key), value})
 		}
 	}
-	if len(clean) < len(real) {
+	if len(kept) < len(real) {
 		c.replaced = append(c.replaced, Replacement{c.ref.String() + " metadata." + field, string(ruleDropped)})
 	}
+	switch {
+	case len(kept) == 0:
+		return nil
+	case same:
+		return real
+	}
+	clean := make(map[string]string, len(kept))
+	for _, pair := range kept {
+		clean[pair[0]] = pair[1]
+	}
 	return clean
+}
+
+// sortedKeys appends to an empty buffer, which can stay on the caller's stack.
+func sortedKeys[V any](m map[string]V, buffer []string) []string {
+	for key := range m {
+		buffer = append(buffer, key)
+	}
+	slices.Sort(buffer)
+	return buffer
 }
 
 func (c *copier) annotation(key, value string, all map[string]string) (_ string, stays bool) {

@@ -3,9 +3,9 @@ package redact
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -23,19 +23,26 @@ func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *obje
 	redacted, labels := &object.Store{}, labelsInUse(real, settings)
 	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}, authorities: map[object.Ref]bool{}}
 	r.learnAuthorities(real)
+	c := copier{Redactor: r}
 	for _, kind := range pipeline.Kinds() {
 		plan := planOf(kind)
 		for _, o := range real.OfKind(kind.Name) {
 			clean := kind.New()
-			c := copier{Redactor: r, ref: object.RefOf(o)}
+			c.ref = object.RefOf(o)
 			c.copy(plan, reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem(), reflect.Value{})
 			c.metadata(clean, o, labels)
 			c.special(clean, o, &data)
+			// Those that hold data have yet to be filled.
+			if !holdsData(c.ref) && isSame(reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem()) {
+				clean = o
+			}
 			redacted.Put(clean)
 			for _, ref := range pipeline.References(o) {
 				if holdsData(ref) {
 					data.referrers[ref] = true
-					data.authorities[ref] = data.authorities[ref] || namesAuthority(o, ref)
+					if namesAuthority(o, ref) {
+						data.authorities[ref] = true
+					}
 				}
 			}
 		}
@@ -106,15 +113,15 @@ type step struct {
 }
 
 func (c *copier) site(r rule) site {
-	var field strings.Builder
+	field := make([]byte, 0, 128)
 	for _, s := range c.steps {
 		if s.name == "" {
-			fmt.Fprintf(&field, "[%d]", s.index)
+			field = append(strconv.AppendInt(append(field, '['), int64(s.index), 10), ']')
 		} else {
-			field.WriteString("." + s.name)
+			field = append(append(field, '.'), s.name...)
 		}
 	}
-	return c.siteAt(strings.TrimPrefix(field.String(), "."), r)
+	return c.siteAt(string(field[1:]), r)
 }
 
 func (c *copier) siteAt(field string, r rule) site {
@@ -137,11 +144,18 @@ func (c *copier) copy(p *plan, to, from, parent reflect.Value) {
 	case from.IsZero():
 	case from.Kind() == reflect.Pointer:
 		to.Set(reflect.New(from.Type().Elem()))
-		c.copy(p, to.Elem(), from.Elem(), parent)
+		if c.copy(p, to.Elem(), from.Elem(), parent); isSame(to.Elem(), from.Elem()) {
+			to.Set(from)
+		}
 	case from.Kind() == reflect.Slice:
 		to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
+		same := true
 		for i := range from.Len() {
 			c.copyAt(step{index: i}, p, to.Index(i), from.Index(i), parent)
+			same = same && isSame(to.Index(i), from.Index(i))
+		}
+		if same {
+			to.Set(from)
 		}
 	case from.Kind() == reflect.Map:
 		to.Set(reflect.MakeMap(from.Type()))

@@ -35,11 +35,19 @@ func (s seed) key() *ecdsa.PrivateKey {
 // A keyring gives each real key one stand-in, wherever that key turns up.
 type keyring struct {
 	byPublicKey map[string]seed
+	made        map[seed]*ecdsa.PrivateKey
 	// issuers is by key ID or, for lack of one, by name. awaited holds those whose own certificate has not been seen.
 	issuers map[string]seed
 	awaited map[string]bool
 	// standIns and originals map whole PEM texts, which the controller compares.
 	standIns, originals map[string]string
+}
+
+func (k keyring) key(s seed) *ecdsa.PrivateKey {
+	if k.made[s] == nil {
+		k.made[s] = s.key()
+	}
+	return k.made[s]
 }
 
 func (s site) seedFor(public any) seed {
@@ -53,7 +61,7 @@ func (s site) seedFor(public any) seed {
 // pem replaces each block by a stand-in that is as valid, and any text around the blocks by a placeholder.
 func (s site) pem(text string) string {
 	if s.keys.standIns == nil {
-		s.keys = keyring{map[string]seed{}, map[string]seed{}, map[string]bool{}, map[string]string{}, map[string]string{}}
+		s.keys = keyring{map[string]seed{}, map[seed]*ecdsa.PrivateKey{}, map[string]seed{}, map[string]bool{}, map[string]string{}, map[string]string{}}
 	}
 	text = strings.TrimSpace(text)
 	if block, _ := pem.Decode([]byte(text)); block == nil {
@@ -113,7 +121,7 @@ func (s site) block(real *pem.Block) *pem.Block {
 	case strings.HasSuffix(real.Type, "PUBLIC KEY"):
 		broken.Type = "PUBLIC KEY"
 		if kong.PublicKey.Check(string(pem.EncodeToMemory(real))) == "" {
-			der, _ := x509.MarshalPKIXPublicKey(seed{}.key().Public())
+			der, _ := x509.MarshalPKIXPublicKey(s.keys.key(seed{}).Public())
 			return &pem.Block{Type: "PUBLIC KEY", Bytes: der}
 		}
 	case real.Type == "EC PARAMETERS":
@@ -136,7 +144,7 @@ func (s site) standInKey(der []byte) *ecdsa.PrivateKey {
 	if key, ok := signer.(*ecdsa.PrivateKey); ok && bytes.Contains(der, []byte(keyMark)) {
 		return key
 	}
-	return s.seedFor(signer.Public()).key()
+	return s.keys.key(s.seedFor(signer.Public()))
 }
 
 func issuerID(keyID, name []byte) string {
@@ -172,7 +180,7 @@ func (s site) reissue(real *x509.Certificate) ([]byte, error) {
 		template.MaxPathLen, template.MaxPathLenZero = real.MaxPathLen, real.MaxPathLenZero
 	}
 	// With no source of randomness, the signature is the deterministic one of RFC 6979.
-	return x509.CreateCertificate(nil, template, &x509.Certificate{RawSubject: real.RawIssuer, SubjectKeyId: issuer[:]}, own.key().Public(), issuer.key())
+	return x509.CreateCertificate(nil, template, &x509.Certificate{RawSubject: real.RawIssuer, SubjectKeyId: issuer[:]}, s.keys.key(own).Public(), s.keys.key(issuer))
 }
 
 // ownSeed gives a CA the key that has already signed in its name, if one has.

@@ -53,27 +53,6 @@ type Redactor struct {
 
 type likeness struct{ class, value string }
 
-// A ledger is what redaction has seen.
-type ledger struct {
-	secrets  []secret
-	replaced []Replacement
-	kept     []KeptText
-	// names holds the kept strings that are not free text, a line each.
-	names []byte
-}
-
-// A Replacement is a place whose value is gone, and the rule that says so.
-type Replacement struct {
-	Place string `json:"place"`
-	Rule  string `json:"rule"`
-}
-
-// KeptText is free text that redaction left as it was.
-type KeptText struct {
-	Place string `json:"place"`
-	Value string `json:"value"`
-}
-
 // New returns a redactor, or an error for a pattern that is not one.
 func New(options Options) (*Redactor, error) {
 	r := &Redactor{options: options, alike: map[likeness]string{}, authorityIDs: map[string]bool{}, ledger: &ledger{}}
@@ -111,6 +90,7 @@ func (r *Redactor) asked(kind, name string) (keep, redact bool) {
 
 // Pass returns a redacted pass that goes on from where this one is, which must be past the filters of the
 // objects stage and before those of the config stage. The real one is left as it is.
+// The two share what redaction did not change, so edit the objects of neither.
 func (r *Redactor) Pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	redacted := real.Fork()
 	redacted.Redacted, redacted.Kept = true, r.options.Keep
@@ -132,10 +112,7 @@ func (r *Redactor) Pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 		redacted.State = r.objects(redacted.State, real.Settings)
 		redacted.Objects = redacted.State.Clone()
 	}
-	redacted.Sources = maps.Clone(real.Sources)
-	maps.DeleteFunc(redacted.Sources, func(ref object.Ref, source object.Source) bool {
-		return holdsData(ref) && redacted.Objects.Find(ref) == nil
-	})
+	redacted.Sources = sourcesOf(redacted.Objects, real.Sources)
 	if real.Model == nil {
 		return redacted, nil
 	}
@@ -144,15 +121,17 @@ func (r *Redactor) Pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	return redacted, err
 }
 
-// Replaced lists the places whose values are gone.
-func (r *Redactor) Replaced() []Replacement { return slices.Compact(slices.Clone(r.replaced)) }
-
-// Kept lists the free text that is still there.
-func (r *Redactor) Kept() []KeptText { return slices.Compact(slices.Clone(r.kept)) }
-
-func (l *ledger) name(value string) string {
-	l.names = append(append(l.names, value...), '\n')
-	return value
+// sourcesOf leaves out the Secrets and ConfigMaps that redaction has dropped.
+func sourcesOf(redacted *object.Store, real map[object.Ref]object.Source) map[object.Ref]object.Source {
+	isDropped := func(ref object.Ref, _ object.Source) bool { return holdsData(ref) && redacted.Find(ref) == nil }
+	for ref, source := range real {
+		if isDropped(ref, source) {
+			sources := maps.Clone(real)
+			maps.DeleteFunc(sources, isDropped)
+			return sources
+		}
+	}
+	return real
 }
 
 // A site is where a value stands, and what is known of it there.
@@ -197,7 +176,7 @@ var (
 )
 
 func isPlaceholder(value string) bool {
-	return len(value) == len(placeholderPrefix)+10 && placeholders.MatchString(value)
+	return len(value) == len(placeholderPrefix)+10 && strings.HasPrefix(value, placeholderPrefix) && placeholders.MatchString(value)
 }
 
 // hide gives the placeholder for a value. The empty string tells nothing and stays, since Kong tells it from others.

@@ -13,9 +13,11 @@ import (
 // A word stays only if it is ordinary in such messages, is in a schema, or is a name that redaction has kept so far.
 func (r *Redactor) Text() func(message string) string {
 	names := map[string]bool{}
-	for name := range bytes.Lines(r.names) {
-		if len(name) < 256 {
-			names[string(name[:len(name)-1])] = true
+	for _, page := range r.names {
+		for name := range bytes.Lines(page) {
+			if len(name) < 256 {
+				names[string(name[:len(name)-1])] = true
+			}
 		}
 	}
 	isKnown := func(word string) bool {
