@@ -109,7 +109,7 @@ func (s site) headerValue(name, value string) string {
 	keep, redact := s.asked("header", name)
 	trimmed := strings.TrimSpace(value)
 	switch {
-	case keep:
+	case keep && !s.fromSecret:
 		return s.show(value)
 	case redact:
 		return s.as(ruleRequested).hide(trimmed)

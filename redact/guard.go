@@ -5,8 +5,10 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"html"
 	"iter"
 	"maps"
 	"net/url"
@@ -104,10 +106,17 @@ func needlesOf(s *secret) (needles []string) {
 	return []string{value}
 }
 
-// encodings gives a value as it is, in JSON, in a URL, in hex, and at each of its three places in base64.
+// encodings gives a value as it is, in JSON, in HTML, in a URL, in hex, and at each of its three places in base64.
 func encodings(value string) []string {
-	quoted := encode(value)
-	forms := []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value), hex.EncodeToString([]byte(value))}
+	forms := []string{value}
+	if escaped := url.QueryEscape(value); escaped != value { // What a URL leaves alone, so do the others.
+		quoted := encode(value)
+		quoted = quoted[1 : len(quoted)-1]
+		var inPage bytes.Buffer
+		json.HTMLEscape(&inPage, quoted)
+		forms = append(forms, string(quoted), inPage.String(), html.EscapeString(value), escaped, url.PathEscape(value))
+	}
+	forms = append(forms, hex.EncodeToString([]byte(value)))
 	for skip := range 3 {
 		whole := []byte(value[skip:])
 		whole = whole[:len(whole)/3*3]

@@ -25,7 +25,8 @@ import (
 type Options struct {
 	// Key, if set, makes each placeholder an HMAC of its value, so that a rotation shows between two bundles.
 	Key []byte
-	// Keep and Redact add to and take from what is kept; Redact wins. In a pattern, * stands for any text:
+	// Keep and Redact add to and take from what is kept; Redact wins, and nothing keeps what comes from a Secret.
+	// In a pattern, * stands for any text:
 	//
 	//	plugin:rate-limiting.error_message
 	//	header:X-Tenant-*
@@ -71,19 +72,25 @@ func compilePatterns(patterns []string) (*regexp.Regexp, error) {
 			return nil, fmt.Errorf("pattern %d is none of plugin:NAME.FIELD, header:NAME, annotation:KEY, consumer:username and consumer:custom_id", i+1)
 		}
 		quoted := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
-		if strings.HasPrefix(pattern, "header:") {
+		switch kind, _, _ := strings.Cut(pattern, ":"); kind {
+		case "header":
 			quoted = strings.ReplaceAll(quoted, "-", "[-_]") // As an expression spells it.
+		case "plugin":
+			quoted += `(\..*)?` // A field stands for all below it.
 		}
 		alternatives = append(alternatives, quoted)
 	}
 	if alternatives == nil {
 		return nil, nil
 	}
-	return regexp.Compile(`(?i)^(` + strings.Join(alternatives, "|") + `)(\.|$)`)
+	return regexp.Compile(`(?is)^(` + strings.Join(alternatives, "|") + `)$`)
 }
 
 // asked says whether the options keep a subject such as header:X-Tenant, or take it away.
 func (r *Redactor) asked(kind, name string) (keep, redact bool) {
+	if name == "" {
+		return false, false
+	}
 	redact = r.redact != nil && r.redact.MatchString(kind+":"+name)
 	return !redact && r.keep != nil && r.keep.MatchString(kind+":"+name), redact
 }

@@ -62,7 +62,7 @@ func (n node) member(key string, rank int) (child node, newKey string) {
 	child.schema, child.header, child.path, child.field = n.schema.Child(key), key, join(n.path, key), join(n.field, key)
 	child.fromSecret = n.fromSecret || slices.Contains(n.secretFields, child.field)
 	keySite := n.at(fmt.Sprint("#key", rank)).as(ruleUnlisted)
-	keep, _ := n.asked("plugin", join(n.subject, child.path))
+	keep, _ := child.requested()
 
 	switch isMap := n.schema != nil && n.schema.Type == "map" || n.rules[join(n.path, anyValue)] != ""; {
 	case isMap:
@@ -79,6 +79,15 @@ func (n node) member(key string, rank int) (child node, newKey string) {
 	}
 	child.place += "." + newKey
 	return child, newKey
+}
+
+// requested says whether a plugin: pattern keeps this place or takes it away. The core entities have no subject.
+func (n node) requested() (keep, redact bool) {
+	if n.subject == "" || n.options.Redact == nil && n.keep == nil {
+		return false, false
+	}
+	keep, redact = n.asked("plugin", join(n.subject, n.path))
+	return keep && !n.fromSecret, redact
 }
 
 // lists reports whether the rules name a field or something below it.
@@ -142,7 +151,7 @@ func (n node) object(members map[string]any) any {
 
 // scalar keeps a number or a boolean where the schema has one, or where text would be kept.
 func (n node) scalar(value any) any {
-	keep, redact := n.asked("plugin", join(n.subject, n.path))
+	keep, redact := n.requested()
 	rule := n.rules[n.path]
 	_, isBool := value.(bool)
 	isExpected := n.schema != nil && (n.schema.Type != "string" && n.schema.Type != "json" || isBool)
@@ -164,7 +173,7 @@ var quotedScalar = regexp.MustCompile(`^(?i:true|false|-?\d{1,6}(\.\d{1,3})?[a-z
 func (n node) text(value string) string {
 	n.rule = cmp.Or(n.rules[n.path], ruleUnlisted)
 	schema := ptr.Deref(n.schema, kong.Field{})
-	keep, redact := n.asked("plugin", join(n.subject, n.path))
+	keep, redact := n.requested()
 	switch {
 	case keep:
 		return n.show(value)
