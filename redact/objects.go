@@ -207,8 +207,8 @@ func (c *copier) path(s site, field, value string) string {
 		}, value, s.path(value))
 	}
 	s = s.among("filters " + c.ref.Namespace)
-	if trimmed := strings.TrimRight(value, "/"); field == "replaceFullPath" && trimmed != "" && trimmed != value {
-		return s.path(value) + "/" // Only in a prefix does the controller ignore it.
+	if trimmed := strings.TrimRight(value, "/"); trimmed != "" && !strings.HasSuffix(s.path(value), "/") {
+		return s.path(value) + value[len(trimmed):] // The controller tells rules apart by their last slashes.
 	}
 	return s.path(value)
 }

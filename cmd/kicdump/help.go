@@ -120,6 +120,21 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("there is no flag --%s; %s", name, help)
 }
 
+// unknownCommand keeps to one line, which cobra's own message does not.
+func unknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, command := range root.Commands() {
+		names = append(names, command.Name())
+	}
+	if near := pipeline.NearMiss(args[0], names); near != "" {
+		return fmt.Errorf("there is no such command; did you mean %s?", near)
+	}
+	return fmt.Errorf("there is no such command; see %s --help", root.CommandPath())
+}
+
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%s takes no arguments; a file goes after -f", cmd.Name())

@@ -91,7 +91,8 @@ func (a *app) root() *cobra.Command {
 		Example: `  kicdump check                       # what is Kong rejecting, and what is dropped?
   kicdump diff                        # what has changed since the config that Kong serves?
   kicdump dump -r age1... -o kong.age # a redacted, encrypted bundle for support`,
-		Version: dump.Version(), SilenceErrors: true, SilenceUsage: true, DisableSuggestions: true,
+		Version: dump.Version(), SilenceErrors: true, SilenceUsage: true,
+		Args: unknownCommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		PersistentPreRun: func(*cobra.Command, []string) { a.log = a.newLogger() },
 	}
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {

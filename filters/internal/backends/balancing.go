@@ -130,7 +130,7 @@ func fromPolicy(spec crd.UpstreamPolicySpec) kong.Balancing {
 		settings.StickySessionsCookie, settings.StickySessionsCookiePath = &sticky.Cookie, sticky.CookiePath
 	}
 	if checks := spec.Healthchecks; checks != nil {
-		settings.Healthchecks = &kong.Healthchecks{Active: healthcheck(checks.Active), Passive: healthcheck(checks.Passive), Threshold: checks.Threshold}
+		settings.Healthchecks = &kong.Healthchecks{Active: healthcheck(checks.Active), Passive: passive(healthcheck(checks.Passive)), Threshold: checks.Threshold}
 	}
 	return settings
 }
@@ -160,4 +160,12 @@ func healthcheck(c *crd.Healthcheck) *kong.Healthcheck {
 		HTTPPath: c.HTTPPath, HTTPSSNI: c.HTTPSSNI, HTTPSVerifyCertificate: c.HTTPSVerifyCertificate,
 		Healthy: (*kong.HealthLimits)(c.Healthy), Unhealthy: (*kong.HealthLimits)(c.Unhealthy),
 	}
+}
+
+// passive drops the fields that only an active check has, as the API server does.
+func passive(check *kong.Healthcheck) *kong.Healthcheck {
+	if check == nil {
+		return nil
+	}
+	return &kong.Healthcheck{Type: check.Type, Healthy: check.Healthy, Unhealthy: check.Unhealthy}
 }
