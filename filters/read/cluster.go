@@ -3,14 +3,12 @@ package read
 import (
 	"context"
 	"errors"
-	"maps"
+	"io"
 	"math/rand/v2"
 	"net/url"
-	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	netv1 "k8s.io/api/networking/v1"
@@ -51,37 +49,44 @@ const (
 
 // Get decodes the JSON at a path, such as /api/v1/namespaces/kong/secrets/token.
 func (c *Cluster) Get(ctx context.Context, path string, into any) error {
-	body, err := c.get(ctx, path, nil, asJSON)
-	if err != nil {
+	return c.get(ctx, path, nil, asJSON, func(reply io.Reader) error {
+		body, err := io.ReadAll(reply)
+		if err == nil && kjson.UnmarshalCaseSensitivePreserveInts(body, into) != nil {
+			return errNotUnderstood
+		}
 		return err
+	})
+}
+
+// Ping makes sure that the cluster answers, and takes these credentials.
+func (c *Cluster) Ping(ctx context.Context) error {
+	err := c.get(ctx, "/version", nil, asJSON, func(io.Reader) error { return nil })
+	if apierrors.IsForbidden(err) {
+		return nil
 	}
-	if kjson.UnmarshalCaseSensitivePreserveInts(body, into) != nil {
-		return errNotUnderstood
-	}
-	return nil
+	return err
 }
 
 var errNotUnderstood = errors.New("the reply is not what an API server sends")
 
-// get tries again after what may pass: 429, 5xx, a cut connection or a stall.
-func (c *Cluster) get(ctx context.Context, path string, query url.Values, accept string) ([]byte, error) {
+// get hands a reply to take, and tries again after what may pass: 429, 5xx, a cut connection or a stall.
+func (c *Cluster) get(ctx context.Context, path string, query url.Values, accept string, take func(io.Reader) error) error {
 	for attempt := 1; ; attempt++ {
 		request := c.client.Get().AbsPath(path).SetHeader("Accept", accept).MaxRetries(0)
 		for key := range query {
 			request.Param(key, query.Get(key))
 		}
-		result := request.Do(ctx)
-		err := result.Error()
+		reply, err := request.Stream(ctx)
 		if err == nil {
-			return result.Raw()
+			err = take(reply)
+			_ = reply.Close()
 		}
-		var status apierrors.APIStatus
-		if ctx.Err() != nil || errors.As(err, &status) && status.Status().Code < 500 && !apierrors.IsTooManyRequests(err) {
-			return nil, err
+		if err == nil || ctx.Err() != nil || !mayPass(err) {
+			return err
 		}
 		if attempt == attempts {
 			c.gaveUp.Store(true)
-			return nil, err
+			return err
 		}
 		pause := 100*time.Millisecond<<(attempt-1) + rand.N(100*time.Millisecond<<(attempt-1)) //nolint:gosec // It is jitter.
 		if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
@@ -90,50 +95,15 @@ func (c *Cluster) get(ctx context.Context, path string, query url.Values, accept
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }
 
-// pages hands each page of a list to take, which returns the token for the next. It starts over, at most twice, if a token has expired.
-func (c *Cluster) pages(ctx context.Context, path string, query url.Values, accept string, take func(page []byte, first bool) (string, error)) error {
-	query = maps.Clone(query)
-	for restarts := 0; ; {
-		page, err := c.get(ctx, path, query, accept)
-		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
-			if restarts++; restarts <= 2 {
-				query.Del("continue")
-				continue
-			}
-			c.gaveUp.Store(true)
-		}
-		if err != nil {
-			return err
-		}
-		next, err := take(page, !query.Has("continue"))
-		if next == "" || err != nil {
-			return err
-		}
-		query.Set("continue", next)
+func mayPass(err error) bool {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		return status.Status().Code >= 500 || apierrors.IsTooManyRequests(err)
 	}
-}
-
-// List reads all pages of the list at a path, and returns the items that keep accepts.
-func List[T any](ctx context.Context, c *Cluster, path string, query url.Values, keep func(*T) bool) (items []*T, _ error) {
-	paged := url.Values{"limit": {"500"}}
-	maps.Copy(paged, query)
-	err := c.pages(ctx, path, paged, asJSON, func(page []byte, first bool) (string, error) {
-		var list struct {
-			Items []*T `json:"items"`
-		}
-		if kjson.UnmarshalCaseSensitivePreserveInts(page, &list) != nil {
-			return "", errNotUnderstood
-		}
-		if first {
-			items = nil
-		}
-		items = append(items, slices.DeleteFunc(list.Items, func(item *T) bool { return item == nil || !keep(item) })...)
-		return gjson.GetBytes(page, "metadata.continue").Str, nil
-	})
-	return items, err
+	return !errors.Is(err, errNotUnderstood)
 }

@@ -1,17 +1,16 @@
 package read
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
+	"io"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	netv1 "k8s.io/api/networking/v1"
@@ -53,11 +52,10 @@ func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collecti
 	if c.gaveUp.Swap(false) {
 		pass.Gaps = append(pass.Gaps, pipeline.Gap{Kind: "Pod", Reason: "a request for the controller's settings failed"})
 	}
-	isHolder := func(k *pipeline.Kind) bool { return k.Name == "Secret" || k.Name == "ConfigMap" }
 	col := &collector{Cluster: c, Collection: how, pass: pass}
-	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), isHolder), func(object.Object) bool { return true })
+	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), holdsData), func(object.Object) bool { return true })
 
-	// Secrets come last, so that those that nothing refers to can be dropped page by page.
+	// Secrets come last, so that those that nothing refers to can be dropped as they arrive.
 	wanted := map[object.Ref]bool{}
 	for _, ref := range how.Also {
 		wanted[ref] = true
@@ -69,7 +67,7 @@ func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collecti
 			}
 		}
 	}
-	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), func(k *pipeline.Kind) bool { return !isHolder(k) }), func(o object.Object) bool {
+	col.lists(ctx, slices.DeleteFunc(pipeline.Kinds(), func(k *pipeline.Kind) bool { return !holdsData(k) }), func(o object.Object) bool {
 		return wanted[object.RefOf(o)] || o.GetLabels()[annotation.CALabel] == "true"
 	})
 	slices.SortFunc(pass.Gaps, func(a, b pipeline.Gap) int {
@@ -79,14 +77,7 @@ func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collecti
 	return ctx.Err()
 }
 
-// Ping makes sure that the cluster answers, and takes these credentials.
-func (c *Cluster) Ping(ctx context.Context) error {
-	_, err := c.get(ctx, "/version", nil, asJSON)
-	if apierrors.IsForbidden(err) {
-		return nil
-	}
-	return err
-}
+func holdsData(kind *pipeline.Kind) bool { return kind.Name == "Secret" || kind.Name == "ConfigMap" }
 
 // Namespaces lists the namespaces that settings have the controller watch. For all of them, it is one empty name.
 func Namespaces(settings pipeline.Settings) []string {
@@ -122,7 +113,7 @@ func (c *collector) lists(ctx context.Context, kinds []*pipeline.Kind, keep func
 func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace string, keep func(object.Object) bool) {
 	query, accept, gap := url.Values{"limit": {"1000"}}, asJSON, pipeline.Gap{Kind: kind.Name, Namespace: namespace}
 	isBuiltIn := slices.Contains([]string{"", netv1.GroupName, discoveryv1.GroupName}, kind.Group)
-	if isBuiltIn {
+	if isBuiltIn && !holdsData(kind) { // Protobuf is decoded a page at a time, and a page of those can be huge.
 		accept = asProtobuf
 	}
 	switch {
@@ -135,15 +126,8 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 		gap.Reason = "narrowed by a selector"
 	}
 
-	var all []decoded
-	err := c.pages(ctx, listPath(kind, namespace), query, accept, func(page []byte, first bool) (string, error) {
-		some, next, err := c.decodePage(kind, page)
-		if first {
-			all = nil
-		}
-		all = append(all, slices.DeleteFunc(some, func(d decoded) bool { return d.object != nil && !keep(d.object) })...)
-		c.progress(len(some))
-		return next, err
+	all, err := allPages(ctx, c.Cluster, listPath(kind, namespace), query, accept, func(reply io.Reader) (page[decoded], error) {
+		return c.decodePage(kind, reply, keep)
 	})
 	switch {
 	case !isBuiltIn && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && c.isNotServed(ctx, kind)):
@@ -151,7 +135,7 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 	case apierrors.IsForbidden(err):
 		gap.Reason = pipeline.Forbidden
 	case err != nil:
-		all, gap.Reason = nil, "the list failed: "+cmp.Or(string(apierrors.ReasonForError(err)), "no whole reply")
+		gap.Reason = "the list failed: " + cmp.Or(string(apierrors.ReasonForError(err)), "no whole reply")
 	}
 
 	c.mu.Lock()
@@ -192,30 +176,46 @@ func (c *collector) progress(more int) {
 	}
 }
 
-func (c *Cluster) decodePage(kind *pipeline.Kind, page []byte) (objects []decoded, next string, _ error) {
-	if bytes.HasPrefix(page, []byte("{")) {
-		items, _, _ := chunk{file: &File{}, text: page, isJSON: true}.items()
-		if !json.Valid(page) || !gjson.GetBytes(page, "items").Exists() {
-			return nil, "", errNotUnderstood
+// decodePage keeps the objects that keep accepts, and the faults of the others.
+func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader, keep func(object.Object) bool) (p page[decoded], err error) {
+	seen := 0
+	take := func(d decoded) {
+		if seen++; d.object == nil || keep(d.object) {
+			p.items = append(p.items, d)
 		}
-		for _, it := range items {
-			it.source = object.Source{}
-			objects = append(objects, it.decode(""))
-		}
-		return objects, gjson.GetBytes(page, "metadata.continue").Str, nil
 	}
-	list, _, err := c.codecs.UniversalDeserializer().Decode(page, nil, nil)
+	body := bufio.NewReaderSize(reply, 64<<10)
+	if magic, _ := body.Peek(len(protobufMagic)); string(magic) == protobufMagic {
+		p.next, err = c.protobufItems(kind, body, take)
+	} else {
+		implied := metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}
+		p.next, err = streamItems(body, func(text []byte) error {
+			take(item{json: text, implied: implied}.decode(""))
+			return nil
+		})
+	}
+	c.progress(seen)
+	return p, err
+}
+
+const protobufMagic = "k8s\x00"
+
+func (c *Cluster) protobufItems(kind *pipeline.Kind, reply io.Reader, take func(decoded)) (next string, _ error) {
+	body, err := io.ReadAll(reply)
+	if err != nil {
+		return "", err
+	}
+	list, _, err := c.codecs.UniversalDeserializer().Decode(body, nil, nil)
 	paged, isList := list.(metav1.ListInterface)
 	if err != nil || !isList {
-		return nil, "", errNotUnderstood
+		return "", errNotUnderstood
 	}
 	// Each item gets memory of its own, or one that is kept would hold on to its whole page.
-	err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+	return paged.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
 		o := item.(object.Object)
 		o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
 		tidy(o)
-		objects = append(objects, decoded{ref: object.RefOf(o), object: o})
+		take(decoded{ref: object.RefOf(o), object: o})
 		return nil
 	})
-	return objects, paged.GetContinue(), err
 }

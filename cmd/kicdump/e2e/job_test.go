@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,23 +64,30 @@ func asJob(t *testing.T, c *cluster) *cluster {
 func TestJobMakesItsBundle(t *testing.T) {
 	c := exampleCluster(t)
 	recipient, identity := ageKeyPair(t)
-	folder := t.TempDir()
-	c.kicdump(t, "dump", stamp, "-o", folder+"/").ok(t)
-	byAdministrator := bundleIn(t, folder)
-
 	const watch = "--watch-namespace=kong,shop,billing"
-	for name, test := range map[string]struct{ args, gaps []string }{
+	// A controller that has only Roles is started like this.
+	withRolesOnly := []string{"--watch-namespace=shop,billing"}
+	for _, controller := range []string{"ingress-class-networkingv1", "kongclusterplugin", "kong-vault", "kong-license"} {
+		withRolesOnly = append(withRolesOnly, "--enable-controller-"+controller+"=false")
+	}
+	for name, test := range map[string]struct{ args, settings, gaps []string }{
 		"cluster-wide":                    {},
+		"Roles only":                      {settings: withRolesOnly},
 		"Roles, and cluster-scoped kinds": {args: []string{watch, "--cluster-scoped", "--port-forward"}},
-		"Roles only":                      {[]string{watch}, []string{"GatewayClass", "IngressClass", "KongClusterPlugin", "KongLicense", "KongVault", "Namespace"}},
+		"Roles only, for a controller that reads more": {
+			args: []string{watch}, gaps: []string{"GatewayClass", "IngressClass", "KongClusterPlugin", "KongLicense", "KongVault"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			c.kicdump(t, append([]string{"dump", stamp, "-o", folder + "/"}, test.settings...)...).ok(t)
+			byAdministrator := bundleIn(t, folder)
 			if test.gaps != nil {
 				// A running controller leaves this mark, which says whose Gateway it is when its class cannot be read.
 				c.kubectl(t, "-n", "kong", "annotate", "gateway/public", "konghq.com/publish-service=kong/kong-proxy")
 				defer c.kubectl(t, "-n", "kong", "annotate", "gateway/public", "konghq.com/publish-service-")
 			}
-			container, instructions := installJob(t, c, append(test.args, "-r", recipient)...)
+			container, instructions := installJob(t, c, slices.Concat(test.args, test.settings, []string{"-r", recipient})...)
 			pod := asJob(t, c)
 			ran := pod.kicdump(t, container.Args...)
 			log := ran.ok(t)
@@ -87,12 +95,12 @@ func TestJobMakesItsBundle(t *testing.T) {
 
 			bundle := unpackBundle(t, log[max(0, strings.Index(log, "-----BEGIN AGE")):], identity)
 			wantEqual(t, "gaps", bundle.gaps(t), test.gaps)
-			wantEqual(t, "faults", bundle.faults(t), exampleOutage)
+			wantEqual(t, "faults", bundle.faults(t), byAdministrator.faults(t))
 			wantEqual(t, "config", bundle["config.json"], byAdministrator["config.json"])
 			wantEqual(t, "whether the log has a rule to add", strings.Contains(log, "resources: [ingressclasses], verbs: [list]"), test.gaps != nil)
 			kicdump(t, "replay", writeFile(t, filepath.Join(t.TempDir(), "kicdump.log"), log), "-i", identity).ok(t)
 			wantEqual(t, "may it delete Secrets", pod.tryKubectl(t, "", "-n", "shop", "auth", "can-i", "delete", "secrets").stdout, "no\n")
-			wantEqual(t, "may it list Secrets elsewhere", pod.tryKubectl(t, "", "-n", "kube-system", "auth", "can-i", "list", "secrets").code == 0, test.args == nil)
+			wantEqual(t, "may it list Secrets elsewhere", pod.tryKubectl(t, "", "-n", "kube-system", "auth", "can-i", "list", "secrets").code == 0, name == "cluster-wide")
 
 			followInstructions(t, c, instructions)
 		})

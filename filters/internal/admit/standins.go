@@ -7,7 +7,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"math/big"
 	"net/netip"
 	"slices"
@@ -21,7 +20,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
-	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
@@ -40,6 +38,7 @@ var StandIns = &pipeline.Filter{
 const Mask = "***HIDDEN***"
 
 func standIn(pass *pipeline.Pass) error {
+	pass.Gaps = slices.DeleteFunc(slices.Clone(pass.Gaps), func(gap pipeline.Gap) bool { return isHarmless(pass, gap) })
 	reportGaps(pass)
 	if len(pass.Gaps) == 0 {
 		return nil
@@ -56,31 +55,6 @@ func standIn(pass *pipeline.Pass) error {
 		}
 	}
 	return nil
-}
-
-func reportGaps(pass *pipeline.Pass) {
-	kindsByCause := map[pipeline.Gap][]*pipeline.Kind{}
-	for _, gap := range pass.Gaps {
-		if kind := pipeline.KindNamed(gap.Kind); kind != nil {
-			gap.Kind = ""
-			kindsByCause[gap] = append(kindsByCause[gap], kind)
-		}
-	}
-	for cause, kinds := range kindsByCause {
-		var names, rules []string
-		for _, kind := range kinds {
-			names = append(names, kind.Name)
-			rules = append(rules, fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [list]}", kind.Group, kind.Plural))
-		}
-		where, role := "", "ClusterRole"
-		if cause.Namespace != "" {
-			where, role = " in namespace "+cause.Namespace, "Role"
-		}
-		finding := pass.Report(codes.NotRead, object.Place{}, "unknown%s (%s): %s", where, cause.Reason, strings.Join(names, ", "))
-		if cause.Reason == pipeline.Forbidden {
-			finding.Suggest("Add to the rules of the %s that kicdump runs with:\n%s", role, strings.Join(rules, "\n"))
-		}
-	}
 }
 
 // unmaskAddresses gives masked endpoints addresses of their own, from a range that is set aside for benchmarks.

@@ -1,0 +1,63 @@
+package admit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// isHarmless reports whether a gap is one that no Role can close, in a kind that cannot change the config.
+func isHarmless(pass *pipeline.Pass, gap pipeline.Gap) bool {
+	kind := pipeline.KindNamed(gap.Kind)
+	if kind == nil || !kind.ClusterScoped || gap.Reason != pipeline.Forbidden {
+		return false
+	}
+	gateways := object.List[*gatewayv1.Gateway](pass.Objects)
+	switch {
+	case whyOff(&pass.Settings, kind) != "":
+		return true
+	case pass.Unknown(object.Ref{Kind: "Gateway"}):
+		return false
+	case kind.Name == "GatewayClass":
+		return len(gateways) == 0
+	default:
+		return kind.Name == "Namespace" && !slices.ContainsFunc(gateways, selectsNamespaces)
+	}
+}
+
+func selectsNamespaces(gateway *gatewayv1.Gateway) bool {
+	return slices.ContainsFunc(gateway.Spec.Listeners, func(l gatewayv1.Listener) bool {
+		return l.AllowedRoutes != nil && l.AllowedRoutes.Namespaces != nil && l.AllowedRoutes.Namespaces.Selector != nil
+	})
+}
+
+func reportGaps(pass *pipeline.Pass) {
+	kindsByCause := map[pipeline.Gap][]*pipeline.Kind{}
+	for _, gap := range pass.Gaps {
+		if kind := pipeline.KindNamed(gap.Kind); kind != nil {
+			gap.Kind = ""
+			kindsByCause[gap] = append(kindsByCause[gap], kind)
+		}
+	}
+	for cause, kinds := range kindsByCause {
+		var names, rules []string
+		for _, kind := range kinds {
+			names = append(names, kind.Name)
+			rules = append(rules, fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [list]}", kind.Group, kind.Plural))
+		}
+		where, role := "", "ClusterRole"
+		if cause.Namespace != "" {
+			where, role = " in namespace "+cause.Namespace, "Role"
+		}
+		finding := pass.Report(codes.NotRead, object.Place{}, "unknown%s (%s): %s", where, cause.Reason, strings.Join(names, ", "))
+		if cause.Reason == pipeline.Forbidden {
+			finding.Suggest("Add to the rules of the %s that kicdump runs with:\n%s", role, strings.Join(rules, "\n"))
+		}
+	}
+}
