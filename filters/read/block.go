@@ -92,6 +92,9 @@ func (b *block) mapping(depth int) bool {
 	b.out = append(b.out, '{')
 	for indent := b.indent; b.indent == indent; {
 		key, value, ok := cutKey(b.text)
+		if ok && !isSurelyText(key) {
+			key, ok = keyName(b.node(key))
+		}
 		if !ok {
 			return false
 		}
@@ -153,10 +156,24 @@ func (b *block) leaf(value string, indent int) bool {
 	return true
 }
 
+// isSurelyText is a quick test that a plain scalar is no number, boolean or null.
+func isSurelyText(s string) bool {
+	if s[0] < 'A' {
+		return strings.Count(s, ".") > 1
+	}
+	return len(s) > len("false") || s == "name" || s == "type" || strings.IndexByte("fFnNoOtTyY~", s[0]) < 0
+}
+
+// node resolves a plain scalar. The next call reuses the result.
+func (b *block) node(value string) *yamlv3.Node {
+	b.scratch = yamlv3.Node{Kind: yamlv3.ScalarNode, Value: value}
+	b.scratch.Tag = b.scratch.ShortTag()
+	return &b.scratch
+}
+
 func (b *block) plain(value string) bool {
-	const longestWord = len("false")
 	switch first := value[0]; {
-	case first >= 'A' && len(value) > longestWord, strings.Count(value, ".") > 1:
+	case isSurelyText(value):
 		b.out = appendString(b.out, value)
 		return true
 	case first >= '1' && first <= '9':
@@ -165,9 +182,7 @@ func (b *block) plain(value string) bool {
 			return true
 		}
 	}
-	b.scratch = yamlv3.Node{Kind: yamlv3.ScalarNode, Value: value}
-	b.scratch.Tag = b.scratch.ShortTag()
-	return b.scalar(&b.scratch) == nil
+	return b.scalar(b.node(value)) == nil
 }
 
 func (b *block) literal(parent int, endsLine bool) bool {

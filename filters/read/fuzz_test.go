@@ -18,6 +18,7 @@ var blockSeeds = []string{
 	"a: |\n  one\n\n   two # kept \n\n # note\nb: |-\n  x\r\nc:\n- |\n z\n",
 	"a: yes\nb: 010\nc: 0x1F\nd: 1e3\ne: ~\nf: Null\ng: 1.2.3\nh: 2026-01-02T03:04:05Z\ni: 1_000\nj: +1\nk: .5\nl: 99999999999999999999\n",
 	"f:metadata:\n  .: {}\n  k:{\"uid\":\"1\"}: []\nurl: http://a/b#c\nq: \"a: b\"\nr: 'a\\b'\n",
+	"on: a\nN: b\n010: c\n1.50: d\n1.2.3: e\nnote: f\n",
 	"  - a: b\r\n    c: d\r\n  - e",
 }
 

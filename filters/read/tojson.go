@@ -75,48 +75,73 @@ func (c *converter) separate() {
 	}
 }
 
-// members writes a mapping's own pairs, then those that it merges in. Within a merge, taken holds the keys that are written.
+// members writes a mapping's pairs. Within a merge, taken holds the keys that are written.
 func (c *converter) members(node *yamlv3.Node, taken map[string]bool, depth int) error {
-	var merges []*yamlv3.Node
-	for pair := range slices.Chunk(node.Content, 2) {
-		key, value := cmp.Or(pair[0].Alias, pair[0]), pair[1]
-		switch {
-		case key.Kind != yamlv3.ScalarNode:
-			return nodeError(key, "a key is not a plain value")
-		case key.Tag == "!!merge" && value.Kind == yamlv3.SequenceNode:
-			merges = append(merges, value.Content...)
-		case key.Tag == "!!merge":
-			merges = append(merges, value)
-		case !taken[key.Value]:
-			c.separate()
-			c.out = append(appendString(c.out, key.Value), ':')
-			if err := c.value(value, depth+1); err != nil {
-				return err
-			}
-		}
-	}
-	if taken == nil && merges == nil {
-		return nil
-	}
-	if taken == nil {
+	if taken == nil && slices.ContainsFunc(node.Content, isMerge) {
 		taken = map[string]bool{}
 	}
-	for pair := range slices.Chunk(node.Content, 2) {
-		taken[pair[0].Value] = true
-	}
-	for _, merge := range merges {
-		merge = cmp.Or(merge.Alias, merge)
-		if c.merged += 1 + len(merge.Content); merge.Kind != yamlv3.MappingNode {
-			return nodeError(merge, "only a mapping can be merged")
+	for i := 0; i < len(node.Content); i += 2 {
+		pair := node.Content[i:]
+		if taken != nil { // To kubectl the last one counts, so a merge overrides the keys above it.
+			pair = node.Content[len(node.Content)-2-i:]
 		}
-		if err := c.within(merge, depth); err != nil {
-			return err
+		var err error
+		switch name, ok := keyName(cmp.Or(pair[0].Alias, pair[0])); {
+		case !ok:
+			err = nodeError(pair[0], "a key is null, or not a plain value")
+		case isMerge(pair[0]):
+			err = c.merge(pair[1], taken, depth)
+		case !taken[name]:
+			if taken != nil {
+				taken[name] = true
+			}
+			c.separate()
+			c.out = append(appendString(c.out, name), ':')
+			err = c.value(pair[1], depth+1)
 		}
-		if err := c.members(merge, taken, depth+1); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func isMerge(key *yamlv3.Node) bool { return key.Tag == "!!merge" }
+
+func (c *converter) merge(value *yamlv3.Node, taken map[string]bool, depth int) error {
+	mappings := []*yamlv3.Node{value}
+	if value.Kind == yamlv3.SequenceNode {
+		mappings = value.Content
+	}
+	for _, mapping := range mappings {
+		mapping = cmp.Or(mapping.Alias, mapping)
+		if c.merged += 1 + len(mapping.Content); mapping.Kind != yamlv3.MappingNode {
+			return nodeError(mapping, "only a mapping can be merged")
+		}
+		if err := c.within(mapping, depth); err != nil {
+			return err
+		}
+		if err := c.members(mapping, taken, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keyName gives a key as kubectl does, which reads it like any value and prints that: "on" becomes "true", and "010" "8".
+func keyName(key *yamlv3.Node) (name string, ok bool) {
+	if truth, isOld := oldBooleans[key.Value]; isOld && key.Style == 0 {
+		return strconv.FormatBool(truth), true
+	}
+	if key.Tag != "!!int" && key.Tag != "!!float" && key.Tag != "!!bool" {
+		return key.Value, key.Kind == yamlv3.ScalarNode && key.Tag != "!!null"
+	}
+	var value any
+	err := key.Decode(&value)
+	if number, isFloat := value.(float64); isFloat {
+		value = float32(number)
+	}
+	return fmt.Sprint(value), err == nil
 }
 
 func (c *converter) scalar(node *yamlv3.Node) error {
