@@ -82,8 +82,37 @@ func helpTopics() []*cobra.Command {
 	sample := &cobra.Command{}
 	(&input{}).register(sample)
 	return []*cobra.Command{
-		{Use: groupSettings, Long: "These flags say how the controller and Kong are set up. They win over what is discovered, and over a bundle's.\n\n" + flagsIn(sample, groupSettings)},
-		{Use: groupCluster, Long: "With no -f, kicdump reads the cluster that kubectl would, or the one that it runs in.\n\n" + flagsIn(sample, groupCluster)},
+		topic(groupSettings, "These flags say how the controller and Kong are set up. They win over what is discovered, and over a bundle's.\n\n"+flagsIn(sample, groupSettings)),
+		topic(groupCluster, "With no -f, kicdump reads the cluster that kubectl would, or the one that it runs in.\n\n"+flagsIn(sample, groupCluster)),
+	}
+}
+
+// topic is a command that can run, since cobra checks the arguments of no other.
+func topic(name, text string) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Hidden: true, Args: argsBetween(0, 0), RunE: showHelp}
+	cmd.SetHelpFunc(func(cmd *cobra.Command, _ []string) { fmt.Fprint(cmd.OutOrStdout(), text) })
+	return cmd
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+// checkCobrasCommands makes help and completion refuse a word that they do not know.
+func checkCobrasCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				found, rest, _ := root.Find(args) // It fails only for a root that does not check its own arguments.
+				return unknownCommand(found, rest)
+			}
+		case "completion":
+			cmd.Args, cmd.RunE = unknownCommand, showHelp
+			for _, shell := range cmd.Commands() {
+				shell.Args = argsBetween(0, 0)
+			}
+		}
 	}
 }
 
@@ -121,18 +150,18 @@ func flagError(cmd *cobra.Command, err error) error {
 }
 
 // unknownCommand keeps to one line, which cobra's own message does not.
-func unknownCommand(root *cobra.Command, args []string) error {
+func unknownCommand(parent *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
 	var names []string
-	for _, command := range root.Commands() {
+	for _, command := range parent.Commands() {
 		names = append(names, command.Name())
 	}
 	if near := pipeline.NearMiss(args[0], names); near != "" {
 		return fmt.Errorf("there is no such command; did you mean %s?", near)
 	}
-	return fmt.Errorf("there is no such command; see %s --help", root.CommandPath())
+	return fmt.Errorf("there is no such command; see %s --help", parent.CommandPath())
 }
 
 func noArgs(cmd *cobra.Command, args []string) error {

@@ -92,7 +92,7 @@ func (a *app) root() *cobra.Command {
   kicdump diff                        # what has changed since the config that Kong serves?
   kicdump dump -r age1... -o kong.age # a redacted, encrypted bundle for support`,
 		Version: dump.Version(), SilenceErrors: true, SilenceUsage: true,
-		Args: unknownCommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: unknownCommand, RunE: showHelp,
 		PersistentPreRun: func(*cobra.Command, []string) { a.log = a.newLogger() },
 	}
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
@@ -105,6 +105,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.dumpCommand(), a.checkCommand(), a.diffCommand(), a.explainCommand(), a.translateCommand(),
 		a.inspectCommand(), a.serveCommand(), a.replayCommand(), a.jobCommand(), a.filtersCommand(), a.versionCommand())
 	root.AddCommand(helpTopics()...)
+	checkCobrasCommands(root)
 	return root
 }
 
