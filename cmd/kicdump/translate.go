@@ -70,7 +70,10 @@ func (a *app) translate(ctx context.Context, f *translateFlags) error {
 	}
 	traced, trace := a.stdout.buffered()
 	if f.trace {
-		t := newTracer(traced, l.pass)
+		t, err := startTrace(ctx, traced, l)
+		if err != nil {
+			return err
+		}
 		steps.After = func(filter *pipeline.Filter, pass *pipeline.Pass, took time.Duration) {
 			a.observe(filter, pass, took)
 			t.after(filter, pass)
