@@ -1,15 +1,19 @@
 package live_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
@@ -107,6 +111,69 @@ func TestWithoutAController(t *testing.T) {
 	if s := pass.Settings; s.IngressClass != "edge" || !s.CombinedServices || s.GatewayControllerName != "konghq.com/gateway-operator" {
 		t.Errorf("the settings are %+v", s)
 	}
+}
+
+func TestForbiddenPodsAreAGap(t *testing.T) {
+	for name, c := range map[string]struct {
+		status     int
+		namespaces []string
+		want       []pipeline.Gap
+	}{
+		"forbidden everywhere":     {http.StatusForbidden, []string{"shop"}, []pipeline.Gap{{Kind: "Pod", Reason: pipeline.Forbidden}}},
+		"allowed in one namespace": {http.StatusForbidden, []string{"shop", "kong"}, nil},
+		"another failure":          {http.StatusBadRequest, nil, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mux := http.NewServeMux()
+			mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) })
+			mux.Handle("/api/v1/namespaces/kong/pods", replies(t, map[string]string{"/api/v1/namespaces/kong/pods": "{}"}))
+			cluster, err := read.NewCluster(&rest.Config{Host: serve(t, mux).URL, QPS: -1})
+			if err != nil {
+				t.Fatal(err)
+			}
+			pass := pipeline.NewPass()
+			if _, err := live.Discover(t.Context(), live.Search{Cluster: cluster, Namespaces: c.namespaces}, pass); err != nil || !slices.Equal(pass.Gaps, c.want) {
+				t.Fatalf("the gaps are %v, and the error %v", pass.Gaps, err)
+			}
+			wantFinding(t, pass, "not-discovered", "default settings are assumed")
+
+			analysis, err := dump.Analyze(t.Context(), pass, dump.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			bundle, err := analysis.Bundle(t.Context(), dump.Extras{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := bundle.Manifest.Partial; got != (c.want != nil) {
+				t.Errorf("that the bundle is partial is %t", got)
+			}
+		})
+	}
+}
+
+func TestAGatewayGetsTheControllersClientCertificate(t *testing.T) {
+	cert, key := clientPair(t)
+	strangersCert, strangersKey := clientPair(t)
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	objects := map[string]string{
+		"/api/v1/namespaces/kong/secrets/other": fmt.Sprintf("{data: {tls.crt: %s, tls.key: %s}}", encode(cert), encode(key)),
+		chartPods: items(controllerPod("a", "Running", "3.5", `
+			args: [--kong-admin-svc=kong/admin, --kong-admin-tls-skip-verify,
+				--kong-admin-tls-client-cert-file=/tls/tls.crt, --kong-admin-tls-client-key-file=/tls/tls.key],
+			volumeMounts: [{name: other, mountPath: /tls}]`)),
+		"/apis/discovery.k8s.io/v1/namespaces/kong/endpointslices": items(
+			"{ports: [{name: kong-admin-tls, port: " + portOf(serveOnlyTo(t, cert)) + "}], endpoints: [{targetRef: {name: g}}]}"),
+		"/api/v1/namespaces/kong/pods/g": "{metadata: {namespace: kong, name: g}, status: {podIP: 127.0.0.1}}",
+	}
+	installation, _, _ := discover(t, live.Search{InCluster: true}, objects)
+	if _, err := installation.Gateway(); err != nil {
+		t.Error(err)
+	}
+	// The user's own wins, even where it is the wrong one.
+	installation, _, _ = discover(t, live.Search{InCluster: true, Access: live.Access{Cert: strangersCert, Key: strangersKey}}, objects)
+	_, err := installation.Gateway()
+	wantError(t, err, "the connection failed")
 }
 
 func TestAnAddressInTheClusterIsNotDialledFromOutside(t *testing.T) {

@@ -1,16 +1,22 @@
 package live_test
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
@@ -132,6 +138,48 @@ func TestAccessTakesACAAndAToken(t *testing.T) {
 	err := connect(t, server.URL, access).Learn(t.Context(), &settings)
 	if got := fmt.Sprintln(err, settings.KongVersion, settings.RouterFlavor, settings.KongPlugins, settings.KongListeners); got != "<nil> 3.9.3 expressions [cors] map[8443:HTTPS]\n" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// clientPair makes a self-signed certificate and its key, in PEM.
+func clientPair(t *testing.T) (cert, key string) {
+	t.Helper()
+	public, private, keyErr := ed25519.GenerateKey(nil)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	certDER, certErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
+	if err := errors.Join(keyErr, certErr, err); err != nil {
+		t.Fatal(err)
+	}
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))
+}
+
+// serveOnlyTo starts a Kong that lets in only the client with this certificate.
+func serveOnlyTo(t *testing.T, cert string) *httptest.Server {
+	server := httptest.NewUnstartedServer(replies(t, kongReplies("off", "a")))
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: x509.NewCertPool()}
+	server.TLS.ClientCAs.AppendCertsFromPEM([]byte(cert))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return server
+}
+
+func TestAccessTakesAClientCertificate(t *testing.T) {
+	cert, key := clientPair(t)
+	strangersCert, strangersKey := clientPair(t)
+	server, settings := serveOnlyTo(t, cert), pipeline.DefaultSettings()
+	learn := func(cert, key string) error {
+		return connect(t, server.URL, live.Access{Cert: cert, Key: key, SkipVerify: true}).Learn(t.Context(), &settings)
+	}
+	wantError(t, learn("", ""), "the connection failed")
+	wantError(t, learn(strangersCert, strangersKey), "the connection failed")
+	if err := learn(cert, key); err != nil || settings.KongVersion != "3.9.3" {
+		t.Errorf("with the certificate, the version is %s and the error %v", settings.KongVersion, err)
+	}
+	for _, access := range []live.Access{{Cert: cert}, {Key: key}, {Cert: cert, Key: strangersKey}, {Cert: cert, Key: "CANARY"}} {
+		_, err := live.NewAdmin(server.URL, access)
+		wantError(t, err, "not a pair")
 	}
 }
 
