@@ -140,11 +140,13 @@ func Ignored(pass *pipeline.Pass, at object.Place, key, value, want string) {
 	pass.Report(codes.AnnotationIgnored, at, "%s: %q is ignored", key, value).Suggest("It takes %s.", want)
 }
 
-// KnownProtocols are those that the controller takes in an annotation. It does not know udp.
-const KnownProtocols = "http, https, grpc, grpcs, ws, wss, tls, tcp, tls_passthrough"
+// KnownProtocols are those that the controller takes in an annotation, and that every Kong has. The controller does not know udp.
+const KnownProtocols = "http, https, grpc, grpcs, tls, tcp, tls_passthrough"
 
-// IsProtocol reports whether a protocol is among [KnownProtocols].
-func IsProtocol(name string) bool { return slices.Contains(List(KnownProtocols), name) }
+// IsProtocol reports whether the controller takes a protocol. Only Kong Enterprise has ws and wss.
+func IsProtocol(name string) bool {
+	return slices.Contains(List(KnownProtocols), name) || name == "ws" || name == "wss"
+}
 
 const dnsName = `[a-zA-Z0-9]+(-[a-zA-Z0-9]+)*(\.[a-zA-Z0-9]+(-[a-zA-Z0-9]+)*)*`
 
