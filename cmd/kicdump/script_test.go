@@ -19,7 +19,10 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-const exampleFolder = "../../testdata/example"
+const (
+	exampleFolder = "../../testdata/example"
+	formatsFolder = "../../testdata/formats"
+)
 
 var updateScripts = flag.Bool("update-scripts", false, "rewrite the files that transcripts compare with")
 
@@ -37,6 +40,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script", UpdateScripts: *updateScripts,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TESTDATA", testdata)
+			env.Setenv("FORMATS", filepath.Join(testdata, "..", formatsFolder))
 			env.Setenv("NOW", "--now=2026-01-02T03:04:05Z")
 			return os.CopyFS(env.WorkDir, os.DirFS(exampleFolder))
 		},

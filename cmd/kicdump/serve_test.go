@@ -116,7 +116,7 @@ func TestServe(t *testing.T) {
 
 func TestServeMakesItsOwnPageOfABundle(t *testing.T) {
 	bundle := filepath.Join(t.TempDir(), "bundle")
-	if out, err := exec.Command("kicdump", "dump", "-f", "testdata/bundle-v1.tar.gz", "-o", bundle+"/").CombinedOutput(); err != nil {
+	if out, err := exec.Command("kicdump", "dump", "-f", formatsFolder+"/1/bundle.tar.gz", "-o", bundle+"/").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	manifest, err := os.ReadFile(bundle + "/manifest.json")
