@@ -92,6 +92,8 @@ func (p *Pass) finish(stage Stage) {
 type Gap struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
+	// Except lists, in order, the namespaces that a gap in all of them spares.
+	Except []string `json:"except,omitempty"`
 	// Reason is a few words such as "forbidden" or "not collected".
 	Reason string `json:"reason"`
 }
@@ -102,6 +104,10 @@ const Forbidden = "forbidden"
 // Unknown reports whether an object would lie in a gap. With no namespace, it asks about any part of the kind.
 func (p *Pass) Unknown(ref object.Ref) bool {
 	return slices.ContainsFunc(p.Gaps, func(g Gap) bool {
-		return g.Kind == ref.Kind && (g.Namespace == "" || ref.Namespace == "" || g.Namespace == ref.Namespace)
+		if g.Kind != ref.Kind {
+			return false
+		}
+		_, spared := slices.BinarySearch(g.Except, ref.Namespace)
+		return ref.Namespace == "" || g.Namespace == ref.Namespace || g.Namespace == "" && !spared
 	})
 }

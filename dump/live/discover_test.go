@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -33,7 +33,7 @@ func items(objects ...string) string { return "{items: [" + strings.Join(objects
 // discover searches a cluster that serves these objects, given in YAML by path. Unless the search is in the cluster, it dials no pod.
 func discover(t *testing.T, search live.Search, objects map[string]string) (*live.Installation, *pipeline.Pass, error) {
 	t.Helper()
-	bodies := map[string]string{"/api/v1/pods": "{}"}
+	bodies := map[string]string{"/api/v1/pods": `{"items": []}`}
 	for path, object := range objects {
 		text, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(object, "\t", " ")))
 		if err != nil {
@@ -126,13 +126,13 @@ func TestForbiddenPodsAreAGap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			mux := http.NewServeMux()
 			mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) })
-			mux.Handle("/api/v1/namespaces/kong/pods", replies(t, map[string]string{"/api/v1/namespaces/kong/pods": "{}"}))
+			mux.Handle("/api/v1/namespaces/kong/pods", replies(t, map[string]string{"/api/v1/namespaces/kong/pods": `{"items": []}`}))
 			cluster, err := read.NewCluster(&rest.Config{Host: serve(t, mux).URL, QPS: -1})
 			if err != nil {
 				t.Fatal(err)
 			}
 			pass := pipeline.NewPass()
-			if _, err := live.Discover(t.Context(), live.Search{Cluster: cluster, Namespaces: c.namespaces}, pass); err != nil || !slices.Equal(pass.Gaps, c.want) {
+			if _, err := live.Discover(t.Context(), live.Search{Cluster: cluster, Namespaces: c.namespaces}, pass); err != nil || !reflect.DeepEqual(pass.Gaps, c.want) {
 				t.Fatalf("the gaps are %v, and the error %v", pass.Gaps, err)
 			}
 			wantFinding(t, pass, "not-discovered", "default settings are assumed")

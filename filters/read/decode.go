@@ -26,7 +26,7 @@ func (r Reader) Decode(files []File) (*pipeline.Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	collected := collection{covered: map[string]bool{}}
+	collected := collection{covered: map[string]bool{}, visited: map[string]bool{}}
 	parts, err := partsOf(pass, files, &collected)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (r Reader) Decode(files []File) (*pipeline.Pass, error) {
 	if err := gather(pass, parts, &collected); err != nil {
 		return nil, err
 	}
-	pass.Gaps = append(pass.Gaps, collected.gaps()...)
+	pass.Gaps = append(pass.Gaps, collected.gaps(pass.Objects)...)
 	return pass, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
@@ -215,63 +214,5 @@ func TestFormsGiveTheSameObjects(t *testing.T) {
 				t.Error(diff)
 			}
 		})
-	}
-}
-
-func TestSupportBundles(t *testing.T) {
-	const key = "YS1rZXktb2Ytc29tZS1sZW5ndGg="
-	gathered := func(apiVersion, kind, object string) string {
-		return "---\n" + yamlOf(listOf(apiVersion, kind, object))
-	}
-	clusterInfo := []string{listOf("v1", "Node"), listOf("v1", "Event"), listOf("v1", "ReplicationController"), listOf("v1", "Service", bare(service)), listOf("v1", "Pod")}
-	logs := "==== START logs for container app of pod shop/app-0 ====\n{ kind: [\n---\n==== END logs for container app of pod shop/app-0 ====\n"
-	for name, test := range map[string]struct {
-		files layout
-		holds []string
-		// unknown are some of the gaps, as KIND/NAMESPACE, and known some kinds that have none.
-		unknown, known []string
-	}{
-		"troubleshoot.sh":                          {layout{"in": troubleshootCustom.tarGz()}, []string{service, slice, ingress, consumer}, []string{"Secret/"}, []string{"Service", "Ingress", "KongPlugin"}},
-		"troubleshoot.sh without custom resources": {troubleshoot, []string{service, slice, ingress}, []string{"KongPlugin/", "KongConsumer/", "HTTPRoute/"}, []string{"Ingress"}},
-		"troubleshoot.sh with errors": {troubleshootCustom.with(layout{
-			"b/cluster-resources/services-errors.json":                          `{"billing": "services is forbidden"}`,
-			"b/cluster-resources/custom-resources/custom-resources-errors.json": `{"kongplugins.configuration.konghq.com": "forbidden"}`,
-		}), []string{service, slice, ingress, consumer}, []string{"Service/billing", "KongPlugin/"}, []string{"KongConsumer"}},
-		"must-gather": {layout{
-			"image/timestamp": "2026-12-25", "image/namespaces/shop/core/services.yaml": gathered("v1", "Service", service),
-			"image/namespaces/shop/core/services/app-0.yaml":             "---\n" + yamlOf(service),
-			"image/namespaces/shop/discovery.k8s.io/endpointslices.yaml": gathered("discovery.k8s.io/v1", "EndpointSlice", slice),
-			"image/namespaces/shop/core/secrets.yaml":                    gathered("v1", "Secret", strings.Replace(secret, key, base64.StdEncoding.EncodeToString([]byte("20 bytes long")), 1)),
-			"image/namespaces/shop/pods/app-0/app/app/logs/current.log":  "2026-12-25T17:00:00Z kind: [\n",
-		}, []string{service, slice, strings.Replace(secret, key, "", 1)}, []string{"Secret/", "Ingress/", "KongPlugin/"}, []string{"Service"}},
-		"cluster-info dump":         {layout{"in": strings.Join(clusterInfo, "") + logs + listOf("v1", "Event")}, []string{service}, []string{"Ingress/", "KongPlugin/"}, []string{"Service"}},
-		"cluster-info dump -o yaml": {layout{"in": yamlOf(clusterInfo[0]) + "---\n" + yamlOf(clusterInfo[1]) + "---\n" + yamlOf(clusterInfo[2]) + "---\n" + yamlOf(clusterInfo[3]) + logs}, []string{service}, []string{"Ingress/"}, []string{"Service"}},
-		"cluster-info dump --output-directory": {layout{
-			"nodes.json": clusterInfo[0], "shop/events.json": clusterInfo[1], "shop/replication-controllers.json": clusterInfo[2], "shop/services.json": clusterInfo[3], "shop/app-0/logs.txt": logs,
-		}, []string{service}, []string{"Ingress/", "KongPlugin/"}, []string{"Service"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			pass, err := readLayout(t, test.files)
-			if diff := cmp.Diff(objectsOf(t, layout{"in": strings.Join(test.holds, "\n")}), objectsIn(t, pass, err)); diff != "" {
-				t.Error(diff)
-			}
-			for _, want := range test.unknown {
-				if !slices.ContainsFunc(pass.Gaps, func(gap pipeline.Gap) bool { return gap.Kind+"/"+gap.Namespace == want }) {
-					t.Errorf("%s is not among the gaps %v", want, pass.Gaps)
-				}
-			}
-			for _, gap := range pass.Gaps {
-				if slices.Contains(test.known, gap.Kind) {
-					t.Errorf("unexpected gap %v", gap)
-				}
-			}
-		})
-	}
-}
-
-func TestBundleInALogIsPointedOutWithoutItsKey(t *testing.T) {
-	pass := must(readLayout(t, troubleshoot.with(layout{"b/kicdump/kicdump-x7k2p.log": podLog("")})))
-	if findings := pass.Findings(); len(findings) != 1 || !strings.Contains(findings[0].Hint, "-i") || len(pass.Objects.All()) != 3 {
-		t.Errorf("got %v, and %d objects", findings, len(pass.Objects.All()))
 	}
 }

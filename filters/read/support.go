@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"path"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"filippo.io/age/armor"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/admit"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // A collection is what another tool gathered from a cluster. What that tool skips is unknown, not absent.
@@ -24,42 +26,64 @@ type collection struct {
 	tool string
 	// covered holds the kinds that a file speaks for, even if it lists none of them.
 	covered map[string]bool
-	masked  bool
+	// visited holds the namespaces that the tool looked into, and existing all that the cluster has, if it says so.
+	visited  map[string]bool
+	existing []gjson.Result
+	masked   bool
 	// failed holds what the tool tried to list, and could not.
 	failed []pipeline.Gap
 }
 
 var (
-	troubleshootFile = regexp.MustCompile(`(?:^|/)cluster-resources/(?:custom-resources/)?([a-z-]+)[^/]*(?:/[^/]+)?\.(?:json|yaml)$`)
-	mustGatherFile   = regexp.MustCompile(`(?:^|/)(cluster-scoped-resources/|namespaces/[^/]+/core/)`)
+	troubleshootFile = regexp.MustCompile(`(?:^|/)cluster-resources/(custom-resources/)?([a-z-]+)[^/]*?(?:/([^/]+))?\.(?:json|yaml)$`)
+	mustGatherFile   = regexp.MustCompile(`(?:^|/)(?:cluster-scoped-resources|namespaces/([^/]+)/core)/`)
 )
 
 // see notes a file, and returns the kind that its name implies. It says to skip one that holds nothing new.
 func (c *collection) see(file *File, all map[string]bool) (implied metav1.TypeMeta, skip bool) {
-	if file.found && mustGatherFile.MatchString(file.Name) {
-		c.tool = "must-gather"
-	}
-	m := troubleshootFile.FindStringSubmatch(file.Name)
-	if m == nil || !file.found {
+	if !file.found {
 		return implied, false
 	}
+	// A repository may be laid out alike, but what it holds has not been through a cluster.
+	if m := mustGatherFile.FindStringSubmatch(file.Name); m != nil && bytes.Contains(file.Data, []byte("resourceVersion:")) {
+		c.tool = "must-gather"
+		c.visit(m[1])
+	}
+	m := troubleshootFile.FindStringSubmatch(file.Name)
+	if m == nil {
+		return implied, false
+	}
+	isCustom, stem, namespace := m[1] != "", m[2], m[3]
 	c.tool = "troubleshoot.sh"
-	if path.Base(file.Name) == "custom-resource-definitions.json" { // Custom kinds have files only where there are objects.
-		for _, kind := range pipeline.Kinds() {
-			c.covered[kind.Name] = c.covered[kind.Name] || strings.Contains(kind.Group, "konghq") || kind.Group == gatewayv1.GroupName
-		}
-	}
-	if stem, ok := strings.CutSuffix(m[1], "-errors"); ok {
-		c.noteErrors(stem, file.Data)
-	}
-	kind := pipeline.KindNamed(strings.ReplaceAll(m[1], "-", ""))
-	isCustom := strings.Contains(file.Name, "/custom-resources/")
+	c.noteIndex(stem, file.Data)
+	kind := pipeline.KindNamed(strings.ReplaceAll(stem, "-", ""))
 	if kind == nil || isCustom && !strings.Contains(file.Name, "/"+kind.Plural+"."+cmp.Or(kind.Group, "/")) {
 		return implied, true
 	}
 	c.covered[kind.Name] = true
-	stem, isYAML := strings.CutSuffix(file.Name, ".yaml")
-	return metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}, isYAML && all[stem+".json"]
+	c.visit(namespace)
+	base, isYAML := strings.CutSuffix(file.Name, ".yaml")
+	return metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}, isYAML && all[base+".json"]
+}
+
+func (c *collection) visit(namespace string) {
+	if validation.IsDNS1123Label(namespace) == nil {
+		c.visited[namespace] = true
+	}
+}
+
+// noteIndex reads the files in which troubleshoot.sh tells how far it got.
+func (c *collection) noteIndex(stem string, content []byte) {
+	switch failed, isErrors := strings.CutSuffix(stem, "-errors"); {
+	case isErrors:
+		c.noteErrors(failed, content)
+	case stem == "namespaces": // Those that it was told to collect come as an array or alone, and not as a list.
+		c.existing = gjson.GetBytes(content, "items.#.metadata.name").Array()
+	case stem == "custom-resource-definitions" && len(content) > 0: // Custom kinds have files only where there are objects.
+		for _, kind := range pipeline.Kinds() {
+			c.covered[kind.Name] = c.covered[kind.Name] || strings.Contains(kind.Group, "konghq") || kind.Group == gatewayv1.GroupName
+		}
+	}
 }
 
 // noteErrors reads troubleshoot.sh's STEM-errors.json: messages by namespace, by custom resource, or in a plain list.
@@ -77,7 +101,7 @@ func (c *collection) noteErrors(stem string, messages []byte) {
 	}
 }
 
-func (c *collection) gaps() (gaps []pipeline.Gap) {
+func (c *collection) gaps(collected *object.Store) (gaps []pipeline.Gap) {
 	for _, gap := range c.failed {
 		if c.covered[gap.Kind] {
 			gaps = append(gaps, gap)
@@ -85,13 +109,21 @@ func (c *collection) gaps() (gaps []pipeline.Gap) {
 	}
 	if c.tool == "" && c.covered["Node"] && c.covered["Event"] && c.covered["ReplicationController"] {
 		c.tool = "kubectl cluster-info dump"
+		for _, service := range collected.OfKind("Service") {
+			c.visit(service.GetNamespace())
+		}
 	}
+	visited, reason := slices.Sorted(maps.Keys(c.visited)), "not collected by "+c.tool
+	visitedAll := len(c.existing) > 0 && !slices.ContainsFunc(c.existing, func(name gjson.Result) bool { return !c.visited[name.Str] })
 	for _, kind := range pipeline.Kinds() {
 		switch {
 		case kind.Name == "Secret" && c.masked:
 			gaps = append(gaps, pipeline.Gap{Kind: kind.Name, Reason: "masked"})
-		case c.tool != "" && !c.covered[kind.Name]:
-			gaps = append(gaps, pipeline.Gap{Kind: kind.Name, Reason: "not collected by " + c.tool})
+		case c.tool == "":
+		case !c.covered[kind.Name], kind.Name == "Namespace" && len(c.existing) == 0:
+			gaps = append(gaps, pipeline.Gap{Kind: kind.Name, Reason: reason})
+		case !kind.ClusterScoped && !visitedAll:
+			gaps = append(gaps, pipeline.Gap{Kind: kind.Name, Except: visited, Reason: reason})
 		}
 	}
 	return gaps
@@ -101,7 +133,7 @@ func isSealedLog(file File) bool { return string(file.Data) == armor.Header }
 
 func isMask(value string) bool {
 	length, isLength := strings.CutSuffix(value, " bytes long")
-	return value == admit.Mask || isLength && length != "" && strings.Trim(length, "0123456789") == ""
+	return admit.IsMasked(value) || isLength && length != "" && strings.Trim(length, "0123456789") == ""
 }
 
 // withoutMasks empties the values of a Secret that a collector has masked.

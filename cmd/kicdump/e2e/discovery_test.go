@@ -102,7 +102,7 @@ func TestPlainDiffNamesTheObject(t *testing.T) {
 		},
 	} {
 		t.Run(layout.name, func(t *testing.T) {
-			standInNode(t, c, layout.ports)
+			forwardingNode(t, c, layout.ports)
 			c.apply(t, layout.pods)
 			wantOutput(t, c.kicdump(t, "diff"), 0, "--- "+layout.source, "No changes.")
 
@@ -122,7 +122,7 @@ func TestPlainDiffNamesTheObject(t *testing.T) {
 func TestAnUnreachableGatewayCostsOnlyTheDiff(t *testing.T) {
 	c := startCluster(t)
 	applyFromExample(t, c, "gateway", "shop")
-	standInNode(t, c, nil)
+	forwardingNode(t, c, nil)
 	c.apply(t, sidecarLayout)
 	wantOutput(t, c.kicdump(t, "diff"), 2, "there is no last good config", "pod kong/kong", "--dump-config")
 

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,11 +77,9 @@ func controllerStandIn(t *testing.T, config string) net.Addr {
 	return server.Listener.Addr()
 }
 
-// standInNode adds the node stand-in, whose kubelet does nothing but forward ports, given as POD:PORT, to stand-ins.
-func standInNode(t *testing.T, c *cluster, ports map[string]net.Addr) {
-	mux := http.NewServeMux()
-	mux.HandleFunc("/", func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the kubelet was sent %s %s", r.Method, r.URL) })
-	mux.HandleFunc("GET /portForward/{namespace}/{pod}", func(w http.ResponseWriter, r *http.Request) {
+// forwardingNode adds a node that forwards ports, given as POD:PORT, to stand-ins.
+func forwardingNode(t *testing.T, c *cluster, ports map[string]net.Addr) {
+	standInNode(t, c, "GET /portForward/{namespace}/{pod}", func(w http.ResponseWriter, r *http.Request) {
 		if _, err := httpstream.Handshake(r, w, []string{"portforward.k8s.io"}); err != nil {
 			t.Error(err)
 			return
@@ -101,6 +100,25 @@ func standInNode(t *testing.T, c *cluster, ports map[string]net.Addr) {
 			<-connection.CloseChan()
 		}
 	})
+}
+
+// loggingNode adds a node on which every container has printed this log.
+func loggingNode(t *testing.T, c *cluster, log string) {
+	standInNode(t, c, "GET /containerLogs/", func(w http.ResponseWriter, r *http.Request) {
+		for line := range strings.Lines(log) {
+			if r.FormValue("timestamps") == "true" {
+				line = "2030-01-01T00:00:00.123456789Z " + line
+			}
+			_, _ = io.WriteString(w, line)
+		}
+	})
+}
+
+// standInNode adds the node stand-in, whose kubelet serves one kind of request.
+func standInNode(t *testing.T, c *cluster, pattern string, serve http.HandlerFunc) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the kubelet was sent %s %s", r.Method, r.URL) })
+	mux.HandleFunc(pattern, serve)
 	kubelet := httptest.NewTLSServer(mux)
 	t.Cleanup(kubelet.Close)
 	_, port, _ := net.SplitHostPort(kubelet.Listener.Addr().String())

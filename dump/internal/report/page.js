@@ -111,7 +111,7 @@ const lists = [
   list("diff", data.diff?.changes, changeCard, data.diff ? "Nothing changed." : "There was no last good config to compare with."),
   list("flows", flows(), flowCard, "There are no routes."),
   list("redacted", replaced, (r) => row(r.place, r.rule), "Nothing had to be replaced."),
-  list("gaps", data.gaps, (g) => row(g.kind + (g.namespace ? ` in ${g.namespace}` : ""), g.reason), "Everything was read."),
+  list("gaps", data.gaps, (g) => row(g.kind + (g.namespace ? ` in ${g.namespace}` : g.except ? ` outside ${g.except.join(", ")}` : ""), g.reason), "Everything was read."),
 ];
 if (data.diff) {
   const { baseline, endpoints, secretsMoved } = data.diff;

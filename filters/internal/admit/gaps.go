@@ -38,11 +38,20 @@ func selectsNamespaces(gateway *gatewayv1.Gateway) bool {
 }
 
 func reportGaps(pass *pipeline.Pass) {
-	kindsByCause := map[pipeline.Gap][]*pipeline.Kind{}
+	type cause struct{ where, role, reason string }
+	kindsByCause := map[cause][]*pipeline.Kind{}
 	for _, gap := range pass.Gaps {
+		c := cause{"", "ClusterRole", gap.Reason}
+		switch {
+		case gap.Namespace != "":
+			c.where, c.role = " in namespace "+gap.Namespace, "Role"
+		case len(gap.Except) > 5:
+			c.where = fmt.Sprintf(" in all but %d namespaces", len(gap.Except))
+		case len(gap.Except) > 0:
+			c.where = " outside " + strings.Join(gap.Except, ", ")
+		}
 		if kind := pipeline.KindNamed(gap.Kind); kind != nil {
-			gap.Kind = ""
-			kindsByCause[gap] = append(kindsByCause[gap], kind)
+			kindsByCause[c] = append(kindsByCause[c], kind)
 		}
 	}
 	for cause, kinds := range kindsByCause {
@@ -51,13 +60,9 @@ func reportGaps(pass *pipeline.Pass) {
 			names = append(names, kind.Name)
 			rules = append(rules, fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [list]}", kind.Group, kind.Plural))
 		}
-		where, role := "", "ClusterRole"
-		if cause.Namespace != "" {
-			where, role = " in namespace "+cause.Namespace, "Role"
-		}
-		finding := pass.Report(codes.NotRead, object.Place{}, "unknown%s (%s): %s", where, cause.Reason, strings.Join(names, ", "))
-		if cause.Reason == pipeline.Forbidden {
-			finding.Suggest("Add to the rules of the %s that kicdump runs with:\n%s", role, strings.Join(rules, "\n"))
+		finding := pass.Report(codes.NotRead, object.Place{}, "unknown%s (%s): %s", cause.where, cause.reason, strings.Join(names, ", "))
+		if cause.reason == pipeline.Forbidden {
+			finding.Suggest("Add to the rules of the %s that kicdump runs with:\n%s", cause.role, strings.Join(rules, "\n"))
 		}
 	}
 }

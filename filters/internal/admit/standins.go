@@ -34,8 +34,10 @@ var StandIns = &pipeline.Filter{
 	Run:   standIn,
 }
 
-// Mask is what troubleshoot.sh puts in place of a value.
-const Mask = "***HIDDEN***"
+// IsMasked reports whether troubleshoot.sh has replaced a text or a part of it, plainly or with --tokenize.
+func IsMasked(text string) bool {
+	return strings.Contains(text, "***HIDDEN***") || strings.Contains(text, "***TOKEN_")
+}
 
 func standIn(pass *pipeline.Pass) error {
 	pass.Gaps = slices.DeleteFunc(slices.Clone(pass.Gaps), func(gap pipeline.Gap) bool { return isHarmless(pass, gap) })
@@ -62,7 +64,7 @@ func unmaskAddresses(slice *discoveryv1.EndpointSlice) {
 	digest := sha256.Sum256([]byte(slice.Name))
 	address := netip.AddrFrom4([4]byte{198, 18, digest[0], 0})
 	for _, endpoint := range slice.Endpoints {
-		if address = address.Next(); len(endpoint.Addresses) > 0 && strings.Contains(endpoint.Addresses[0], Mask) {
+		if address = address.Next(); len(endpoint.Addresses) > 0 && IsMasked(endpoint.Addresses[0]) {
 			endpoint.Addresses[0] = address.String()
 		}
 	}

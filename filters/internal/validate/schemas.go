@@ -102,7 +102,7 @@ func isCertain(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) b
 func report(pass *pipeline.Pass, entity *kong.Entity, m mistake) {
 	problem := m.Problem
 	at, others := blame(entity, problem)
-	if text, _ := problem.Value.(string); strings.Contains(text, admit.Mask) || at.Object.Kind == "Secret" && pass.Unknown(at.Object) {
+	if text, _ := problem.Value.(string); admit.IsMasked(text) || at.Object.Kind == "Secret" && pass.Unknown(at.Object) {
 		return // The value is a stand-in for one that could not be read.
 	}
 	message := describe(entity, m, at)
