@@ -22,8 +22,6 @@ type loaded struct {
 	pass *pipeline.Pass
 	// before is the input without the overlay, if there is one.
 	before *pipeline.Pass
-	// uncut is the input as --only found it, if that is given: it takes the pass through the objects stage.
-	uncut *pipeline.Pass
 	// bundle is set if the input is one, and the last two if it is a cluster.
 	bundle       *dump.Bundle
 	cluster      *read.Cluster
@@ -99,7 +97,6 @@ func (l *loaded) narrow(ctx context.Context, in *input, overlay *pipeline.Pass) 
 		return err
 	}
 	if only != nil {
-		l.uncut = l.pass.Fork()
 		if err := filters.Only(ctx, l.pass, only...); err != nil {
 			return err
 		}

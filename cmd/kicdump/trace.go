@@ -2,17 +2,14 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kicdump/kicdump/dump"
-	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -26,33 +23,6 @@ type tracer struct {
 	names    map[any]string
 	findings []pipeline.Finding
 	stage    pipeline.Stage
-}
-
-// startTrace goes over the filters that --only has already run, and shows what they did to the objects that it kept.
-func startTrace(ctx context.Context, out *printer, l *loaded) (*tracer, error) {
-	if l.uncut == nil {
-		return newTracer(out, l.pass), nil
-	}
-	t := newTracer(out, within(l.uncut, l.pass))
-	return t, pipeline.Pipeline{Filters: filters.All(), To: pipeline.Objects, After: func(filter *pipeline.Filter, pass *pipeline.Pass, _ time.Duration) {
-		t.after(filter, within(pass, l.pass))
-	}}.Run(ctx, l.uncut)
-}
-
-// within returns a pass with only the objects that another has too, and the findings on those.
-func within(pass, other *pipeline.Pass) *pipeline.Pass {
-	isGone := func(ref object.Ref) bool {
-		_, wasRead := other.Sources[ref] // One that did not decode is there alone.
-		return !wasRead && other.Objects.Find(ref) == nil
-	}
-	part := pass.Fork()
-	for _, o := range pass.Objects.All() {
-		if isGone(object.RefOf(o)) {
-			part.Objects.Remove(object.RefOf(o))
-		}
-	}
-	part.SetFindings(slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool { return len(f.Objects) > 0 && isGone(f.Subject()) }))
-	return part
 }
 
 func newTracer(out *printer, input *pipeline.Pass) *tracer {

@@ -70,10 +70,7 @@ func (a *app) translate(ctx context.Context, f *translateFlags) error {
 	}
 	traced, trace := a.stdout.buffered()
 	if f.trace {
-		t, err := startTrace(ctx, traced, l)
-		if err != nil {
-			return err
-		}
+		t := newTracer(traced, l.pass)
 		steps.After = func(filter *pipeline.Filter, pass *pipeline.Pass, took time.Duration) {
 			a.observe(filter, pass, took)
 			t.after(filter, pass)
