@@ -118,7 +118,8 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 	}
 	switch {
 	case kind.Name == "Secret":
-		query = url.Values{"limit": {"250"}, "fieldSelector": {"type!=helm.sh/release.v1"}}
+		// Version 0 is answered from the server's cache. To fill a filtered page from etcd, it would load every Helm release at once.
+		query = url.Values{"limit": {"250"}, "fieldSelector": {"type!=helm.sh/release.v1"}, "resourceVersion": {"0"}}
 	case kind.Name == "ConfigMap":
 		query.Set("limit", "100")
 	case c.Selector != "" && (strings.HasSuffix(kind.Name, "Route") || slices.Contains([]string{"Ingress", "TCPIngress", "UDPIngress", "KongConsumer"}, kind.Name)):

@@ -124,6 +124,9 @@ func TestCollectHoldsOnlyTheSecretsInUse(t *testing.T) {
 			if got := r.URL.Query().Get("fieldSelector"); got != "type!=helm.sh/release.v1" {
 				t.Errorf("the field selector %q has the server send Helm's releases", got)
 			}
+			if got := r.URL.Query().Get("resourceVersion"); got != "0" {
+				t.Errorf("the version %q has the server load Helm's releases from etcd", got)
+			}
 			secrets(w, r)
 		},
 	}
