@@ -82,11 +82,16 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 		}
 	}
 	var runs errgroup.Group
+	var realCensus map[string]int
 	if quiet := whole; compares {
 		quiet.After = nil
 		runs.Go(safely(func() error {
-			defer func() { input.State, input.Config = nil, nil }() // Only the model is compared, and these are large.
-			return quiet.Run(ctx, input)
+			if err := quiet.Run(ctx, input); err != nil {
+				return err
+			}
+			input.State, input.Config = nil, nil // Only the model is compared, and these are large.
+			realCensus = census(input.Model)
+			return nil
 		}))
 	}
 	runs.Go(safely(func() (err error) {
@@ -105,6 +110,9 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 	}
 	if compares {
 		a.reconcile()
+		if !maps.Equal(realCensus, census(a.Redacted.Model)) {
+			a.Redacted.Report(redactionDiffers, object.Place{}, "redaction changes the number of entities")
+		}
 	}
 	return a, nil
 }
@@ -155,9 +163,6 @@ func (a *Analysis) reconcile() {
 		}
 		all.Objects = object.Distinct(all.Objects, 0)
 		a.Redacted.Report(redactionDiffers, object.Place{Object: all.Subject()}, "redaction changes the findings").Involve(all.Objects...)
-	}
-	if !maps.Equal(census(a.real.Model), census(a.Redacted.Model)) {
-		a.Redacted.Report(redactionDiffers, object.Place{}, "redaction changes the number of entities")
 	}
 }
 

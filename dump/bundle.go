@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -118,14 +117,14 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 	for _, name := range bundleFiles[1:] {
 		if write := writers[name]; write != nil {
 			files.Go(safely(func() error {
-				var content bytes.Buffer
-				if err := write(&content); err != nil {
+				content, err := collect(write)
+				if err != nil {
 					return err
 				}
-				sum, err := sha256.Sum256(content.Bytes()), guard().Check(name, content.Bytes())
+				sum, err := sha256.Sum256(content), guard().Check(name, content)
 				mu.Lock()
 				defer mu.Unlock()
-				b.files[name], b.Manifest.Checksums[name] = content.Bytes(), hex.EncodeToString(sum[:])
+				b.files[name], b.Manifest.Checksums[name] = content, hex.EncodeToString(sum[:])
 				return err
 			}))
 		}

@@ -7,18 +7,22 @@ import (
 	"runtime/metrics"
 )
 
-// heapBudget is what the heap may grow to between collections, while what is live leaves room for that.
-const heapBudget = 330 << 20
+// memoryBudget is what the process may grow to between collections, while what is live leaves room for that.
+const memoryBudget = 350 << 20
 
 // paceCollector has the collector run seldom while the heap is small, and often once it is large, unless $GOGC says how.
 // A fixed rate would cost a small input time or a large one memory, and a fixed limit would stall an input that needs more.
 func paceCollector() {
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+		followLiveHeap(debug.SetMemoryLimit(-1))
 	}
+}
+
+// followLiveHeap keeps the memory limit above what is live, but under the ceiling that $GOMEMLIMIT has set.
+func followLiveHeap(ceiling int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	room := int(100*heapBudget/max(1, live[0].Value.Uint64())) - 100
-	debug.SetGCPercent(min(max(room, 25), 300))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{}) // It runs after the next collection.
+	debug.SetMemoryLimit(min(ceiling, max(memoryBudget, int64(live[0].Value.Uint64())*4/3))) //nolint:gosec // No heap is that large.
+	runtime.AddCleanup(new(*byte), followLiveHeap, ceiling)                                  // It runs after the next collection.
 }

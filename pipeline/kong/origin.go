@@ -3,6 +3,7 @@ package kong
 import (
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -70,18 +71,21 @@ func (o *Origin) Objects() []object.Ref {
 func Tags(o object.Object, extra ...string) []string {
 	gvk := o.GetObjectKind().GroupVersionKind()
 	tags := make([]string, 0, 6+len(extra))
-	for _, tag := range [...][2]string{
-		{"k8s-name:", o.GetName()},
-		{"k8s-namespace:", o.GetNamespace()},
-		{"k8s-kind:", gvk.Kind},
-		{"k8s-uid:", string(o.GetUID())},
-		{"k8s-group:", gvk.Group},
-		{"k8s-version:", gvk.Version},
-	} {
-		if tag[1] != "" {
-			tags = append(tags, tag[0]+tag[1])
+	add := func(key, value string, isCommon bool) {
+		switch {
+		case value == "":
+		case isCommon: // One copy serves all, and tags are a tenth of a model's memory.
+			tags = append(tags, unique.Make(key+value).Value())
+		default:
+			tags = append(tags, key+value)
 		}
 	}
+	add("k8s-name:", o.GetName(), false)
+	add("k8s-namespace:", o.GetNamespace(), true)
+	add("k8s-kind:", gvk.Kind, true)
+	add("k8s-uid:", string(o.GetUID()), false)
+	add("k8s-group:", gvk.Group, true)
+	add("k8s-version:", gvk.Version, true)
 	tags = append(tags, extra...)
 	own := len(tags)
 	for tag := range strings.SplitSeq(o.GetAnnotations()["konghq.com/tags"], ",") {

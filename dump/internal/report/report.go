@@ -3,7 +3,6 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	_ "embed"
@@ -49,9 +48,6 @@ type summary struct {
 
 // Write writes one file that needs no network. The data goes in as JSON, and the script shows it as text only.
 func (p Page) Write(w io.Writer) error {
-	if buffer, ok := w.(*bytes.Buffer); ok { // Doubling would take three times the memory.
-		buffer.Grow(p.likelySize())
-	}
 	head, tail, _ := strings.Cut(markup, "{{data}}")
 	fill := strings.NewReplacer("{{style}}", style, "{{script}}", script, "{{style-digest}}", digest(style), "{{script-digest}}", digest(script))
 	out := bufio.NewWriter(w)
@@ -65,15 +61,6 @@ func (p Page) Write(w io.Writer) error {
 	replacedErr := encodeList(out, encoder, slices.Values(p.Replaced))
 	out.WriteString("}" + fill.Replace(tail))
 	return cmp.Or(summaryErr, flowsErr, replacedErr, out.Flush())
-}
-
-func (p Page) likelySize() int {
-	const perFlow, perReplacement, perFinding = 360, 80, 300
-	size := len(markup) + len(style) + len(script) + perReplacement*len(p.Replaced) + perFinding*len(p.Findings)
-	for _, service := range p.Pass.Model.Services {
-		size += perFlow * len(service.Routes)
-	}
-	return size
 }
 
 // digest names a style or a script in the page's Content-Security-Policy.

@@ -17,15 +17,26 @@ var Filter = &pipeline.Filter{
 
 var root = uuid.MustParse("fd02801f-0957-4a15-a55a-c8d9606f30b5")
 
-// Of gives the ID of the entity of a type that has this key. With no key there is no ID.
-func Of(entityType, workspace, key string) string {
+// A Space makes the IDs of one type of entity.
+type Space struct {
+	id        uuid.UUID
+	workspace string
+}
+
+// For gives the space of a type.
+func For(entityType, workspace string) Space {
+	return Space{uuid.NewSHA1(root, []byte(entityType)), workspace}
+}
+
+// Of gives the ID of the entity that has this key. With no key there is no ID.
+func (s Space) Of(key string) string {
 	if key == "" {
 		return ""
 	}
-	if workspace != "" {
-		key = workspace + "/" + key
+	if s.workspace != "" {
+		key = s.workspace + "/" + key
 	}
-	return uuid.NewSHA1(uuid.NewSHA1(root, []byte(entityType)), []byte(key)).String()
+	return uuid.NewSHA1(s.id, []byte(key)).String()
 }
 
 func fill(pass *pipeline.Pass) error {
@@ -33,20 +44,21 @@ func fill(pass *pipeline.Pass) error {
 		return nil
 	}
 	model, workspace := pass.Model, pass.Settings.Workspace
+	services, routes, consumers, plugins := For("services", workspace), For("routes", workspace), For("consumers", workspace), For("plugins", workspace)
 	for _, service := range model.Services {
-		service.ID = Of("services", workspace, service.Name)
+		service.ID = services.Of(service.Name)
 		for _, route := range service.Routes {
-			route.ID = Of("routes", workspace, route.Name)
+			route.ID = routes.Of(route.Name)
 		}
 	}
 	for _, consumer := range model.Consumers {
-		consumer.ID = Of("consumers", workspace, consumer.Username)
+		consumer.ID = consumers.Of(consumer.Username)
 	}
 	for _, group := range model.ConsumerGroups {
-		group.ID = Of("consumergroups", workspace, group.Name)
+		group.ID = For("consumergroups", workspace).Of(group.Name)
 	}
 	for _, vault := range model.Vaults {
-		vault.ID = Of("vaults", workspace, vault.Prefix)
+		vault.ID = For("vaults", workspace).Of(vault.Prefix)
 	}
 	for _, plugin := range model.Plugins { // Nested plugins get none.
 		key := plugin.Name
@@ -55,7 +67,7 @@ func fill(pass *pipeline.Pass) error {
 				key += ":" + scope[0] + "/" + scope[1]
 			}
 		}
-		plugin.ID = Of("plugins", workspace, key)
+		plugin.ID = plugins.Of(key)
 	}
 	return nil
 }

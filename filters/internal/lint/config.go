@@ -61,7 +61,7 @@ func findShadowed(pass *pipeline.Pass) {
 		service *kong.Service
 		route   *kong.Route
 	}
-	holders := map[match]holder{}
+	holders := make(map[match]holder, 2*len(pass.Model.Services))
 	for service, route := range pass.Model.Routes() {
 		for _, m := range matchesOf(route) {
 			first, taken := holders[m]

@@ -97,7 +97,7 @@ func foreignFields(schema *kong.Field, u *users, workspace string) (all []map[st
 		values := map[string]any{}
 		for _, field := range schema.Fields {
 			if s, ok := map[string]scope{"services": c.service, "routes": c.route, "consumers": c.consumer}[field.Reference]; ok && field.Type == "foreign" {
-				values[field.Name] = map[string]any{"id": ids.Of(field.Reference, workspace, s.key)}
+				values[field.Name] = map[string]any{"id": ids.For(field.Reference, workspace).Of(s.key)}
 			}
 		}
 		all = append(all, values)

@@ -30,8 +30,8 @@ type key struct {
 	entityType, field, value string
 }
 
-// keysOf lists an entity's keys, the most telling first.
-func keysOf(e *kong.Entity) (keys []key) {
+// appendKeys adds an entity's keys, the most telling first.
+func appendKeys(keys []key, e *kong.Entity) []key {
 	add := func(field, value string) {
 		if value != "" {
 			keys = append(keys, key{e.Type, field, value})
@@ -66,12 +66,14 @@ func keysOf(e *kong.Entity) (keys []key) {
 }
 
 func checkUnique(pass *pipeline.Pass) {
-	first, clashes := map[key]*kong.Entity{}, map[key][]*kong.Entity{}
-	var order []key
+	entities := pass.Model.Entities()
+	first, clashes := make(map[key]*kong.Entity, len(entities)), map[key][]*kong.Entity{}
+	var order, keys []key
 	// What is nested in a duplicate, or repeats a second key of one, goes away with it.
 	duplicates := map[*kong.Entity]bool{}
-	for _, entity := range pass.Model.Entities() {
-		for _, k := range keysOf(entity) {
+	for _, entity := range entities {
+		keys = appendKeys(keys[:0], entity)
+		for _, k := range keys {
 			switch {
 			case duplicates[entity.Parent] || duplicates[entity] && entity.Type == "plugins":
 				duplicates[entity] = true
@@ -126,14 +128,28 @@ func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
 	}
 }
 
+// A reference is an entity's type and its name or ID.
+type reference struct{ to, name string }
+
+func scopesOf(plugin *kong.Plugin) [3]reference {
+	return [...]reference{{"service", plugin.Service}, {"route", plugin.Route}, {"consumer", plugin.Consumer}}
+}
+
 func checkReferences(pass *pipeline.Pass) {
-	known := map[key]bool{}
-	declare := func(entityType string, names ...string) {
-		for _, name := range names {
-			known[key{entityType: entityType, value: name}] = true
+	model, dangling := pass.Model, map[reference]bool{}
+	for _, plugin := range model.Plugins {
+		for _, scope := range scopesOf(plugin) {
+			dangling[scope] = scope.name != ""
 		}
 	}
-	model := pass.Model
+	for _, service := range model.Services {
+		dangling[reference{"certificate", service.ClientCertificate}] = service.ClientCertificate != ""
+	}
+	declare := func(entityType string, names ...string) {
+		for _, name := range names {
+			delete(dangling, reference{entityType, name})
+		}
+	}
 	for _, service := range model.Services {
 		declare("service", service.Name, service.ID)
 		for _, route := range service.Routes {
@@ -148,19 +164,19 @@ func checkReferences(pass *pipeline.Pass) {
 	}
 
 	for _, plugin := range model.Plugins {
-		for _, scope := range [][2]string{{"service", plugin.Service}, {"route", plugin.Route}, {"consumer", plugin.Consumer}} {
-			if scope[1] == "" || known[key{entityType: scope[0], value: scope[1]}] {
+		for _, scope := range scopesOf(plugin) {
+			if !dangling[scope] {
 				continue
 			}
-			finding := pass.Report(codes.Dangling, lastPlace(&plugin.Origin), "the plugin %s is for the %s %q, which Kong cannot find", plugin.Name, scope[0], scope[1]).
+			finding := pass.Report(codes.Dangling, lastPlace(&plugin.Origin), "the plugin %s is for the %s %q, which Kong cannot find", plugin.Name, scope.to, scope.name).
 				Involve(plugin.Origin.Owner().Object)
-			if scope[0] == "consumer" {
+			if scope.to == "consumer" {
 				finding.Suggest("Give the consumer a username: Kong does not find one by its custom_id.")
 			}
 		}
 	}
 	for _, service := range model.Services {
-		if id := service.ClientCertificate; id != "" && !known[key{entityType: "certificate", value: id}] {
+		if id := service.ClientCertificate; dangling[reference{"certificate", id}] {
 			pass.Report(codes.Dangling, service.Origin.Owner(), "the service %s has the client certificate %s, which Kong cannot find", service.Name, id)
 		}
 	}

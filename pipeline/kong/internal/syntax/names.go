@@ -31,16 +31,38 @@ func IsUUID(s string) bool {
 		strings.Count(s, "-") == 4 && onlyOf(s, digits+"abcdefABCDEF-")
 }
 
+// asciiRules say which ASCII characters may stand in a text that is otherwise any UTF-8. Every entity has such texts.
+type asciiRules [utf8.RuneSelf]bool
+
+var (
+	inName = rulesOf(func(c rune) bool { return strings.ContainsRune(alphanumeric+".-_~", c) })
+	inTag  = rulesOf(func(c rune) bool { return c >= ' ' && c != ',' && c != '/' && c != 0x7f })
+)
+
+func rulesOf(allowed func(rune) bool) (rules asciiRules) {
+	for c := range rune(len(rules)) {
+		rules[c] = allowed(c)
+	}
+	return rules
+}
+
+func (r *asciiRules) allow(s string) bool {
+	for _, c := range []byte(s) {
+		if c < utf8.RuneSelf && !r[c] {
+			return false
+		}
+	}
+	return utf8.ValidString(s)
+}
+
 // Name checks the name of a service, route or plugin instance.
 func Name(s string) string {
-	foreign := func(r rune) bool { return r < utf8.RuneSelf && !strings.ContainsRune(alphanumeric+".-_~", r) }
-	return unless(utf8.ValidString(s) && !strings.ContainsFunc(s, foreign), "may have only letters, digits and . - _ ~")
+	return unless(inName.allow(s), "may have only letters, digits and . - _ ~")
 }
 
 // Tag checks a tag.
 func Tag(s string) string {
-	foreign := func(r rune) bool { return r < ' ' || r == ',' || r == '/' || r == 0x7f }
-	return unless(utf8.ValidString(s) && !strings.ContainsFunc(s, foreign), "must not have a slash, a comma or a control character")
+	return unless(inTag.allow(s), "must not have a slash, a comma or a control character")
 }
 
 // HeaderName checks the name of a header.
@@ -100,7 +122,8 @@ func parseAddress(s string) address {
 		_, err := netip.ParseAddr(host)
 		return address{err == nil && !strings.ContainsAny(host, ".%"), true, hasPort}
 	case onlyOf(host, digits+"."):
-		return address{ipv4.MatchString(host), true, hasPort}
+		_, err := netip.ParseAddr(host) // It is quick, but refuses the leading zeros that Kong takes.
+		return address{err == nil || ipv4.MatchString(host), true, hasPort}
 	}
 	badLabel := host[0] == '.' || strings.Contains(host, "..") || strings.Contains(host+".", "-.")
 	return address{!badLabel && onlyOf(host, alphanumeric+".-_"), false, hasPort}
