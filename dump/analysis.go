@@ -24,6 +24,8 @@ type Options struct {
 	// but for the objects stage, which comes before redaction.
 	Pipeline  pipeline.Pipeline
 	Redaction redact.Options
+	// NoDiff says that there will be no [Analysis.Diff], so that the real model need not be kept.
+	NoDiff bool
 }
 
 // An Analysis is an input that has been translated twice: as it is, and redacted. Only the redacted side may be shown.
@@ -84,13 +86,17 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 	var runs errgroup.Group
 	var realCensus map[string]int
 	if quiet := whole; compares {
-		quiet.After = nil
+		if quiet.After = nil; options.Pipeline.Filters == nil { // None of the built-in filters reads the config.
+			quiet.Skip = append(slices.Clip(quiet.Skip), "render")
+		}
 		runs.Go(safely(func() error {
 			if err := quiet.Run(ctx, input); err != nil {
 				return err
 			}
-			input.State, input.Config = nil, nil // Only the model is compared, and these are large.
-			realCensus = census(input.Model)
+			realCensus, input.State, input.Config = census(input.Model), nil, nil // Only the model is compared, and these are large.
+			if options.NoDiff {
+				input.Model = nil
+			}
 			return nil
 		}))
 	}
@@ -178,9 +184,7 @@ func withoutDetail(real pipeline.Finding) pipeline.Finding {
 
 func census(model *kong.Config) map[string]int {
 	counts := map[string]int{}
-	for _, entity := range model.Entities() {
-		counts[entity.Type]++
-	}
+	model.Visit(func(entity *kong.Entity) { counts[entity.Type]++ })
 	return counts
 }
 

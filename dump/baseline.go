@@ -137,7 +137,7 @@ func BaselineOf(ctx context.Context, pass *pipeline.Pass) (*Baseline, error) {
 func (b *Bundle) baseline(source string) (*Baseline, error) {
 	baseline := newBaseline("bundle", source)
 	baseline.redacted, baseline.secretVersions = true, b.Manifest.SecretVersions
-	if json.Unmarshal(b.files[configFile], &baseline.config) != nil {
+	if json.Unmarshal(b.files[configFile].joined(), &baseline.config) != nil {
 		return nil, fmt.Errorf("%s: its %s is damaged; get a new copy", source, configFile)
 	}
 	return baseline, nil

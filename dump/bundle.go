@@ -44,7 +44,7 @@ var bundleFiles = []string{
 // A Bundle is a redacted dump, in memory.
 type Bundle struct {
 	Manifest Manifest
-	files    map[string][]byte
+	files    map[string]pages
 }
 
 // A Manifest describes a bundle.
@@ -99,7 +99,7 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 		return nil, errors.New("a bundle needs the objects, and the input is already past them; pass manifests or a bundle")
 	}
 	findings := withoutSources(a.Redacted.Findings())
-	b := &Bundle{Manifest: a.manifest(), files: map[string][]byte{}}
+	b := &Bundle{Manifest: a.manifest(), files: map[string]pages{}}
 	writers := map[string]func(io.Writer) error{
 		objectsFile:    func(w io.Writer) error { return pipeline.WriteList(w, a.source.Objects) },
 		configFile:     a.Redacted.Config.WriteJSON,
@@ -117,14 +117,15 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 	for _, name := range bundleFiles[1:] {
 		if write := writers[name]; write != nil {
 			files.Go(safely(func() error {
-				content, err := collect(write)
-				if err != nil {
+				var content pages
+				sum := sha256.New()
+				if err := write(io.MultiWriter(&content, sum)); err != nil {
 					return err
 				}
-				sum, err := sha256.Sum256(content), guard().Check(name, content)
+				err := guard().Check(name, content...)
 				mu.Lock()
 				defer mu.Unlock()
-				b.files[name], b.Manifest.Checksums[name] = content, hex.EncodeToString(sum[:])
+				b.files[name], b.Manifest.Checksums[name] = content, hex.EncodeToString(sum.Sum(nil))
 				return err
 			}))
 		}
@@ -132,8 +133,8 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 	if err := files.Wait(); err != nil {
 		return nil, err
 	}
-	b.files[manifestFile] = pretty(b.Manifest)
-	return b, guard().Check(manifestFile, b.files[manifestFile])
+	b.files[manifestFile] = pages{pretty(b.Manifest)}
+	return b, guard().Check(manifestFile, b.files[manifestFile]...)
 }
 
 func (a *Analysis) addExtras(ctx context.Context, writers map[string]func(io.Writer) error, extras Extras) {

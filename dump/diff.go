@@ -3,6 +3,7 @@ package dump
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -77,6 +78,9 @@ type differ struct {
 
 // Diff compares the config with a baseline. It compares real values, and shows only what redaction keeps.
 func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) {
+	if a.real.Model == nil {
+		return nil, errors.New("a diff needs an analysis that has run to the end, and without NoDiff")
+	}
 	d := &differ{
 		Analysis: a, baseline: baseline, diff: &Diff{Baseline: baseline.BaselineInfo, Changes: []Change{}, Endpoints: []Change{}},
 		blind: baseline.redacted || a.real.Redacted, blamed: map[object.Ref]bool{}, uncertain: map[object.Ref]bool{},

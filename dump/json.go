@@ -10,20 +10,6 @@ import (
 	"slices"
 )
 
-// collect returns what is written. A buffer that grew by doubling would take three times its size on the way.
-func collect(write func(io.Writer) error) ([]byte, error) {
-	var written pieces
-	err := write(&written)
-	return bytes.Join(written, nil), err
-}
-
-type pieces [][]byte
-
-func (p *pieces) Write(piece []byte) (int, error) {
-	*p = append(*p, bytes.Clone(piece))
-	return len(piece), nil
-}
-
 // The values here are plain data, which always encodes.
 
 func marshal(value any, indent string) []byte {

@@ -20,7 +20,7 @@ func OpenBundle(files []read.File) (*Bundle, error) {
 		return nil, nil
 	}
 	manifest := found[manifestFile]
-	b := &Bundle{files: map[string][]byte{manifestFile: manifest.Data}}
+	b := &Bundle{files: map[string]pages{manifestFile: {manifest.Data}}}
 	if json.Unmarshal(manifest.Data, &b.Manifest) != nil {
 		return nil, fmt.Errorf("%s: it is damaged; get a new copy", manifest.Name)
 	}
@@ -36,7 +36,7 @@ func OpenBundle(files []read.File) (*Bundle, error) {
 			return nil, fmt.Errorf("%s%s: it is missing, or is not what the manifest's checksum says; get a new copy. To use edited objects, pass objects.json itself",
 				strings.TrimSuffix(manifest.Name, manifestFile), name)
 		}
-		b.files[name] = found[name].Data
+		b.files[name] = pages{found[name].Data}
 	}
 	return b, nil
 }
@@ -60,7 +60,7 @@ func (b *Bundle) Extras() (extras Extras, err error) {
 }
 
 func (b *Bundle) decode(name string, into any) error {
-	if content := b.files[name]; content != nil && json.Unmarshal(content, into) != nil {
+	if content := b.files[name]; content != nil && json.Unmarshal(content.joined(), into) != nil {
 		return fmt.Errorf("the bundle's %s is not as kicdump writes it; get a new copy", name)
 	}
 	return nil

@@ -48,9 +48,10 @@ func (b *Bundle) Part(name, field string) (content []byte, err error) {
 		if !slices.Contains(Parts(), name) {
 			return nil, fmt.Errorf("%w; the parts are %s", ErrNoPart, strings.Join(Parts(), ", "))
 		}
-		if content = b.files[name+".json"]; content == nil {
+		if b.files[name+".json"] == nil {
 			return nil, fmt.Errorf("%s: %w; %s", name, ErrNoPart, cmp.Or(whenPresent[name], "get a new copy"))
 		}
+		content = b.files[name+".json"].joined()
 	}
 	if err != nil || field == "" {
 		return content, err
@@ -110,7 +111,7 @@ func (b *Bundle) Handler() http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		_, _ = w.Write(content) //nolint:gosec // Only the report is HTML. A client that has left needs no answer.
 	}
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { send(w, "text/html; charset=utf-8", b.files[reportFile]) })
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { send(w, "text/html; charset=utf-8", b.files[reportFile].joined()) })
 	mux.HandleFunc("GET /debug/vars", func(w http.ResponseWriter, _ *http.Request) {
 		paths := map[string]string{}
 		for _, name := range Parts() {

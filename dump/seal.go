@@ -12,7 +12,7 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/agessh"
 	"filippo.io/age/armor"
-	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/pgzip"
 
 	"github.com/kicdump/kicdump/filters/read"
 )
@@ -43,16 +43,16 @@ func (b *Bundle) Archive(sealing Sealing) ([]byte, error) {
 		}
 		wrap(encrypted)
 	}
-	wrap(gzip.NewWriter(w))
+	wrap(pgzip.NewWriter(w))
 	archive := tar.NewWriter(w)
 	wrap(archive)
 
 	for _, name := range bundleFiles {
 		if content := b.files[name]; content != nil {
-			if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(content)), ModTime: b.Manifest.Time}); err != nil {
+			if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: content.size(), ModTime: b.Manifest.Time}); err != nil {
 				return nil, err
 			}
-			if _, err := archive.Write(content); err != nil {
+			if err := content.writeTo(archive); err != nil {
 				return nil, err
 			}
 		}

@@ -37,20 +37,19 @@ func WriteFile(ctx context.Context, path string, content []byte) error {
 	}
 	partial := partialName(target)
 	defer os.Remove(partial)
-	if err := cmp.Or(writeNew(partial, content), ctx.Err()); err != nil {
+	if err := cmp.Or(writeNew(partial, pages{content}), ctx.Err()); err != nil {
 		return cannotWrite(path, err)
 	}
 	return cannotWrite(path, os.Rename(partial, target))
 }
 
-func writeNew(path string, content []byte) error {
+func writeNew(path string, content pages) error {
 	_ = os.Remove(path) // It may be left from a run that was killed.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	return cmp.Or(err, file.Sync(), file.Close())
+	return cmp.Or(content.writeTo(file), file.Sync(), file.Close())
 }
 
 func cannotWrite(path string, err error) error {

@@ -48,6 +48,9 @@ func Kinds() []*Kind { return slices.Clone(kinds) }
 
 // KindNamed finds a kind by its name, plural or short name, in any case. It is nil if there is none.
 func KindNamed(name string) *Kind {
+	if kind := kindsByName[name]; kind != nil {
+		return kind
+	}
 	return kindsByName[strings.ToLower(name)]
 }
 
@@ -98,7 +101,7 @@ var kindsByName = func() map[string]*Kind {
 	byName := map[string]*Kind{}
 	for _, k := range kinds {
 		for _, name := range []string{k.Name, k.Plural, cmp.Or(k.Short, k.Plural)} {
-			byName[strings.ToLower(name)] = k
+			byName[name], byName[strings.ToLower(name)] = k, k
 		}
 	}
 	return byName

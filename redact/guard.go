@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
@@ -31,6 +32,7 @@ type Guard struct {
 	// lengths holds the needles' lengths by their last bytes, and sieve a bit for each of those endings.
 	lengths map[uint64][]int
 	sieve   *sieve
+	longest int
 	// keptAt says where else the value of a credential stands, in text that is kept.
 	keptAt map[*secret]string
 }
@@ -43,7 +45,7 @@ const (
 
 // Guard returns a guard for all that the redactor has seen so far.
 func (r *Redactor) Guard() *Guard {
-	plain := newGuard()
+	plain := newGuard(len(r.secrets))
 	for i := range r.secrets {
 		s := &r.secrets[i]
 		for _, needle := range needlesOf(s) {
@@ -53,7 +55,7 @@ func (r *Redactor) Guard() *Guard {
 		}
 	}
 	// A value that is also a name, or that was only replaced to be safe and is kept elsewhere, is no secret.
-	g := newGuard()
+	g := newGuard(5 * len(plain.needles))
 	for _, page := range r.names {
 		for needle := range plain.search(page) {
 			delete(plain.needles, needle)
@@ -74,8 +76,8 @@ func (r *Redactor) Guard() *Guard {
 	return g
 }
 
-func newGuard() *Guard {
-	return &Guard{map[string]*secret{}, map[uint64][]int{}, &sieve{}, map[*secret]string{}}
+func newGuard(size int) *Guard {
+	return &Guard{needles: make(map[string]*secret, size), lengths: make(map[uint64][]int, size), sieve: &sieve{}, keptAt: map[*secret]string{}}
 }
 
 var (
@@ -146,7 +148,7 @@ func (s *sieve) skip(text []byte) []byte {
 
 func (g *Guard) add(needle string, s *secret) {
 	ending := binary.LittleEndian.Uint64([]byte(needle[len(needle)-minNeedle:]))
-	g.needles[needle] = s
+	g.needles[needle], g.longest = s, max(g.longest, len(needle))
 	word, bits := sift(ending)
 	g.sieve[word] |= bits
 	if !slices.Contains(g.lengths[ending], len(needle)) {
@@ -171,8 +173,23 @@ func (g *Guard) search(text []byte) iter.Seq2[string, *secret] {
 	}
 }
 
-// Check returns an error, which names the place but not the value, if output has a secret in it.
-func (g *Guard) Check(name string, output []byte) error {
+// Check returns an error, which names the place but not the value, if output has a secret in it. It may come in pieces.
+func (g *Guard) Check(name string, output ...[]byte) error {
+	var seam []byte // The end of what came before, where a secret may start.
+	for _, piece := range output {
+		seam = append(seam, piece[:min(len(piece), g.longest)]...)
+		if err := cmp.Or(g.check(name, seam), g.check(name, piece)); err != nil {
+			return err
+		}
+		if len(piece) > g.longest {
+			seam = append(seam[:0], piece[len(piece)-g.longest:]...)
+		}
+		seam = seam[max(0, len(seam)-g.longest):]
+	}
+	return nil
+}
+
+func (g *Guard) check(name string, output []byte) error {
 	for _, s := range g.search(output) {
 		place, _, _ := strings.Cut(s.place, "#")
 		if keptAt := g.keptAt[s]; keptAt != "" {

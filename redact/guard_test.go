@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,17 @@ func TestGuardFindsEncodedForms(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), "Secret/shop/ann data[password]") || strings.Contains(err.Error(), "s3") {
 				t.Errorf("%s: got %v, want the place and not the value", name, err)
 			}
+		}
+	}
+}
+
+func TestGuardFindsASecretAcrossPieces(t *testing.T) {
+	const key = "k3y-0f-ann-77"
+	r, _ := redactAll(t, Options{}, consumer("ann", "key-auth", "key", key)...)
+	guard, output := r.Guard(), []byte(strings.Repeat(" ", 100)+key+strings.Repeat(" ", 100))
+	for size := 1; size <= len(output); size++ {
+		if guard.Check("out.json", slices.Collect(slices.Chunk(output, size))...) == nil {
+			t.Errorf("it misses the key in pieces of %d bytes", size)
 		}
 	}
 }

@@ -20,23 +20,26 @@ import (
 
 // objects rebuilds objects from the fields that the lists name.
 func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *object.Store {
-	redacted, labels := &object.Store{}, labelsInUse(real, settings)
+	redacted, labels := real.Emptied(), labelsInUse(real, settings)
 	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}, authorities: map[object.Ref]bool{}}
 	r.learnAuthorities(real)
 	c := copier{Redactor: r}
 	for _, kind := range pipeline.Kinds() {
-		plan := planOf(kind)
+		plan, clean := planOf(kind), kind.New()
 		for _, o := range real.OfKind(kind.Name) {
-			clean := kind.New()
 			c.ref = object.RefOf(o)
 			c.copy(plan, reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem(), reflect.Value{})
 			c.metadata(clean, o, labels)
 			c.special(clean, o, &data)
 			// Those that hold data have yet to be filled.
 			if !holdsData(c.ref) && isSame(reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem()) {
-				clean = o
+				redacted.Put(o)
+				reflect.ValueOf(clean).Elem().SetZero()
+				clean.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
+			} else {
+				redacted.Put(clean)
+				clean = kind.New()
 			}
-			redacted.Put(clean)
 			for _, ref := range pipeline.References(o) {
 				if holdsData(ref) {
 					data.referrers[ref] = true

@@ -29,6 +29,7 @@ type loaded struct {
 
 	reader    read.Reader
 	redaction redact.Options
+	noDiff    bool
 }
 
 func (a *app) load(ctx context.Context, in *input) (l *loaded, err error) {
@@ -125,5 +126,5 @@ func parsePatterns(flag string, texts []string) (patterns []pipeline.Pattern, _ 
 
 // analyze runs all filters, on the real objects and on the redacted ones.
 func (a *app) analyze(ctx context.Context, l *loaded) (*dump.Analysis, error) {
-	return dump.Analyze(ctx, l.pass, dump.Options{Pipeline: pipeline.Pipeline{After: a.observe}, Redaction: l.redaction})
+	return dump.Analyze(ctx, l.pass, dump.Options{Pipeline: pipeline.Pipeline{After: a.observe}, Redaction: l.redaction, NoDiff: l.noDiff})
 }

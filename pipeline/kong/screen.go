@@ -44,20 +44,43 @@ func (s *screen) problems(schema *Field, e *Entity, leftOut ...string) []Problem
 		case value.IsZero():
 		case field.alone == nil:
 			values = appendValue(values, reflect.Indirect(value))
+		case !field.alone.takesText(reflect.Indirect(value)):
+			return inFull()
 		default:
-			if text := plain(value); isEmpty(text) || len(field.alone.check(text, "")) > 0 {
-				return inFull()
-			}
 			values = append(values, '*')
 		}
 	}
-	key := shape{schema, string(values)}
-	if s.passed[key] {
+	if s.passed[shape{schema, string(values)}] { // A lookup copies no string.
 		return nil
 	}
 	problems := inFull()
-	s.passed[key] = len(problems) == 0
+	s.passed[shape{schema, string(values)}] = len(problems) == 0
 	return problems
+}
+
+// takesText reports whether a string, or a list of them, is sound and not empty.
+func (f *Field) takesText(value reflect.Value) bool {
+	switch {
+	case value.Len() == 0:
+		return false
+	case value.Kind() == reflect.String && f.Type == "string" && f.asksOnlyOfText():
+		text := value.String()
+		return f.checkLength(len(text), "") == "" && f.checkPatterns(text) == "" && f.Format.Check(text) == ""
+	case value.Kind() == reflect.Slice && f.Elements != nil && f.asksOnlyOfText() && f.Contains == nil && f.ExclusiveSubsets == nil:
+		for i := range value.Len() {
+			if !f.Elements.takesText(value.Index(i)) {
+				return false
+			}
+		}
+		return f.checkLength(value.Len(), "") == ""
+	default:
+		return len(f.check(plain(value), "")) == 0
+	}
+}
+
+// asksOnlyOfText reports whether no rule compares the value with others, which would take an allocation for each string.
+func (f *Field) asksOnlyOfText() bool {
+	return !f.Eq.set && !f.Ne.set && f.OneOf == nil && f.NotOneOf == nil
 }
 
 func appendValue(out []byte, value reflect.Value) []byte {

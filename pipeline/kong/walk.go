@@ -22,11 +22,32 @@ type Entity struct {
 }
 
 // Entities lists all entities, each after its parent.
-func (c *Config) Entities() []*Entity {
-	var all []*Entity
+func (c *Config) Entities() (all []*Entity) {
+	c.walk(func(e Entity) *Entity {
+		all = append(all, &e)
+		return &e
+	})
+	return all
+}
+
+// Visit goes through what [Config.Entities] lists, without the memory for it: do not keep an [Entity] past the call.
+func (c *Config) Visit(visit func(*Entity)) {
+	var path [3]Entity // A service, its route, and that route's plugin.
+	c.walk(func(e Entity) *Entity {
+		depth := 0
+		for parent := e.Parent; parent != nil; parent = parent.Parent {
+			depth++
+		}
+		path[depth] = e
+		visit(&path[depth])
+		return &path[depth]
+	})
+}
+
+// walk hands each entity to place, which says where the entities nested in it will find it.
+func (c *Config) walk(place func(Entity) *Entity) {
 	add := func(parent *Entity, kind, name string, value any, origin *Origin) *Entity {
-		all = append(all, &Entity{kind, name, value, origin, parent})
-		return all[len(all)-1]
+		return place(Entity{kind, name, value, origin, parent})
 	}
 	addPlugins := func(parent *Entity, plugins []*Plugin) {
 		for _, p := range plugins {
@@ -79,7 +100,6 @@ func (c *Config) Entities() []*Entity {
 	for _, e := range c.Custom {
 		add(nil, e.Type, e.Origin.Owner().Object.Name, e, &e.Origin)
 	}
-	return all
 }
 
 func (p *Plugin) describe(parent *Entity) string {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/render"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -20,7 +21,6 @@ var Config = &pipeline.Filter{
 	Name:  "hazards",
 	Doc:   "warn of routes that shadow each other, and of a config near the Admin API's size limit",
 	Stage: pipeline.Config,
-	Needs: []string{"render"},
 	Run: func(pass *pipeline.Pass) error {
 		findShadowed(pass)
 		checkSize(pass)
@@ -79,20 +79,30 @@ func findShadowed(pass *pipeline.Pass) {
 
 const bodyLimit = 10 << 20
 
+// checkSize goes by an even sample, since rendering and encoding all of the model would slow every check.
 func checkSize(pass *pipeline.Pass) {
-	c := pass.Config
-	size := estimate(c.Services) + estimate(c.Upstreams) + estimate(c.Plugins) + estimate(c.Consumers) + estimate(c.Certificates) + estimate(c.CACertificates)
+	m := pass.Model
+	c := render.Config(&kong.Config{
+		Services: sample(m.Services), Upstreams: sample(m.Upstreams), Plugins: sample(m.Plugins),
+		Consumers: sample(m.Consumers), Certificates: sample(m.Certificates), CACertificates: sample(m.CACertificates),
+	})
+	size := estimate(c.Services, len(m.Services)) + estimate(c.Upstreams, len(m.Upstreams)) + estimate(c.Plugins, len(m.Plugins)) +
+		estimate(c.Consumers, len(m.Consumers)) + estimate(c.Certificates, len(m.Certificates)) + estimate(c.CACertificates, len(m.CACertificates))
 	if size > bodyLimit*8/10 {
 		pass.Report(codes.ConfigLarge, object.Place{}, "the config is about %d MB, and the Admin API takes 10 by default", (size+1<<19)>>20)
 	}
 }
 
-// estimate gives the size of a list in JSON from an even sample, since encoding all of it would slow every check.
-func estimate[T any](entities []T) (size int) {
-	step := len(entities)/499 + 1
-	for i := 0; i < len(entities); i += step {
-		encoded, _ := json.Marshal(entities[i]) // What does not encode fails later, when it is written.
-		size += len(encoded) * step
+func sample[T any](all []T) (some []T) {
+	const size = 251
+	for i := range min(len(all), size) {
+		some = append(some, all[i*len(all)/min(len(all), size)])
 	}
-	return size
+	return some
+}
+
+// estimate gives the size in JSON of a list of that length.
+func estimate[T any](sample []T, length int) int {
+	encoded, _ := json.Marshal(sample) // What does not encode fails later, when it is written.
+	return len(encoded) * length / max(1, len(sample))
 }

@@ -15,7 +15,10 @@ var Filter = &pipeline.Filter{
 	Name:  "render",
 	Doc:   "lay the model out as the controller posts it: sorted, with its last defaults and without origins",
 	Stage: pipeline.Config,
-	Run:   render,
+	Run: func(pass *pipeline.Pass) error {
+		pass.Config = Config(pass.Model)
+		return nil
+	},
 }
 
 // copies copies entities, lets finish change each copy, and sorts them as the controller does: descending by key.
@@ -32,8 +35,8 @@ func copies[T any](entities []*T, finish func(*T) (key string)) []*T {
 	return copied
 }
 
-func render(pass *pipeline.Pass) error {
-	model := pass.Model
+// Config renders a model, which it leaves as it is.
+func Config(model *kong.Config) *kong.Config {
 	config := &kong.Config{
 		Services:     copies(model.Services, service),
 		Upstreams:    copies(model.Upstreams, upstream),
@@ -65,8 +68,7 @@ func render(pass *pipeline.Pass) error {
 	if reflect.DeepEqual(config, &kong.Config{Custom: config.Custom}) {
 		config.Upstreams = []*kong.Upstream{{Name: "kong"}}
 	}
-	pass.Config = config
-	return nil
+	return config
 }
 
 func unordered(origin *kong.Origin) string {

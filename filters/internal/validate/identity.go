@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -65,7 +66,25 @@ func appendKeys(keys []key, e *kong.Entity) []key {
 	return keys
 }
 
+// mayClash is a quick test that holds nothing but hashes. It is seldom true by mistake, and never false by mistake.
+func mayClash(model *kong.Config) bool {
+	var keys []key
+	var hashes []uint64
+	seed := maphash.MakeSeed()
+	model.Visit(func(entity *kong.Entity) {
+		keys = appendKeys(keys[:0], entity)
+		for _, k := range keys {
+			hashes = append(hashes, maphash.Comparable(seed, k))
+		}
+	})
+	slices.Sort(hashes)
+	return len(slices.Compact(hashes)) < len(hashes)
+}
+
 func checkUnique(pass *pipeline.Pass) {
+	if !mayClash(pass.Model) {
+		return
+	}
 	entities := pass.Model.Entities()
 	first, clashes := make(map[key]*kong.Entity, len(entities)), map[key][]*kong.Entity{}
 	var order, keys []key

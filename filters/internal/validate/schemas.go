@@ -29,9 +29,9 @@ type pluginShape struct {
 func checkSchemas(pass *pipeline.Pass) error {
 	gateway := kong.Gateway{Schemas: pass.Schemas, RouterFlavor: pass.Settings.RouterFlavor, Now: pass.Settings.Now}.ForMany()
 	verdicts := map[pluginShape][]kong.Problem{}
-	for _, entity := range pass.Model.Entities() {
+	pass.Model.Visit(func(entity *kong.Entity) {
 		if reportEnterpriseOnly(pass, entity) {
-			continue
+			return
 		}
 		plugin, isPlugin := entity.Value.(*kong.Plugin)
 		if isPlugin {
@@ -50,7 +50,7 @@ func checkSchemas(pass *pipeline.Pass) error {
 		for _, problem := range merged(entity, problems) {
 			report(pass, entity, problem)
 		}
-	}
+	})
 	return nil
 }
 

@@ -1,0 +1,41 @@
+package dump
+
+import (
+	"bytes"
+	"io"
+)
+
+// pages are the content of a file. One buffer that grew by doubling would take three times its size on the way.
+type pages [][]byte
+
+func (p *pages) Write(text []byte) (int, error) {
+	last := len(*p) - 1
+	if last < 0 || cap((*p)[last])-len((*p)[last]) < len(text) {
+		*p, last = append(*p, make([]byte, 0, max(len(text), 256<<10))), last+1
+	}
+	(*p)[last] = append((*p)[last], text...)
+	return len(text), nil
+}
+
+func (p pages) writeTo(w io.Writer) error {
+	for _, page := range p {
+		if _, err := w.Write(page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p pages) size() (size int64) {
+	for _, page := range p {
+		size += int64(len(page))
+	}
+	return size
+}
+
+func (p pages) joined() []byte {
+	if len(p) == 1 {
+		return p[0]
+	}
+	return bytes.Join(p, nil)
+}
