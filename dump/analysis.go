@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +29,8 @@ type Options struct {
 	Redaction redact.Options
 	// NoDiff says that there will be no [Analysis.Diff], so that the real model need not be kept.
 	NoDiff bool
+	// ForBundle says that there will be an [Analysis.Bundle], so that an idle core can start on it.
+	ForBundle bool
 }
 
 // An Analysis is an input that has been translated twice: as it is, and redacted. Only the redacted side may be shown.
@@ -38,6 +43,8 @@ type Analysis struct {
 	source   *pipeline.Pass
 	filters  []*pipeline.Filter
 	redactor *redact.Redactor
+	// objects gives the bundle's objects.json.
+	objects func() (file, error)
 }
 
 var redactionDiffers = &pipeline.Code{
@@ -76,6 +83,9 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 	}
 
 	a := &Analysis{real: input, filters: whole.Filters, redactor: redactor}
+	a.objects = sync.OnceValues(func() (file, error) {
+		return written(func(w io.Writer) error { return pipeline.WriteList(w, a.source.Objects) })
+	})
 	toRedact, compares := input.Fork(), whole.Last() == pipeline.Config
 	if input.Model != nil {
 		// The real run is about to go on with this model.
@@ -85,6 +95,7 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 	}
 	var runs errgroup.Group
 	var realCensus map[string]int
+	var isRedacted atomic.Bool
 	if quiet := whole; compares {
 		if quiet.After = nil; options.Pipeline.Filters == nil { // None of the built-in filters reads the config.
 			quiet.Skip = append(slices.Clip(quiet.Skip), "render")
@@ -97,6 +108,9 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 			if options.NoDiff {
 				input.Model = nil
 			}
+			if options.ForBundle && isRedacted.Load() { // This run has had a head start, since the other began with redaction.
+				_, _ = a.objects() // Bundle gets the error.
+			}
 			return nil
 		}))
 	}
@@ -106,7 +120,8 @@ func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (*Analy
 				return err
 			}
 		}
-		if a.Redacted = a.source.Fork(); endsInObjects {
+		a.Redacted = a.source.Fork()
+		if isRedacted.Store(true); endsInObjects {
 			return nil
 		}
 		return whole.Run(ctx, a.Redacted)

@@ -3,8 +3,6 @@ package dump
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"runtime/debug"
@@ -101,7 +99,6 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 	findings := withoutSources(a.Redacted.Findings())
 	b := &Bundle{Manifest: a.manifest(), files: map[string]pages{}}
 	writers := map[string]func(io.Writer) error{
-		objectsFile:    func(w io.Writer) error { return pipeline.WriteList(w, a.source.Objects) },
 		configFile:     a.Redacted.Config.WriteJSON,
 		findingsFile:   indented(Findings{findings}),
 		redactionsFile: lined("redactions", a.redactor.Replaced()),
@@ -114,21 +111,19 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 	b.Manifest.Checksums = map[string]string{}
 	var mu sync.Mutex
 	var files errgroup.Group
-	for _, name := range bundleFiles[1:] {
-		if write := writers[name]; write != nil {
-			files.Go(safely(func() error {
-				var content pages
-				sum := sha256.New()
-				if err := write(io.MultiWriter(&content, sum)); err != nil {
-					return err
-				}
-				err := guard().Check(name, content...)
-				mu.Lock()
-				defer mu.Unlock()
-				b.files[name], b.Manifest.Checksums[name] = content, hex.EncodeToString(sum.Sum(nil))
-				return err
-			}))
-		}
+	add := func(name string, get func() (file, error)) {
+		files.Go(safely(func() error {
+			f, err := get()
+			err = cmp.Or(err, guard().Check(name, f.content...))
+			mu.Lock()
+			defer mu.Unlock()
+			b.files[name], b.Manifest.Checksums[name] = f.content, f.checksum
+			return err
+		}))
+	}
+	add(objectsFile, a.objects)
+	for name, write := range writers {
+		add(name, func() (file, error) { return written(write) })
 	}
 	if err := files.Wait(); err != nil {
 		return nil, err

@@ -2,8 +2,23 @@ package dump
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
 )
+
+// A file is one of a bundle that is being made.
+type file struct {
+	content  pages
+	checksum string
+}
+
+func written(write func(io.Writer) error) (f file, _ error) {
+	sum := sha256.New()
+	err := write(io.MultiWriter(&f.content, sum))
+	f.checksum = hex.EncodeToString(sum.Sum(nil))
+	return f, err
+}
 
 // pages are the content of a file. One buffer that grew by doubling would take three times its size on the way.
 type pages [][]byte

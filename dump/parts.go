@@ -111,7 +111,9 @@ func (b *Bundle) Handler() http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		_, _ = w.Write(content) //nolint:gosec // Only the report is HTML. A client that has left needs no answer.
 	}
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { send(w, "text/html; charset=utf-8", b.files[reportFile].joined()) })
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, "text/html; charset=utf-8", b.files[reportFile].joined())
+	})
 	mux.HandleFunc("GET /debug/vars", func(w http.ResponseWriter, _ *http.Request) {
 		paths := map[string]string{}
 		for _, name := range Parts() {

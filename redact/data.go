@@ -191,10 +191,8 @@ func (s site) credential(kind kong.CredentialType, key, value string) string {
 	if field == kind.Unique || field == "id" {
 		n.class = kind.Entity + " " + field
 	}
-	_, notNumber := strconv.Atoi(value)
-	_, notBool := strconv.ParseBool(value)
 	switch {
-	case field == "ttl" && notNumber == nil, field == "hash_secret" && notBool == nil:
+	case field == "ttl" && parses(strconv.Atoi(value)), field == "hash_secret" && parses(strconv.ParseBool(value)):
 		return value
 	case field == "group":
 		return s.show(value)
@@ -210,3 +208,5 @@ func (s site) credential(kind kong.CredentialType, key, value string) string {
 		return n.text(value)
 	}
 }
+
+func parses[T any](_ T, err error) bool { return err == nil }

@@ -77,7 +77,7 @@ func (a *app) check(ctx context.Context, f *checkFlags) error {
 	ignored := slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool { return !isIgnored(f) })
 	current, fixed, counted := mark(findings, ""), []marked(nil), findings
 	if l.before != nil {
-		before, _, err := runPipeline(ctx, &loaded{pass: l.before, redaction: l.redaction}, pipeline.Pipeline{Filters: filters.All()}, f.showSecrets)
+		before, _, err := runPipeline(ctx, &loaded{pass: l.before, options: l.options}, pipeline.Pipeline{Filters: filters.All()}, f.showSecrets)
 		if err != nil {
 			return err
 		}

@@ -108,7 +108,7 @@ func (a *app) gather(ctx context.Context, in *input, l *loaded, source string) (
 	case err != nil && (source != "" || l.cluster != nil):
 		a.log.Warn("the bundle has no diff, since " + err.Error())
 	}
-	extras.Controller, l.noDiff = last.controller, last.Baseline == nil
+	extras.Controller, l.options.ForBundle, l.options.NoDiff = last.controller, true, last.Baseline == nil
 	if l.cluster != nil {
 		if extras.Events, err = live.Events(ctx, l.cluster, l.pass.Settings); err != nil {
 			l.pass.Gaps = append(l.pass.Gaps, pipeline.Gap{Kind: "Event", Reason: "the list failed"})

@@ -14,7 +14,6 @@ import (
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
-	"github.com/kicdump/kicdump/redact"
 )
 
 // loaded is an input that has been read.
@@ -27,14 +26,13 @@ type loaded struct {
 	cluster      *read.Cluster
 	installation *live.Installation
 
-	reader    read.Reader
-	redaction redact.Options
-	noDiff    bool
+	reader  read.Reader
+	options dump.Options
 }
 
 func (a *app) load(ctx context.Context, in *input) (l *loaded, err error) {
 	l = &loaded{}
-	if l.redaction, err = in.redaction(); err != nil {
+	if l.options.Redaction, err = in.redaction(); err != nil {
 		return nil, err
 	}
 	if l.reader, err = in.reader(); err != nil {
@@ -126,5 +124,6 @@ func parsePatterns(flag string, texts []string) (patterns []pipeline.Pattern, _ 
 
 // analyze runs all filters, on the real objects and on the redacted ones.
 func (a *app) analyze(ctx context.Context, l *loaded) (*dump.Analysis, error) {
-	return dump.Analyze(ctx, l.pass, dump.Options{Pipeline: pipeline.Pipeline{After: a.observe}, Redaction: l.redaction, NoDiff: l.noDiff})
+	l.options.Pipeline.After = a.observe
+	return dump.Analyze(ctx, l.pass, l.options)
 }

@@ -110,7 +110,7 @@ func runPipeline(ctx context.Context, l *loaded, steps pipeline.Pipeline, showSe
 	if showSecrets {
 		return l.pass, nil, steps.Run(ctx, l.pass)
 	}
-	analysis, err := dump.Analyze(ctx, l.pass, dump.Options{Pipeline: steps, Redaction: l.redaction, NoDiff: true})
+	analysis, err := dump.Analyze(ctx, l.pass, dump.Options{Pipeline: steps, Redaction: l.options.Redaction, NoDiff: true})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,7 +3,9 @@ package kong
 import (
 	"slices"
 	"strings"
-	"unique"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -69,23 +71,10 @@ func (o *Origin) Objects() []object.Ref {
 
 // Tags gives the tags by which the controller ties an entity to an object, with extra ones before the user's own.
 func Tags(o object.Object, extra ...string) []string {
-	gvk := o.GetObjectKind().GroupVersionKind()
-	tags := make([]string, 0, 6+len(extra))
-	add := func(key, value string, isCommon bool) {
-		switch {
-		case value == "":
-		case isCommon: // One copy serves all, and tags are a tenth of a model's memory.
-			tags = append(tags, unique.Make(key+value).Value())
-		default:
-			tags = append(tags, key+value)
-		}
-	}
-	add("k8s-name:", o.GetName(), false)
-	add("k8s-namespace:", o.GetNamespace(), true)
-	add("k8s-kind:", gvk.Kind, true)
-	add("k8s-uid:", string(o.GetUID()), false)
-	add("k8s-group:", gvk.Group, true)
-	add("k8s-version:", gvk.Version, true)
+	kind := tagsOfKind(o.GetObjectKind().GroupVersionKind())
+	tags := append(make([]string, 0, 6+len(extra)),
+		tag("k8s-name:", o.GetName()), tag("k8s-namespace:", o.GetNamespace()), kind.kind, tag("k8s-uid:", string(o.GetUID())), kind.group, kind.version)
+	tags = slices.DeleteFunc(tags, func(tag string) bool { return tag == "" })
 	tags = append(tags, extra...)
 	own := len(tags)
 	for tag := range strings.SplitSeq(o.GetAnnotations()["konghq.com/tags"], ",") {
@@ -94,6 +83,26 @@ func Tags(o object.Object, extra ...string) []string {
 		}
 	}
 	return tags
+}
+
+func tag(key, value string) string {
+	if value == "" {
+		return ""
+	}
+	return key + value
+}
+
+type kindTags struct{ kind, group, version string }
+
+// tagsByKind has one copy of the tags that all objects of a kind share.
+var tagsByKind sync.Map
+
+func tagsOfKind(gvk schema.GroupVersionKind) *kindTags {
+	known, ok := tagsByKind.Load(gvk)
+	if !ok {
+		known, _ = tagsByKind.LoadOrStore(gvk, &kindTags{tag("k8s-kind:", gvk.Kind), tag("k8s-group:", gvk.Group), tag("k8s-version:", gvk.Version)})
+	}
+	return known.(*kindTags)
 }
 
 // Tagged reads back the object that [Tags] names.
