@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -33,19 +34,20 @@ func (r Reader) Decode(files []File) (*pipeline.Pass, error) {
 	}
 	namespace := cmp.Or(r.Namespace, "default")
 	inParallel(parts, func(p *part) { p.parse(namespace) })
-	// A List is one part, so its items wait until now to be shared out.
-	var waiting []*pending
-	for _, p := range parts {
-		waiting, p.pending = append(waiting, p.pending...), nil
-	}
-	inParallel(waiting, func(d *pending) { *d.into = d.decode(namespace) })
 	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.err == nil && len(p.objects) == 0 && p.listed == "" })
 
 	if len(parts) == 1 && parts[0].document != nil {
 		return pass, openDocument(pass, parts[0].file.Name, parts[0].document)
 	}
-	if err := gather(pass, parts, &collected); err != nil {
+	if err := survey(parts, &collected); err != nil {
 		return nil, err
+	}
+	objects := byName(parts)
+	inParallel(objects, (*pending).finish)
+	pass.Sources = make(map[object.Ref]object.Source, len(objects))
+	for _, o := range objects {
+		collected.masked = collected.masked || o.masked
+		add(pass, o.decoded)
 	}
 	pass.Gaps = append(pass.Gaps, collected.gaps(pass.Objects)...)
 	return pass, nil
@@ -56,18 +58,12 @@ type part struct {
 	chunk
 	implied metav1.TypeMeta
 
-	objects []decoded
-	pending []*pending
+	objects []pending
 	// listed is the kind that it is a typed list of.
 	listed string
 	// document is set if it is a stage document or a Kong config.
 	document []byte
 	err      error
-}
-
-type pending struct {
-	item
-	into *decoded
 }
 
 func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []*part, _ error) {
@@ -105,10 +101,13 @@ func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []
 func inParallel[T any](all []T, do func(T)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
+	batch := int64(1 + len(all)/256) // Neighbours stay with one core.
 	for range min(runtime.GOMAXPROCS(0), len(all)) {
 		workers.Go(func() {
-			for i := next.Add(1); i <= int64(len(all)); i = next.Add(1) {
-				do(all[i-1])
+			for end := int(next.Add(batch)); end-int(batch) < len(all); end = int(next.Add(batch)) {
+				for _, one := range all[end-int(batch) : min(end, len(all))] {
+					do(one)
+				}
 			}
 		})
 	}
@@ -120,21 +119,37 @@ func (p *part) parse(namespace string) {
 	if items, p.listed, p.err = p.items(); p.err != nil {
 		return
 	}
-	p.objects = make([]decoded, len(items))
+	p.objects = make([]pending, len(items))
 	for i, it := range items {
 		it.implied = cmp.Or(it.implied, p.implied)
-		if len(items) > 1 {
-			p.pending = append(p.pending, &pending{it, &p.objects[i]})
-		} else if p.objects[i] = it.decode(namespace); p.objects[i].ref == (object.Ref{}) && !p.file.found &&
+		if p.objects[i] = it.identify(namespace); len(items) == 1 && p.objects[i].ref == (object.Ref{}) && !p.file.found &&
 			(gjson.GetBytes(it.json, "kicdumpStage").Exists() || gjson.GetBytes(it.json, "_format_version").Exists()) {
 			p.document = it.json
 		}
 	}
 }
 
-func gather(pass *pipeline.Pass, parts []*part, collected *collection) error {
+// byName lists the objects in the order in which filters go through them, and those of one name as they came.
+// Decoded in that order they lie in it in memory too, which saves a fifth of a large run.
+func byName(parts []*part) []*pending {
+	byKind, position := map[string][]*pending{}, 0
+	for _, p := range parts {
+		for i := range p.objects {
+			o := &p.objects[i]
+			o.position, position = position, position+1
+			byKind[o.ref.Kind] = append(byKind[o.ref.Kind], o)
+		}
+	}
+	kinds := slices.Collect(maps.Values(byKind))
+	inParallel(kinds, func(objects []*pending) {
+		slices.SortFunc(objects, func(a, b *pending) int { return cmp.Or(a.ref.Compare(b.ref), a.position-b.position) })
+	})
+	return slices.Concat(kinds...)
+}
+
+// survey notes which kinds the parts speak for, and returns the first reason not to go on.
+func survey(parts []*part, collected *collection) error {
 	recognised := map[*File]bool{}
-	pass.Sources = make(map[object.Ref]object.Source, len(parts))
 	for _, p := range parts {
 		if p.err != nil && (!p.file.found || bytes.Contains(p.file.Data, []byte("kind"))) {
 			return p.err
@@ -145,8 +160,7 @@ func gather(pass *pipeline.Pass, parts []*part, collected *collection) error {
 		collected.covered[p.listed] = true
 		for _, d := range p.objects {
 			if d.ref != (object.Ref{}) {
-				recognised[p.file], collected.covered[d.ref.Kind], collected.masked = true, true, collected.masked || d.masked
-				add(pass, d)
+				recognised[p.file], collected.covered[d.ref.Kind] = true, true
 			}
 		}
 	}

@@ -41,42 +41,68 @@ func (d decoded) unreadable(field, message, hint string) decoded {
 	return d
 }
 
+// A pending object has a name, and has yet to be decoded.
+type pending struct {
+	decoded
+	// json is nil if there is nothing more to decode.
+	json []byte
+	// isStored is set if a cluster has taken it, which may know newer fields.
+	isStored bool
+	// position is its place in the input.
+	position int
+}
+
 func (it item) decode(defaultNamespace string) decoded {
+	p := it.identify(defaultNamespace)
+	p.finish()
+	return p.decoded
+}
+
+func (it item) identify(defaultNamespace string) pending {
 	get := func(path string) string { return gjson.GetBytes(it.json, path).Str }
 	apiVersion, kindName := cmp.Or(get("apiVersion"), it.implied.APIVersion), cmp.Or(get("kind"), it.implied.Kind)
 	metadata := gjson.GetBytes(it.json, "metadata").Raw
 	d := decoded{ref: object.Ref{Kind: kindName, Namespace: gjson.Get(metadata, "namespace").Str, Name: gjson.Get(metadata, "name").Str}, source: it.source}
 	if it.json[0] != '{' || d.ref.Name == "" && (kindName == "" || apiVersion == "") || kindName+apiVersion == "" {
-		return decoded{}
+		return pending{}
 	}
 	version, _ := schema.ParseGroupVersion(apiVersion) // One that does not parse is no kind's.
 	kind := pipeline.KindNamed(kindName)
 	if kind == nil || kind.Name != kindName {
-		return d.unknownKind(version.Group)
+		return pending{decoded: d.unknownKind(version.Group)}
 	}
 	if d.ref.Namespace = cmp.Or(d.ref.Namespace, defaultNamespace); kind.ClusterScoped {
 		d.ref.Namespace = ""
 	}
 	switch {
 	case version.Group != kind.Group && version.Group != "extensions" && version.Group != "" && !strings.HasSuffix(version.Group, "konghq.com"):
-		return d // A namesake, such as Istio's Gateway.
+		// A namesake, such as Istio's Gateway.
 	case version.Group != kind.Group || !slices.Contains(kind.Versions, version.Version):
-		return d.unreadable("apiVersion", fmt.Sprintf("no current cluster serves %s in this API version", kind.Name),
+		d = d.unreadable("apiVersion", fmt.Sprintf("no current cluster serves %s in this API version", kind.Name),
 			fmt.Sprintf("Convert it to %s.", kind.GroupVersionKind().GroupVersion()))
 	case strings.Contains(d.ref.Name+d.ref.Namespace, "{{"):
-		return d.unreadable("metadata", "this is a template that has not been rendered", "Pipe in the output of helm template, with -f -.")
+		d = d.unreadable("metadata", "this is a template that has not been rendered", "Pipe in the output of helm template, with -f -.")
 	case len(it.json) > maxObjectBytes:
-		return d.unreadable("", "it is far larger than a cluster would store", "Split it up.")
+		d = d.unreadable("", "it is far larger than a cluster would store", "Split it up.")
 	case d.ref.Name == "":
-		return d.unreadable("metadata", "it has no name", "Add metadata.name.")
+		d = d.unreadable("metadata", "it has no name", "Add metadata.name.")
+	default:
+		return pending{decoded: d, json: it.json, isStored: gjson.Get(metadata, "resourceVersion").Str != ""}
 	}
+	return pending{decoded: d}
+}
 
-	text := it.json
+func (p *pending) finish() {
+	if p.json != nil {
+		p.decoded, p.json = p.with(p.json, p.isStored), nil
+	}
+}
+
+func (d decoded) with(text []byte, isStored bool) decoded {
+	kind := pipeline.KindNamed(d.ref.Kind)
 	if kind.Name == "Secret" {
 		text, d.masked = withoutMasks(text)
 	}
-	// If a cluster has taken it, that may know newer fields.
-	isStored := gjson.Get(metadata, "resourceVersion").Str != ""
 	var unknown []error
 	// The first decoder is twice as fast, and stricter. What it refuses goes to the API server's own.
 	if d.object = kind.New(); jsonv2.Unmarshal(text, d.object, jsonv2.RejectUnknownMembers(!isStored)) != nil {
