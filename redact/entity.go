@@ -137,13 +137,13 @@ func (m Masker) Type(entityType string) string {
 // HasPlaceholders reports whether a text has been through redaction.
 func HasPlaceholders(text []byte) bool { return placeholders.Match(text) }
 
-// Mask is what stands for a secret in what is shown.
-const Mask = "[redacted]"
+// mask is what stands for a secret in what is shown.
+const mask = "[redacted]"
 
 var numberedMask = regexp.MustCompile(`\[redacted #\d+\]`)
 
 // Unmask takes the numbers off the masks in a text, since they tell which secrets are equal.
-func Unmask(text []byte) []byte { return numberedMask.ReplaceAllLiteral(text, []byte(Mask)) }
+func Unmask(text []byte) []byte { return numberedMask.ReplaceAllLiteral(text, []byte(mask)) }
 
 type masks struct {
 	numbers map[string]int
@@ -151,7 +151,7 @@ type masks struct {
 
 func (m *masks) of(value string) string {
 	if m.numbers == nil {
-		return Mask
+		return mask
 	}
 	if m.numbers[value] == 0 {
 		m.numbers[value] = len(m.numbers) + 1

@@ -20,7 +20,7 @@ import (
 
 // objects rebuilds objects from the fields that the lists name.
 func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *object.Store {
-	redacted, labels := real.Emptied(), labelsInUse(real, settings)
+	redacted, labels := emptied(real), labelsInUse(real, settings)
 	data := dataRedactor{Redactor: r, real: real, uses: map[object.Ref]map[string][]byte{}, referrers: map[object.Ref]bool{}, authorities: map[object.Ref]bool{}}
 	r.learnAuthorities(real)
 	c := copier{Redactor: r}
@@ -52,6 +52,15 @@ func (r *Redactor) objects(real *object.Store, settings pipeline.Settings) *obje
 	}
 	data.fill(redacted)
 	return redacted
+}
+
+// emptied returns a store with no objects. It shares the index of names, and so is quick to fill with the same ones.
+func emptied(full *object.Store) *object.Store {
+	empty := full.Clone()
+	for _, o := range full.All() {
+		empty.Remove(object.RefOf(o))
+	}
+	return empty
 }
 
 // A plan says what to copy of a value.

@@ -29,9 +29,9 @@ func (r *Redactor) Text() func(message string) string {
 			if isKnown(word) || !slices.ContainsFunc(strings.FieldsFunc(word, isWordJoiner), func(part string) bool { return !isKnown(part) }) {
 				return word
 			}
-			return Mask
+			return mask
 		})
-		return maskRun.ReplaceAllString(redacted, Mask)
+		return maskRun.ReplaceAllString(redacted, mask)
 	}
 }
 

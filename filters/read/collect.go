@@ -95,7 +95,7 @@ func Namespaces(settings pipeline.Settings) []string {
 func (c *collector) lists(ctx context.Context, kinds []*pipeline.Kind, keep func(object.Object) bool) {
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(c.Parallel, 4))
-	for _, kind := range kinds {
+	for _, kind := range slices.Backward(kinds) { // Custom kinds first, since the server is slowest with them.
 		namespaces := Namespaces(c.pass.Settings)
 		if kind.ClusterScoped {
 			namespaces = []string{""}
@@ -118,13 +118,17 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 	}
 	switch {
 	case kind.Name == "Secret":
-		// Version 0 is answered from the server's cache. To fill a filtered page from etcd, it would load every Helm release at once.
-		query = url.Values{"limit": {"250"}, "fieldSelector": {"type!=helm.sh/release.v1"}, "resourceVersion": {"0"}}
+		query = url.Values{"limit": {"250"}, "fieldSelector": {"type!=helm.sh/release.v1"}}
 	case kind.Name == "ConfigMap":
 		query.Set("limit", "100")
 	case c.Selector != "" && (strings.HasSuffix(kind.Name, "Route") || slices.Contains([]string{"Ingress", "TCPIngress", "UDPIngress", "KongConsumer"}, kind.Name)):
 		query.Set("labelSelector", c.Selector)
 		gap.Reason = "narrowed by a selector"
+	}
+	// Version 0 lets the server answer from its cache. From etcd, custom kinds cost it four times as much,
+	// and to fill a filtered page of Secrets it would load every Helm release at once.
+	if !isBuiltIn || kind.Name == "Secret" {
+		query.Set("resourceVersion", "0")
 	}
 
 	all, err := allPages(ctx, c.Cluster, listPath(kind, namespace), query, accept, func(reply io.Reader) (page[decoded], error) {

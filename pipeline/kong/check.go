@@ -38,8 +38,8 @@ func (f *Field) Accepts(value any) bool {
 	return len(problems) == 0 && len(f.check(loaded, "")) == 0
 }
 
-// IsVaultReference reports whether Kong takes a string for a reference to a secret, in a field that allows one.
-func IsVaultReference(s string) bool {
+// isVaultReference reports whether Kong takes a string for a reference to a secret, in a field that allows one.
+func isVaultReference(s string) bool {
 	return strings.HasPrefix(s, "{vault://") && strings.HasSuffix(s, "}")
 }
 
@@ -56,7 +56,7 @@ func (f *Field) check(value any, path string) []Problem {
 	case !f.hasType(value):
 		return fail(fmt.Sprintf("must be %s, not %s", typeNames[f.Type], typeOf(value)))
 	}
-	if text, ok := value.(string); ok && f.Referenceable && IsVaultReference(text) {
+	if text, ok := value.(string); ok && f.Referenceable && isVaultReference(text) {
 		return nil
 	}
 	if problems := f.checkParts(value, path); len(problems) > 0 {

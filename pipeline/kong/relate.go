@@ -19,7 +19,7 @@ func (f *Field) relate(c check, record map[string]any) *Problem {
 	}
 	if slices.ContainsFunc(c.fields(), func(path string) bool {
 		text, _ := get(path).(string)
-		return IsVaultReference(text) && f.at(path) != nil && f.at(path).Referenceable
+		return isVaultReference(text) && f.at(path) != nil && f.at(path).Referenceable
 	}) {
 		return nil
 	}

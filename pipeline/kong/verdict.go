@@ -134,7 +134,7 @@ const maxTTL = 100_000_000
 var needsPublicKey = regexp.MustCompile(`^([RP]S(256|384|512)|EdDSA)$`)
 
 func certificateProblems(c *Certificate) []Problem {
-	if IsVaultReference(c.Cert) || IsVaultReference(c.Key) {
+	if isVaultReference(c.Cert) || isVaultReference(c.Key) {
 		return nil
 	}
 	return lasting("cert", syntax.KeyPair(c.Cert, c.Key))

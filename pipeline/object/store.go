@@ -144,16 +144,6 @@ func (s *Store) Clone() *Store {
 	return clone
 }
 
-// Emptied returns a store with no objects, which is quick to fill with those of the same names.
-func (s *Store) Emptied() *Store {
-	empty := s.Clone()
-	for _, sh := range empty.shelves {
-		clear(sh.objects)
-		sh.sorted = nil
-	}
-	return empty
-}
-
 // Get returns the object of type T with that name, or nil.
 func Get[T Object](s *Store, namespace, name string) T {
 	found, _ := s.Find(Ref{kindOf[T](), namespace, name}).(T)
