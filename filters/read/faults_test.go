@@ -101,7 +101,7 @@ func TestUnreadableInput(t *testing.T) {
 		"log without an end": {strings.Join(lines[:len(lines)-6], ""), "cut short"},
 		"log without a head": {strings.Join(lines[4:], ""), "in: the start of the encrypted bundle"},
 
-		"deep YAML":           {"a: " + strings.Repeat("[", maxNesting+2) + strings.Repeat("]", maxNesting+2), "in:1: not valid YAML: it is nested deeper"},
+		"deep YAML":           {"a: " + strings.Repeat("[", maxNesting+2) + strings.Repeat("]", maxNesting+2), "in:1: it is nested deeper"},
 		"deep JSON":           {strings.Repeat(`{"a":`, maxNesting+1) + "1" + strings.Repeat("}", maxNesting+1), "in:1: it is nested deeper"},
 		"alias cycle":         {"a: &a [*a]\n", "nested deeper"},
 		"alias bomb":          {laughs(12), "aliases expand too far"},

@@ -8,7 +8,8 @@ import (
 
 // Limits on input, well above what a cluster of 50,000 objects needs. docs/input.md lists them.
 const (
-	maxFileBytes   = 512 << 20 // of one file, unpacked
+	maxFileBytes   = 512 << 20 // of one file
+	maxPackedBytes = 256 << 20 // of one that comes compressed or encrypted, since a small input can hold that
 	maxKeptBytes   = 1 << 30   // of all the files that are decoded
 	maxSkipBytes   = 8 << 30   // of all that is unpacked, with the logs that are passed over
 	maxLogBytes    = 64 << 20  // that are searched of a log in a folder or an archive

@@ -31,12 +31,20 @@ func nodeError(node *yamlv3.Node, problem string) error {
 	return fmt.Errorf("yaml: line %d: %s", node.Line, problem)
 }
 
+// pastLimit is the error for YAML that is valid, but too much.
+type pastLimit struct {
+	line    int
+	problem string
+}
+
+func (e pastLimit) Error() string { return e.problem }
+
 func (c *converter) within(node *yamlv3.Node, depth int) error {
 	if depth > maxNesting {
-		return nodeError(node, fmt.Sprint("it is nested deeper than ", maxNesting))
+		return pastLimit{node.Line, fmt.Sprint("it is nested deeper than ", maxNesting, "; check the brackets and aliases there")}
 	}
 	if len(c.out)+c.merged > c.limit {
-		return nodeError(node, "its aliases expand too far")
+		return pastLimit{node.Line, "its aliases expand too far; write out what they stand for"}
 	}
 	return nil
 }

@@ -107,6 +107,9 @@ var yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?([^'"` + "`" + `]*
 
 // syntaxError words a parser's complaint without anything that it quotes.
 func (c chunk) syntaxError(err error) error {
+	if limit, ok := errors.AsType[pastLimit](err); ok {
+		return fmt.Errorf("%s:%d: %w", c.file.Name, c.line+limit.line, limit)
+	}
 	for _, slip := range slips {
 		if at := slip.pattern.FindIndex(c.text); at != nil {
 			return fmt.Errorf("%s:%d: %s", c.file.Name, c.line+1+bytes.Count(c.text[:at[1]], []byte("\n")), slip.advice)

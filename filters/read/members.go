@@ -1,0 +1,133 @@
+package read
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"filippo.io/age/armor"
+)
+
+func (u *unpacker) tar(name string, source io.Reader, depth int) error {
+	archive := tar.NewReader(source)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			// The checksums of gzip and age come after the last entry.
+			if _, err = io.Copy(io.Discard, io.LimitReader(source, 1<<20)); err == nil {
+				return nil
+			}
+		}
+		if err != nil {
+			return damaged(name, err)
+		}
+		if err := u.count(name, header.Size); err != nil {
+			return err
+		}
+		if header.Typeflag == tar.TypeReg && isWanted(header.Name) {
+			if err := u.member(name+path.Clean("/"+header.Name), archive, depth); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (u *unpacker) zip(name string, data []byte, depth int) error {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return damaged(name, err)
+	}
+	for _, entry := range archive.File {
+		if err := u.count(name, entry.FileInfo().Size()); err != nil {
+			return err
+		}
+		within := path.Clean("/" + strings.ReplaceAll(entry.Name, `\`, "/")) // PowerShell writes backslashes.
+		if !entry.Mode().IsRegular() || !isWanted(within) {
+			continue
+		}
+		file, err := entry.Open()
+		if err != nil {
+			return damaged(name, err)
+		}
+		if err := errors.Join(u.member(name+within, file, depth+1), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unpacker) folder(root string) error {
+	tree := os.DirFS(root)
+	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		full := path.Join(filepath.ToSlash(root), name)
+		if err != nil {
+			return fmt.Errorf("%s: %w", full, err)
+		}
+		if entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if err := u.count(root, 0); err != nil || !isWanted(name) {
+			return err
+		}
+		info, err := fs.Stat(tree, name)
+		if err != nil || !info.Mode().IsRegular() {
+			return nil //nolint:nilerr // A dangling link or a pipe is no manifest.
+		}
+		u.skipped += info.Size()
+		file, err := tree.Open(name)
+		if err != nil {
+			return damaged(full, err)
+		}
+		defer file.Close()
+		return u.member(full, file, 0)
+	})
+}
+
+func (u *unpacker) count(name string, size int64) error {
+	u.entries++
+	if u.skipped += size; u.entries > maxEntries || u.skipped > maxSkipBytes || size < 0 || size > maxSkipBytes {
+		return damaged(name, errTooLarge)
+	}
+	return nil
+}
+
+func isWanted(name string) bool {
+	base := path.Base(name)
+	return !strings.HasPrefix(base, ".") && (base == "report.html" || slices.Contains([]string{".yaml", ".yml", ".json", ".log"}, strings.ToLower(path.Ext(base))))
+}
+
+// member takes a file that was found in a folder or an archive. Of a log it takes only a bundle.
+func (u *unpacker) member(name string, source io.Reader, depth int) error {
+	if path.Ext(name) != ".log" {
+		data, err := readAll(name, source, depth)
+		if err == nil {
+			data, err = asText(name, data)
+		}
+		if err != nil {
+			return err
+		}
+		return u.keep(File{Name: name, Data: data, found: true})
+	}
+	log, err := io.ReadAll(io.LimitReader(source, maxLogBytes))
+	if err != nil {
+		return damaged(name, err)
+	}
+	armored := findArmor(log)
+	switch {
+	case armored == nil:
+		return nil
+	case len(u.identities) == 0:
+		return u.keep(File{Name: name, Data: []byte(armor.Header), found: true})
+	default:
+		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
+	}
+}
