@@ -3,6 +3,7 @@ package read
 import (
 	"archive/tar"
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"path"
 	"strings"
@@ -76,6 +77,10 @@ func TestUnreadableInput(t *testing.T) {
 	lines := strings.SplitAfter(log, "\n")
 	var hugeEntry bytes.Buffer
 	check(tar.NewWriter(&hugeEntry).WriteHeader(&tar.Header{Name: "a.bin", Size: maxSkipBytes + 1}))
+	var mebibyte bytes.Buffer
+	zipped := gzip.NewWriter(&mebibyte)
+	must(zipped.Write(make([]byte, 1<<20)))
+	check(zipped.Close())
 	const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 	wrapped := manifests
 	for range maxWrapping + 1 { // As one stored block. No reader gets as far as the checksum.
@@ -108,6 +113,7 @@ func TestUnreadableInput(t *testing.T) {
 		"many alias bombs":    {strings.Repeat(laughs(5)+"---\n", 100), "aliases expand too far"},
 		"too many documents":  {strings.Repeat("---\n", maxDocuments+2), "larger than kicdump reads"},
 		"too many values":     {"a: [" + strings.Repeat("1,", maxTreeValues) + "]", "in:1: it is larger than kicdump reads"},
+		"gzip bomb":           {strings.Repeat(mebibyte.String(), maxPackedBytes>>20+1), "in: it is larger than kicdump reads"},
 		"huge archive entry":  {hugeEntry.String(), "in: it is larger than kicdump reads"},
 		"wrapped without end": {wrapped, "wrapped more than"},
 	} {

@@ -125,7 +125,7 @@ func TestInBrowser(t *testing.T) {
 
 	t.Run("outage", func(t *testing.T) {
 		page := pageOf(3)
-		page.Pass.Gaps = []pipeline.Gap{{Kind: "Secret", Namespace: "vault", Reason: pipeline.Forbidden}}
+		page.Pass.Gaps = []pipeline.Gap{{Kind: "Secret", Namespace: "vault", Reason: pipeline.Forbidden}, {Kind: "Service", Except: []string{"a", "b"}}}
 		page.Findings = []pipeline.Finding{finding(pipeline.Rejected, "invalid", "KongPlugin", "app-2"), finding(pipeline.Dropped, "not-attached", "HTTPRoute", "lost")}
 		page.Diff = json.RawMessage(`{"baseline": {"source": "old.yaml"}, "endpoints": [{}], "secretsMoved": ["Secret/team/app-0"], "changes": [{
 			"action": "changed", "entity": "plugin", "name": "cors", "objects": ["KongPlugin/team/app-2"], "rejected": true, "patch": [
@@ -138,7 +138,7 @@ func TestInBrowser(t *testing.T) {
 		b.shows("#diff .rejected pre span", "- /config/max_age 1", "+ /config/max_age 0", "~ /config/key changed")
 		b.shows("#flows .title", "rejected: invalidIngress/team/app-2", "not in Kong: not-attachedHTTPRoute/team/lost", "app-0", "app-1")
 		b.shows("#flows .rejected .flow > *", "app-2.example.com", `~/v\d+$`, "cors", "team.app-2.80", "192.0.2.1:80")
-		b.shows("#gaps .row", "Secret in vaultforbidden")
+		b.shows("#gaps .row", "Secret in vaultforbidden", "Service outside a, b")
 
 		b.search(`APP-1 v\d+`)
 		b.shows("#flows .card", "Ingress/team/app-1")
