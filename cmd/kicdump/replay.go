@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -52,7 +53,7 @@ func (a *app) replay(ctx context.Context, f *replayFlags, path string) error {
 	outcome := errFound
 	if replay.Matches() {
 		outcome = nil
-		a.stdout.line(green, "The bundle reproduces: its objects give its config and its findings (%s).", totals(analysis.Redacted.Findings()))
+		a.stdout.line(green, "The bundle reproduces: its objects give its config and its findings (%s).", strings.ToLower(totals(analysis.Redacted.Findings())))
 	} else {
 		for _, change := range replay.Changes {
 			a.stdout.change(change)
