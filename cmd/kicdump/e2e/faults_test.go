@@ -118,11 +118,12 @@ func TestFaultsGiveTheSameBundleOrAPartialOne(t *testing.T) {
 			wantEqual(t, "the bundle", dumpOf(t, proxied), want)
 			wantEqual(t, "whether there were faults", injected() > 0, true)
 		})
-		t.Run(name+" for good on later pages", func(t *testing.T) {
+		t.Run(name+" for good", func(t *testing.T) {
 			t.Parallel()
 			proxied, _ := throughProxy(t, c, func(r *http.Request, _ int) fault {
+				// Services fail after their first page. Plugins come from the server's cache, which answers in one.
 				resource := path.Base(r.URL.Path)
-				return map[bool]fault{true: inject}[r.URL.Query().Has("continue") && (resource == "services" || resource == "kongplugins")]
+				return map[bool]fault{true: inject}[resource == "services" && r.URL.Query().Has("continue") || resource == "kongplugins"]
 			})
 			got := dumpOf(t, proxied)
 			wantEqual(t, "gaps", got.gaps(t), []string{"KongPlugin", "Service"})
