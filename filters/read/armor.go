@@ -39,9 +39,9 @@ func endsArmor(text []byte) bool {
 	return end >= 0 && armorLine.Match(text[bytes.LastIndexByte(text[:end], '\n')+1:end+len(armor.Footer)])
 }
 
-// lastIndex looks forwards first, which is ten times as fast, since most texts have no armor.
+// lastIndex first rules out a text with no armor, which is far faster forwards, and without the dashes that YAML is full of.
 func lastIndex(text []byte, line string) int {
-	if !bytes.Contains(text, []byte(line)) {
+	if !bytes.Contains(text, bytes.Trim([]byte(line), "-")) {
 		return -1
 	}
 	return bytes.LastIndex(text, []byte(line))

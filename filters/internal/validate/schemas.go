@@ -9,7 +9,6 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Schemas checks each entity alone.
@@ -20,34 +19,19 @@ var Schemas = &pipeline.Filter{
 	Run:   checkSchemas,
 }
 
-// Uses of one plugin object differ only in scope, so one verdict serves all with the same kinds of scope.
-type pluginShape struct {
-	owner                    object.Place
-	service, route, consumer bool
-}
-
 func checkSchemas(pass *pipeline.Pass) error {
-	gateway := kong.Gateway{Schemas: pass.Schemas, RouterFlavor: pass.Settings.RouterFlavor, Now: pass.Settings.Now}.ForMany()
-	verdicts := map[pluginShape][]kong.Problem{}
-	pass.Model.Visit(func(entity *kong.Entity) {
+	problems, err := findProblems(pass)
+	if err != nil {
+		return err
+	}
+	visitNumbered(pass.Model, func(number int, entity *kong.Entity) {
 		if reportEnterpriseOnly(pass, entity) {
 			return
 		}
-		plugin, isPlugin := entity.Value.(*kong.Plugin)
-		if isPlugin {
+		if plugin, ok := entity.Value.(*kong.Plugin); ok {
 			checkPluginName(pass, plugin)
 		}
-		var problems []kong.Problem
-		if owner := entity.Origin.Owner(); isPlugin && len(entity.Origin.From) > 1 {
-			shape := pluginShape{owner, plugin.Service != "", plugin.Route != "", plugin.Consumer != ""}
-			if _, known := verdicts[shape]; !known {
-				verdicts[shape] = gateway.Problems(entity)
-			}
-			problems = verdicts[shape]
-		} else {
-			problems = gateway.Problems(entity)
-		}
-		for _, problem := range merged(entity, problems) {
+		for _, problem := range merged(entity, problems[number]) {
 			report(pass, entity, problem)
 		}
 	})
