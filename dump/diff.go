@@ -102,7 +102,9 @@ func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) {
 
 	pairs := flat.Match(before, after)
 	for i, pair := range pairs {
-		d.compare(pair, i)
+		if err := d.compare(pair, i); err != nil {
+			return nil, err
+		}
 	}
 	slices.SortStableFunc(d.diff.Changes, compareChanges)
 	slices.SortStableFunc(d.diff.Endpoints, compareChanges)

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/wI2L/jsondiff"
+
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -14,15 +16,15 @@ import (
 )
 
 // compare adds a pair's change to the diff, if it has one.
-func (d *differ) compare(pair flat.Pair, position int) {
+func (d *differ) compare(pair flat.Pair, position int) error {
 	if d.isUnknowable(pair) {
 		d.skipped++
-		return
+		return nil
 	}
 	var before, after map[string]any
 	switch {
 	case pair.Before == nil && d.isOmitted(pair.After):
-		return
+		return nil
 	case pair.Before == nil:
 		after = pair.After.Fields
 	case pair.After == nil:
@@ -31,7 +33,7 @@ func (d *differ) compare(pair flat.Pair, position int) {
 		before, after = d.forgive(pair), pair.After.Fields
 	}
 	if reflect.DeepEqual(before, after) {
-		return
+		return nil
 	}
 
 	entity := pair.Either()
@@ -43,37 +45,37 @@ func (d *differ) compare(pair flat.Pair, position int) {
 		}
 		return d.masker.Entity(entity.Type, place, fields, secretFields)
 	}
-	change := changeOf(entity, mask(before), mask(after))
-	if len(change.Patch) == 0 {
-		return
+	change, err := changeOf(entity, mask(before), mask(after))
+	if err != nil || len(change.Patch) == 0 {
+		return err
 	}
 	change.Entity = kong.Singular(d.masker.Type(entity.Type))
 	change.Objects = responsible(pair, change.Patch)
 	if entity.Type != "targets" {
 		change.Rejected = d.blamed[change.Subject()]
 		d.diff.Changes = append(d.diff.Changes, change)
-		return
+		return nil
 	}
 	// Targets that came and those that went belong together, and a baseline knows only the Service.
 	if upstream := entity.Parent(); upstream != nil && upstream.Tagged != (object.Ref{}) {
 		change.Objects = object.Distinct(append([]object.Ref{upstream.Tagged}, change.Objects...), 1)
 	}
 	d.diff.Endpoints = append(d.diff.Endpoints, change)
+	return nil
 }
 
 // changeOf describes a change from an entity's masked fields. A side that lacks the entity is nil.
-func changeOf(entity *flat.Entity, before, after map[string]any) Change {
-	var operations patch
+func changeOf(entity *flat.Entity, before, after map[string]any) (Change, error) {
 	switch {
 	case before == nil:
-		operations.record("add", "", after, nil)
-		return Change{Action: Added, Name: nameOf(entity, after), Patch: operations}
+		add := Operation{Op: jsondiff.OperationAdd, Value: shown(after)}
+		return Change{Action: Added, Name: nameOf(entity, after), Patch: []Operation{add}}, nil
 	case after == nil:
-		operations.record("remove", "", nil, before)
-		return Change{Action: Removed, Name: nameOf(entity, before), Patch: operations}
+		remove := Operation{Op: jsondiff.OperationRemove, Old: shown(before)}
+		return Change{Action: Removed, Name: nameOf(entity, before), Patch: []Operation{remove}}, nil
 	default:
-		operations.records("", before, after)
-		return Change{Action: Changed, Name: nameOf(entity, after), Patch: operations}
+		patch, err := patchOf(before, after)
+		return Change{Action: Changed, Name: nameOf(entity, after), Patch: patch}, err
 	}
 }
 

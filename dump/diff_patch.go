@@ -3,118 +3,90 @@ package dump
 import (
 	"maps"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wI2L/jsondiff"
 )
 
-// A patch gathers the operations that turn one masked JSON value into another, in time and memory that grow in step.
-type patch []Operation
+// longestAligned is the longest list whose items are lined up before they are compared. That takes quadratic time,
+// so longer lists are compared position by position.
+const longestAligned = 1000
 
-func (p *patch) record(op, path string, value, old any) {
-	*p = append(*p, Operation{Op: op, Path: path, Value: shown(value), Old: shown(old)})
-}
-
-func (p *patch) values(path string, before, after any) {
-	recordBefore, wasRecord := before.(map[string]any)
-	recordAfter, isRecord := after.(map[string]any)
-	listBefore, wasList := before.([]any)
-	listAfter, isList := after.([]any)
-	switch {
-	case reflect.DeepEqual(before, after):
-	case wasRecord && isRecord:
-		p.records(path, recordBefore, recordAfter)
-	case wasList && isList:
-		p.lists(path, listBefore, listAfter)
-	default:
-		p.record("replace", path, after, before)
+// patchOf gives the operations that turn one masked entity into another.
+func patchOf(before, after map[string]any) ([]Operation, error) {
+	cut := cutLists{}
+	was, is := cut.toChanges("", before, after)
+	var options []jsondiff.Option
+	if max(longestList(was), longestList(is)) <= longestAligned {
+		options = append(options, jsondiff.LCS())
+	} else {
+		was, is, cut = before, after, nil
 	}
+	patch, err := jsondiff.Compare(was, is, options...)
+	var operations []Operation
+	for _, op := range patch {
+		operations = append(operations, Operation{op.Type, cut.restore(op.Path), shown(op.Value), shown(op.OldValue)})
+	}
+	return operations, err
 }
+
+// cutLists holds how many items were cut off the start of each long list, by its JSON Pointer.
+type cutLists map[string]int
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
-func (p *patch) records(path string, before, after map[string]any) {
-	either := maps.Clone(before)
-	maps.Copy(either, after)
-	for _, key := range slices.Sorted(maps.Keys(either)) {
-		at := path + "/" + pointerEscaper.Replace(key)
-		old, was := before[key]
-		value, is := after[key]
-		switch {
-		case !was:
-			p.record("add", at, value, nil)
-		case !is:
-			p.record("remove", at, nil, old)
-		default:
-			p.values(at, old, value)
+// toChanges cuts off the ends that long lists share, so that one new address in a block list is one operation.
+func (c cutLists) toChanges(pointer string, before, after any) (any, any) {
+	switch was := before.(type) {
+	case map[string]any:
+		if is, ok := after.(map[string]any); ok {
+			was, is = maps.Clone(was), maps.Clone(is)
+			for key := range was {
+				if _, inBoth := is[key]; inBoth {
+					was[key], is[key] = c.toChanges(pointer+"/"+pointerEscaper.Replace(key), was[key], is[key])
+				}
+			}
+			return was, is
+		}
+	case []any:
+		if is, ok := after.([]any); ok && max(len(was), len(is)) > longestAligned {
+			for min(len(was), len(is)) > 0 && reflect.DeepEqual(was[len(was)-1], is[len(is)-1]) {
+				was, is = was[:len(was)-1], is[:len(is)-1]
+			}
+			for min(len(was), len(is)) > 0 && reflect.DeepEqual(was[0], is[0]) {
+				was, is = was[1:], is[1:]
+				c[pointer+"/"]++
+			}
+			return was, is
 		}
 	}
+	return before, after
 }
 
-// lists walks both lists once. Where they differ, it goes by which of the two items comes up sooner on the other side.
-// That is the shortest patch for distinct items that only come and go. The shortest for any list takes quadratic time.
-func (p *patch) lists(path string, before, after []any) {
-	olds, news := newCursor(before), newCursor(after)
-	for !olds.done() || !news.done() {
-		at := path + "/" + strconv.Itoa(news.at)
-		oldIn, oldStays := news.distanceTo(olds.key())
-		newIn, newWasThere := olds.distanceTo(news.key())
-		switch {
-		case olds.key() == news.key():
-			olds.take()
-			news.take()
-		case news.done():
-			p.record("remove", at, nil, olds.take())
-		case olds.done():
-			p.record("add", at, news.take(), nil)
-		case !oldStays && !newWasThere:
-			p.values(at, olds.take(), news.take())
-		case !newWasThere, oldStays && oldIn < newIn:
-			p.record("add", at, news.take(), nil)
-		default:
-			p.record("remove", at, nil, olds.take())
+// restore turns a pointer into a cut list into one into the whole list.
+func (c cutLists) restore(pointer string) string {
+	for list, count := range c {
+		if rest, isWithin := strings.CutPrefix(pointer, list); isWithin {
+			step, _, _ := strings.Cut(rest, "/")
+			index, _ := strconv.Atoi(step) // Aligned lists have no "-".
+			return list + strconv.Itoa(count+index) + rest[len(step):]
 		}
 	}
+	return pointer
 }
 
-// A cursor goes through a list, and knows where each item comes up next.
-type cursor struct {
-	items []any
-	keys  []string
-	ahead map[string][]int
-	at    int
-}
-
-func newCursor(items []any) *cursor {
-	c := &cursor{items: items, ahead: map[string][]int{}}
-	for i, item := range items {
-		key := string(compact(item))
-		c.keys = append(c.keys, key)
-		c.ahead[key] = append(c.ahead[key], i)
+func longestList(value any) (longest int) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, member := range value {
+			longest = max(longest, longestList(member))
+		}
+	case []any:
+		longest = len(value)
+		for _, item := range value {
+			longest = max(longest, longestList(item))
+		}
 	}
-	return c
-}
-
-func (c *cursor) done() bool { return c.at == len(c.items) }
-
-// key identifies the item at the cursor. It is empty at the end.
-func (c *cursor) key() string {
-	if c.done() {
-		return ""
-	}
-	return c.keys[c.at]
-}
-
-func (c *cursor) take() any {
-	item, key := c.items[c.at], c.key()
-	c.ahead[key] = c.ahead[key][1:]
-	c.at++
-	return item
-}
-
-func (c *cursor) distanceTo(key string) (distance int, found bool) {
-	if len(c.ahead[key]) == 0 {
-		return 0, false
-	}
-	return c.ahead[key][0] - c.at, true
+	return longest
 }

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -33,44 +32,52 @@ func randomValue(random *rand.Rand, depth int) any {
 	}
 }
 
+func checkPatch(t *testing.T, before, after map[string]any) string {
+	t.Helper()
+	operations, err := patchOf(before, after)
+	if err != nil {
+		t.Fatal(err)
+	}
+	patch := compact(append([]Operation{}, operations...))
+	decoded, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := decoded.Apply(compact(before))
+	if err != nil || !jsonpatch.Equal(got, compact(after)) {
+		t.Fatalf("%.500s on %.500s gives %.500s (%v), want %.500s", patch, compact(before), got, err, compact(after))
+	}
+	return string(patch)
+}
+
 func TestAPatchTurnsBeforeIntoAfter(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		depth := 1 + random.IntN(3)
-		before := map[string]any{"config": randomValue(random, depth)}
-		after := map[string]any{"config": randomValue(random, depth)}
-		operations := patch{}
-		operations.records("", before, after)
-		decoded, err := jsonpatch.DecodePatch(compact(operations))
-		if err != nil {
-			t.Fatal(err)
-		}
-		got, err := decoded.Apply(compact(before))
-		if err != nil || !jsonpatch.Equal(got, compact(after)) {
-			t.Fatalf("%s on %s gives %s (%v), want %s", compact(operations), compact(before), got, err, compact(after))
-		}
+		before, after := randomValue(random, depth), randomValue(random, depth)
+		checkPatch(t, map[string]any{"config": before}, map[string]any{"config": after})
 	}
 }
 
 func TestAPatchOfALongListHasOnlyWhatChanged(t *testing.T) {
 	var before []any
-	for i := range 30_000 {
-		before = append(before, json.Number(fmt.Sprint(i)))
+	for i := range 3 * longestAligned {
+		before = append(before, i)
 	}
+	inConfig := func(list []any) map[string]any { return map[string]any{"config": map[string]any{"a/b": list}} }
 	after := slices.Clone(before)
-	after[20_000] = "changed"
-	after = slices.Insert(after, 10_000, "new")
-	after = slices.Delete(after, 5, 6)
-	after = append([]any{after[len(after)-1]}, after[:len(after)-1]...)
-
-	var operations patch
-	operations.lists("", before, after)
-	want := `[{"op":"add","path":"/0","value":29999},{"op":"remove","path":"/6","old":5},` +
-		`{"op":"add","path":"/10000","value":"new"},{"op":"replace","path":"/20001","value":"changed","old":20000},` +
-		`{"op":"remove","path":"/30000","old":29999}]`
-	if got := string(compact(operations)); got != want {
+	after[2020] = "changed"
+	after = slices.Insert(after, 2010, "new")
+	after = slices.Delete(after, 2005, 2006)
+	want := `[{"op":"remove","path":"/config/a~1b/2005","old":2005},` +
+		`{"op":"add","path":"/config/a~1b/2009","value":"new"},` +
+		`{"op":"replace","path":"/config/a~1b/2020","value":"changed","old":2020}]`
+	if got := checkPatch(t, inConfig(before), inConfig(after)); got != want {
 		t.Errorf("got %.1000s, want %s", got, want)
 	}
+
+	// Changes that lie far apart are not lined up, and the patch is still right.
+	checkPatch(t, inConfig(before), inConfig(append(after[1:], "last", "very last")))
 }
 
 func TestAPanicInTheDiffIsAnError(t *testing.T) {
