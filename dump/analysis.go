@@ -238,6 +238,9 @@ func safely(do func() error) func() error {
 // Guard returns a guard for all secrets that the analysis has read, also those of a later [Analysis.Diff].
 func (a *Analysis) Guard() *redact.Guard { return a.redactor.Guard() }
 
+// Shown gives a name, a host or a path as the redacted pass has it. That differs only if it has a secret in it.
+func (a *Analysis) Shown(real string) string { return redact.Hidden(a.redactor, real) }
+
 // Kept lists the free text that redaction has left in.
 func (a *Analysis) Kept() []redact.KeptText { return a.redactor.Kept() }
 

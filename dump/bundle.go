@@ -41,6 +41,8 @@ var bundleFiles = []string{
 type Bundle struct {
 	Manifest Manifest
 	files    map[string]pages
+	// diff is set in one that this process has made, if it holds one.
+	diff *Diff
 }
 
 // Extras are what a bundle holds besides the analysis.
@@ -83,7 +85,7 @@ func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
 			return nil, err
 		}
 		if len(hits) == 0 {
-			return a.withManifest(files, shown.noDiff)
+			return a.withManifest(files, shown)
 		}
 		if err := a.leaveOut(hits, shown); err != nil {
 			return nil, err
@@ -181,9 +183,9 @@ func (a *Analysis) leaveOut(hits map[string]error, extras *shownExtras) error {
 	return nil
 }
 
-func (a *Analysis) withManifest(files map[string]file, noDiff string) (*Bundle, error) {
-	b := &Bundle{Manifest: a.manifest(), files: map[string]pages{}}
-	b.Manifest.NoDiff = noDiff
+func (a *Analysis) withManifest(files map[string]file, extras *shownExtras) (*Bundle, error) {
+	b := &Bundle{Manifest: a.manifest(), files: map[string]pages{}, diff: extras.diff}
+	b.Manifest.NoDiff = extras.noDiff
 	// The checksums are of files that have passed the guard.
 	if err := a.Guard().Check(manifestFile, pretty(b.Manifest)); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
@@ -92,6 +93,9 @@ func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.learnObjects(baseline); err != nil {
+		return nil, err
+	}
 	d := a.newDiffer(baseline)
 	before, after, err := d.flatten()
 	if err != nil {
@@ -109,7 +113,7 @@ func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) {
 	slices.SortStableFunc(d.diff.Changes, compareChanges)
 	slices.SortStableFunc(d.diff.Endpoints, compareChanges)
 	d.diff.SecretsMoved = d.secretsMoved()
-	d.diff.lastGood = func() map[string]any { return d.redactBaseline(pairs) }
+	d.diff.lastGood = sync.OnceValue(func() map[string]any { return d.redactBaseline(pairs) })
 	d.compareTraffic(before)
 	d.addNotes()
 	if err := a.mend(context.Background()); err != nil {
@@ -154,7 +158,11 @@ func (d *differ) current() *pipeline.Pass {
 // flatten brings the two sides to one form, side by side.
 func (d *differ) flatten() (before, after []*flat.Entity, _ error) {
 	current := d.current()
-	form := flat.Form{Schemas: current.Settings.KongSchemas(current.Schemas), SelectTags: current.Settings.FilterTags}
+	form := formOf(current)
+	config := d.baseline.config
+	if current == d.Redacted { // The baseline's writer may have kept what is replaced today.
+		config = redact.Hidden(d.redactor, config)
+	}
 	var sides errgroup.Group
 	sides.Go(func() (err error) {
 		defer pipeline.Recover(&err)
@@ -162,7 +170,7 @@ func (d *differ) flatten() (before, after []*flat.Entity, _ error) {
 		if d.baseline.model != nil {
 			before = form.FromModel(d.baseline.model)
 		} else {
-			before = form.FromJSON(d.baseline.config)
+			before = form.FromJSON(config)
 		}
 		return nil
 	})

@@ -35,10 +35,13 @@ func (g *LastGood) Found() bool { return g.Baseline != nil || g.stored != nil }
 
 // Diff compares an analysis with what was found. It returns nil if that is nothing.
 func (g *LastGood) Diff(analysis *Analysis) (*Diff, error) {
-	if g.Baseline == nil {
-		return g.stored, nil
+	switch {
+	case g.Baseline != nil:
+		return analysis.Diff(g.Baseline)
+	case g.stored != nil:
+		return analysis.adopt(g.stored)
 	}
-	return analysis.Diff(g.Baseline)
+	return nil, nil
 }
 
 // LastGood finds the config that [Input.LastGood] names. A source that is out of reach is no error: see Missing.

@@ -186,9 +186,18 @@ func TestAPlantedSecretLeavesOnlyFromAListedField(t *testing.T) {
 	t.Parallel()
 	kept := documentedAsKept(t)
 	eachString(t, func(t *testing.T, field string, plant planting, random *rand.Rand) {
-		// It passes for a name or a host, so that it gets as far as it can.
-		secret := fmt.Sprintf("z%016x", random.Uint64())
+		// It passes for a name or a host, and not for a key, so that it gets as far as it can.
+		secret := fmt.Sprintf("planted%09d", random.IntN(1e9))
 		checkPlanted(t, plant(secret), secret, field, kept)
+	})
+}
+
+func TestAPlantedKeyLeavesFromNoField(t *testing.T) {
+	t.Parallel()
+	nothing := regexp.MustCompile(`^$`)
+	eachString(t, func(t *testing.T, field string, plant planting, random *rand.Rand) {
+		key := fmt.Sprintf("z7q8w%016x", random.Uint64())
+		checkPlanted(t, plant(key), key, field, nothing)
 	})
 }
 
@@ -221,7 +230,7 @@ func checkPlanted(t *testing.T, input *pipeline.Pass, secret, field string, kept
 	for name, output := range outputs {
 		if strings.Contains(output, secret[1:]) ||
 			strings.Contains(output, base64.StdEncoding.EncodeToString([]byte(secret))) {
-			t.Errorf("%s is not listed, and reaches %s", field, name)
+			t.Errorf("%s is not listed, and %s reaches %s", field, secret, name)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type Job struct {
 // A Result is what a job has made.
 type Result struct {
 	Analysis *Analysis
-	// Diff is nil if there was no last good config.
+	// Diff is that of the bundle. It is nil if there was no last good config.
 	Diff   *Diff
 	Bundle *Bundle
 }
@@ -40,6 +40,8 @@ type Hooks struct {
 	Loaded func(*pipeline.Pass)
 	// Filtered is called after each filter, as [Options.Pipeline] says.
 	Filtered func(filter *pipeline.Filter, pass *pipeline.Pass, took time.Duration)
+	// Analyzed is called once the input's secrets are known, so that what is printed from then on can be guarded.
+	Analyzed func(*Analysis)
 	// Bundled is called once the bundle has passed the guard, and before it leaves.
 	Bundled func(*Result)
 	// Shipped is told of each place that the bundle has reached.
@@ -53,6 +55,9 @@ func (h Hooks) orSilent() Hooks {
 	}
 	if h.Loaded == nil {
 		h.Loaded = func(*pipeline.Pass) {}
+	}
+	if h.Analyzed == nil {
+		h.Analyzed = func(*Analysis) {}
 	}
 	if h.Bundled == nil {
 		h.Bundled = func(*Result) {}
@@ -100,6 +105,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	hooks.Analyzed(analysis)
 	diff, err := lastGood.Diff(analysis)
 	if err != nil {
 		return nil, err
@@ -110,7 +116,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Analysis: analysis, Diff: diff, Bundle: bundle}
+	result := &Result{Analysis: analysis, Diff: bundle.diff, Bundle: bundle}
 	warnings.release(analysis)
 	hooks.Bundled(result)
 

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,10 +29,12 @@ type Traffic struct {
 	lastGood *router.Router
 	basis    TrafficBasis
 
-	// guard is nil where only redacted values decide. To hide a secret that was guessed would be to confirm it.
-	guard    *redact.Guard
+	// analysis is nil where only redacted values decide. To hide a secret that was guessed would be to confirm it.
+	analysis *Analysis
 	findings map[object.Ref][]pipeline.Finding
 	leftOut  func() *router.Router
+	// placeholders lists those in the hosts and paths of the routes that decide.
+	placeholders func() []string
 }
 
 // TrafficBasis is what answers about traffic rest on.
@@ -59,18 +62,36 @@ func (a *Analysis) Traffic(lastGood *LastGood) (*Traffic, error) {
 	if lastGood != nil && lastGood.Baseline != nil {
 		baseline = lastGood.Baseline
 	}
-	t, err := a.traffic(deciding, baseline)
+	var entities []*flat.Entity
+	if baseline != nil {
+		var err error
+		if baseline, err = baseline.translated(a.filters); err != nil {
+			return nil, err
+		}
+		entities = formOf(a.Redacted).FromJSON(baseline.config)
+		if baseline.pass != nil && baseline.pass.Model != nil { // A model document has no objects to learn from.
+			entities = formOf(a.Redacted).FromModel(baseline.model)
+		}
+		if err := cmp.Or(a.learnObjects(baseline), a.learnEntities(entities)); err != nil {
+			return nil, err
+		}
+	}
+	t, err := a.traffic(deciding, baseline, entities)
 	if err != nil {
 		return nil, err
 	}
-	t.guard = a.Guard()
+	t.analysis = a
 	return t, nil
 }
 
 // Traffic prepares to follow requests from strangers. Only what the bundle holds decides, so that no run of questions
 // can find out a secret.
 func (r *Result) Traffic() (*Traffic, error) {
-	return r.Analysis.traffic(r.Analysis.Redacted, (&LastGood{stored: r.Diff}).storedBaseline())
+	a, baseline := r.Analysis, (&LastGood{stored: r.Diff}).storedBaseline()
+	if baseline == nil {
+		return a.traffic(a.Redacted, nil, nil)
+	}
+	return a.traffic(a.Redacted, baseline, formOf(a.Redacted).FromJSON(redact.Rename(a.redactor, baseline.config)))
 }
 
 // storedBaseline is the redacted baseline that comes with a diff, or nil.
@@ -81,7 +102,8 @@ func (g *LastGood) storedBaseline() *Baseline {
 	return &Baseline{BaselineInfo: g.stored.Baseline, config: g.stored.lastGood(), redacted: true}
 }
 
-func (a *Analysis) traffic(deciding *pipeline.Pass, baseline *Baseline) (*Traffic, error) {
+// traffic takes a baseline that is translated, and its entities if it is a config.
+func (a *Analysis) traffic(deciding *pipeline.Pass, baseline *Baseline, entities []*flat.Entity) (*Traffic, error) {
 	pass := a.Redacted
 	if pass.Config == nil {
 		return nil, errors.New("traffic needs an analysis that has run to the end")
@@ -91,6 +113,7 @@ func (a *Analysis) traffic(deciding *pipeline.Pass, baseline *Baseline) (*Traffi
 	t.basis.Assumed = pass.Settings.Origins["router-flavor"] == ""
 	t.readFindings()
 	t.leftOut = sync.OnceValue(t.routerOfLeftOut)
+	t.placeholders = sync.OnceValue(t.placeholdersOfRoutes)
 
 	t.shows = newRouter(pass.Model, pass.Settings, true)
 	t.decides = newRouter(deciding.Model, deciding.Settings, deciding.Redacted)
@@ -103,12 +126,7 @@ func (a *Analysis) traffic(deciding *pipeline.Pass, baseline *Baseline) (*Traffi
 		t.helm.TargetsUnknown = t.decides.TargetsUnknown
 	}
 	if baseline != nil {
-		translated, err := baseline.translated(a.filters)
-		if err != nil {
-			return nil, err
-		}
-		form := flat.Form{Schemas: pass.Settings.KongSchemas(pass.Schemas), SelectTags: pass.Settings.FilterTags}
-		t.lastGood, _ = translated.router(form.FromJSON(translated.config), pass.Settings)
+		t.lastGood, _ = baseline.router(entities, pass.Settings)
 		t.basis.LastGood = baseline.Source
 	}
 	return t, nil
@@ -175,10 +193,10 @@ func (t *Traffic) targetsUnknown() func(*kong.Service) bool {
 		hasEndpoints[object.Ref{Kind: "Service", Namespace: slice.GetNamespace(), Name: name}] = true
 	}
 	isUnknown := func(backend kong.Backend) bool {
-		service := backend.Target
+		service, by := shownAs(t, backend.Target), shownAs(t, backend.By.Object)
 		lacksPort := func(f pipeline.Finding) bool { return f.Code == "port-missing" && f.Field == backend.By.Field }
 		switch {
-		case hasEndpoints[service] || slices.ContainsFunc(t.findings[backend.By.Object], lacksPort):
+		case hasEndpoints[service] || slices.ContainsFunc(t.findings[by], lacksPort):
 			return false
 		case t.pass.Objects.Find(service) == nil:
 			return t.pass.Unknown(service)

@@ -82,8 +82,7 @@ const (
 	mostSearches = 50
 )
 
-// Follow answers questions, as one worker of Kong's would if they came in this order. It fails only if an answer would
-// hold a secret.
+// Follow answers questions, as one worker of Kong's would if they came in this order. No answer holds a secret.
 func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -106,9 +105,7 @@ func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 			searches++
 			answer.NearMisses = append(answer.NearMisses, t.nearMisses(request)...)
 		}
-		if err := t.screen(answer, request); err != nil {
-			return nil, err
-		}
+		t.hideSecrets(answer)
 		answers[i] = answer
 	}
 	return answers, nil
@@ -122,10 +119,11 @@ func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map
 		Fate:    fateOf(t.decides, request, o, withoutKeys),
 		Notes:   t.notes(request, o),
 	}
+	answer.Unknown = cmp.Or(answer.Unknown, t.redactedRival(request, o))
 	rivals := t.decides.Rivals(request)
 	answer.NearMisses = t.leftOutMatches(request, o.Route, rivals)
 	if request.Scheme == "https" {
-		answer.Certificate = t.certificate(request.Host)
+		answer.Certificate = t.certificate(shownAs(t, request.Host))
 	}
 	if t.lastGood != nil {
 		answer.LastGood = new(fateOf(t.lastGood, request, t.lastGood.Follow(request), withoutKeys))

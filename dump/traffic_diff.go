@@ -238,6 +238,9 @@ func (t *trafficDiffer) report() {
 		}
 		for _, fate := range []*traffic.Fate{&change.Before, &change.After} {
 			fate.Path, fate.Location = withoutQueryValues(fate.Path), withoutQueryValues(fate.Location)
+			for i, step := range fate.Steps {
+				fate.Steps[i] = withoutQueryValues(step)
+			}
 		}
 		for name, values := range s.request.Headers {
 			if change.Headers == nil {

@@ -70,8 +70,6 @@ func (t *Traffic) failures(e *Expectation, a Answer, o router.Outcome) (failures
 			failures = append(failures, part.key+": not known, since the input lacks "+listed(a.Winner.UnreadPlugins))
 		case slices.Equal(want, got):
 		case isPortless && strings.HasPrefix(a.Backend, want[0]+":") && !strings.Contains(a.Backend, ","):
-		case t.isSecret(listed(want)):
-			failures = append(failures, part.key+": want "+redactedMark)
 		case part.key == "path" || part.key == "location":
 			failures = append(failures, part.key+": want "+listed(want))
 		case part.key == "status" && a.Status == 0:

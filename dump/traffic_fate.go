@@ -28,6 +28,8 @@ func fateOf(r *router.Router, request router.Request, o router.Outcome, hide hid
 	}
 	if o.Rewritten {
 		fate.Path = hide(o.Path, request.Path)
+	} else {
+		hideBackendPath(&fate, o.Route.Service.Path, request.Path)
 	}
 	fate.Location = locationWith(o.Location, func(path string) string { return hide(path, request.Path) })
 	fate.Route = &o.Route.Name

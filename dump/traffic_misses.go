@@ -14,6 +14,7 @@ import (
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
+	"github.com/kicdump/kicdump/redact"
 )
 
 // A NearMiss is a route that fails a request on one thing, or an object that asks for it and gives Kong no route.
@@ -28,7 +29,7 @@ type NearMiss struct {
 
 func (t *Traffic) nearMiss(route string, at object.Place, reason string) NearMiss {
 	miss := NearMiss{Route: route, Object: at.Object, Reason: reason}
-	miss.File, miss.Line = t.pass.Sources[at.Object].Locate(at.Field)
+	miss.File, miss.Line = t.pass.Sources[shownAs(t, at.Object)].Locate(at.Field)
 	return miss
 }
 
@@ -50,6 +51,7 @@ func (t *Traffic) nearMisses(request router.Request) (near []NearMiss) {
 func describePaths(paths []string) string {
 	var words []string
 	for _, path := range paths {
+		path = path[:min(1, len(path))] + redact.MaskRoutePath(path[min(1, len(path)):])
 		whole, isAnchored := strings.CutSuffix(path[min(1, len(path)):], "$")
 		switch {
 		case strings.HasPrefix(path, "="):
@@ -67,6 +69,7 @@ func describePaths(paths []string) string {
 
 // leftOutMatches finds the objects whose hosts and paths fit a request, and which have no route that matches it.
 func (t *Traffic) leftOutMatches(request router.Request, winner *router.Route, rivals []router.Rival) []NearMiss {
+	request = shownAs(t, request)
 	first := t.leftOut().Match(request).Route
 	if first == nil {
 		return nil
@@ -74,10 +77,10 @@ func (t *Traffic) leftOutMatches(request router.Request, winner *router.Route, r
 	var near []NearMiss
 	seen := map[object.Ref]bool{}
 	if winner != nil {
-		seen[winner.Owner()] = true
+		seen[shownAs(t, winner.Owner())] = true
 	}
 	for _, rival := range rivals {
-		seen[rival.Route.Owner()] = true
+		seen[shownAs(t, rival.Route.Owner())] = true
 	}
 	for _, wish := range append([]router.Rival{{Route: first}}, t.leftOut().Rivals(request)...) {
 		ref := wish.Route.Owner()

@@ -35,6 +35,7 @@ func (t *Traffic) factsOf(shown *router.Route) *RouteFacts {
 func (t *Traffic) Table(host, namespace string) []*RouteFacts {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	host, namespace = shownAs(t, host), shownAs(t, namespace)
 	rows := []*RouteFacts{}
 	for _, route := range t.shows.Routes() {
 		inNamespace := namespace == "" || route.Owner().Namespace == namespace

@@ -25,6 +25,9 @@ func Upload(ctx context.Context, presigned string, content []byte) error {
 	return upload(ctx, presigned, nil, content)
 }
 
+// ErrUploadInterrupted is wrapped by the error of a run whose context ends during its upload.
+var ErrUploadInterrupted = errors.New("the upload did not finish")
+
 func checkUpload(presigned string, header http.Header) error {
 	u, err := url.Parse(presigned)
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
@@ -48,7 +51,7 @@ func upload(ctx context.Context, presigned string, header http.Header, content [
 		case status/100 == 2:
 			return nil
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return errors.Join(ErrUploadInterrupted, ctx.Err())
 		case !mayPass:
 			return fmt.Errorf("the upload was refused with status %d; the URL must be signed for PUT, "+
 				"and not have expired, and any header that it was signed with must be given", status)

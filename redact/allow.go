@@ -43,6 +43,7 @@ const (
 	ruleFromSecret rule = "from-secret"
 	ruleRequested  rule = "requested"
 	ruleMisformed  rule = "misformed"
+	ruleKeyLike    rule = "key-like"
 	ruleDropped    rule = "dropped"
 )
 

@@ -77,7 +77,7 @@ func TestTheListsUseKnownRules(t *testing.T) {
 }
 
 func TestASecretInEachPluginField(t *testing.T) {
-	const planted = "zq7planted4x"
+	const planted = "planted"
 	for _, name := range kong.BundledPlugins() {
 		for _, field := range configFields(name) {
 			listed := allowedConfig()["plugins/"+name][field.path]

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,7 +122,7 @@ func (d *dataRedactor) data(holder object.Object, real map[string][]byte) map[st
 			value = s.opaque(value)
 		default:
 			// Even its key may be a secret, so the place is the object alone.
-			d.keepOut(secret{value: value, place: ref.String() + " data"})
+			d.keepOut(secret{value: value, place: ref.String() + " data", certain: isNamedCredential(ref, key)})
 			if isUsed || isCA {
 				d.replaced = append(d.replaced, Replacement{ref.String() + " data", string(ruleDropped)})
 			}
@@ -130,6 +131,13 @@ func (d *dataRedactor) data(holder object.Object, real map[string][]byte) map[st
 		clean[key] = []byte(value)
 	}
 	return clean
+}
+
+var credentialKey = regexp.MustCompile(`(?i)(secret|passw(or)?d|token|api[-_]?key)$`)
+
+// isNamedCredential reports whether a Secret itself calls one of its values a credential.
+func isNamedCredential(holder object.Ref, key string) bool {
+	return holder.Kind == "Secret" && credentialKey.MatchString(key)
 }
 
 var credentialTypes = kong.CredentialTypes()

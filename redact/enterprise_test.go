@@ -56,7 +56,7 @@ func TestSupportCanReadAnOpenIDConnectConfig(t *testing.T) {
 }
 
 func TestASecretInEachEnterprisePluginField(t *testing.T) {
-	const planted = "zq7planted4x"
+	const planted = "planted"
 	for version, minor := range map[string]int{"3.4.3.0": 4, "3.15.0.0": 15} {
 		schemas := kong.Schemas{}.Enterprise(3, minor)
 		for _, name := range schemas.Bundled() {

@@ -36,8 +36,7 @@ func (n *needle) isCredential() bool {
 		return true
 	}
 	isOnePiece := !strings.ContainsAny(n.text, " .:") && !strings.HasPrefix(n.text, "/")
-	return isOnePiece && words.HasToken(n.text) && !anyUUID.MatchString(n.text) &&
-		!strings.HasPrefix(n.place, "ConfigMap/")
+	return isOnePiece && words.Keys(n.text) != nil && !strings.Contains(n.place, "ConfigMap/")
 }
 
 // needlesOf gives what to look for: a piece of a long value, and of PEM one line of each private key.
@@ -100,6 +99,8 @@ type finder struct {
 	count int
 	// needles is by each of their encodings.
 	needles map[string]*needle
+	// weak holds the credentials that are too short or too plain to look for within other text, by their values.
+	weak map[string]*secret
 	// lengths holds the encodings' lengths by their last bytes, and sieve a bit for each of those endings.
 	lengths map[uint64][]int
 	sieve   sieve
@@ -108,8 +109,13 @@ type finder struct {
 
 func newFinder(secrets []secret) *finder {
 	f := &finder{count: len(secrets), needles: map[string]*needle{}, lengths: map[uint64][]int{}}
+	f.weak = map[string]*secret{}
 	for i := range secrets {
-		for _, text := range needlesOf(&secrets[i]) {
+		texts := needlesOf(&secrets[i])
+		if value := strings.TrimSpace(secrets[i].value); texts == nil && secrets[i].certain && f.weak[value] == nil {
+			f.weak[value] = &secrets[i]
+		}
+		for _, text := range texts {
 			known := f.needles[text]
 			if known != nil && known.text == text && (known.certain || !secrets[i].certain) {
 				continue

@@ -79,6 +79,13 @@ func (g *Guard) isPublic(n *needle) bool {
 	return derived.has[n] || !n.certain && isMadeOf(n.text, g.kept().words, vocabulary(), derived.words)
 }
 
+func (g *Guard) keepsWordsOf(text string) bool {
+	g.finder()
+	g.watch.Lock()
+	defer g.watch.Unlock()
+	return isMadeOf(text, g.kept().words, vocabulary())
+}
+
 func (g *Guard) isKept(n *needle) bool {
 	kept := g.kept()
 	if kept.has[n] || isMadeOf(n.text, kept.words) {

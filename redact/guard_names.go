@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -38,7 +39,7 @@ func hasSlippedName(objects string, findings []pipeline.Finding, aliases *alias.
 }
 
 // realNamesIn lists the words and addresses of a text that the name map has replaced, also where it is in base64.
-// It passes over the keys of JSON, and over what base64 and IDs have by chance.
+// It passes over the keys of JSON, and over what base64, IDs, numbers and times have by chance.
 func realNamesIn(text string, aliases *alias.Map) words.Set {
 	found, seen := words.Set{}, map[string]bool{}
 	var search func(text string)
@@ -61,9 +62,11 @@ func realNamesIn(text string, aliases *alias.Map) words.Set {
 			search(decodedText(run))
 		}
 	}
-	search(text)
+	search(timestamp.ReplaceAllString(text, " "))
 	return found
 }
+
+var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z?`)
 
 func isBetweenRuns(r rune) bool {
 	isPlain := r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' || r > '~'
@@ -97,5 +100,6 @@ func decodedText(run string) string {
 func isChance(word, run string) bool {
 	isHex := strings.Trim(word, "0123456789abcdef") == ""
 	isOurs := proseWords()[word] || slices.Contains([]string{acme, "example", "challenge", "solver"}, word)
-	return isOurs || len(word) < 3 || isHex && len(word) <= 12 || len(word) < 8 && words.HasToken(run)
+	isNumber := strings.Trim(word, "0123456789") == ""
+	return isOurs || isNumber || len(word) < 3 || isHex && len(word) <= 12 || len(word) < 8 && words.Keys(run) != nil
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/redact/internal/words"
 )
 
 // A form is what the value of a kept field looks like. One that looks otherwise has had something pasted into it.
@@ -42,22 +43,21 @@ var (
 	// pasted matches what no kept field should have, whatever its form.
 	pasted = regexp.MustCompile(`(?i)[\r\n]|:.*@|@.*:\d+$|://.*(#|=|/.)|\?[\w.-]+=|\bbearer \S|\bbasic \S*[\d=]|` +
 		`(pass(word|wd)?|pwd|secret|token|key|code|sig(nature)?|auth)\s*=\s*\S`)
-	// queryValue is a value in a query, also in a regular expression, where (?P=name) is none.
-	queryValue = regexp.MustCompile(`((?:[^(]\?|[&;])[\w.-]+=)([[:alnum:]][\w%.~+/=-]*)`)
-	userInURL  = regexp.MustCompile(`://[^/]*@|[\r\n]`)
+	escapedQuery = regexp.MustCompile(`(?i)%3F.*%3D`)
+	userInURL    = regexp.MustCompile(`://[^/]*@|[\r\n]`)
 )
 
 // hasForm reports whether a value may be kept by a rule.
 func hasForm(r rule, value string) bool {
 	f := forms[r]
-	if !strings.ContainsAny(value, ":@= \r\n") && len(value) <= 512 && f.allows(value) {
+	if !strings.ContainsAny(value, ":@=% \r\n") && len(value) <= 512 && f.allows(value) {
 		return true // Nearly all are such, and this spares them the regular expressions.
 	}
 	if r == ruleRoutePath {
-		return !queryValue.MatchString(value) && !userInURL.MatchString(value)
+		return queryValuesIn(value) == nil && !userInURL.MatchString(value)
 	}
 	bare := strings.Trim(value, " \t\r\n\"'")
-	return len(value) <= 512 && !pasted.MatchString(bare) &&
+	return len(value) <= 512 && !pasted.MatchString(bare) && !escapedQuery.MatchString(bare) &&
 		(f.allows(bare) || f.also != nil && f.also.MatchString(bare))
 }
 
@@ -84,6 +84,9 @@ func (s site) keepAs(r rule, value string) string {
 	}
 	s = s.as(ruleMisformed)
 	end := strings.IndexAny(value, "?#;=")
+	if at := escapedQuery.FindStringIndex(value); at != nil && (end < 0 || at[0] < end) {
+		end = at[0] + len("%3F") - 1
+	}
 	switch {
 	case r == ruleRoutePath && !userInURL.MatchString(value):
 		return s.withoutQueryValues(value)
@@ -123,31 +126,30 @@ func (s site) keepList(r rule, list string) string {
 	return s.show(strings.Join(items, ","))
 }
 
-func (s site) withoutQueryValues(path string) string {
-	s = s.among("route paths")
-	count := 0
-	path = queryValue.ReplaceAllStringFunc(path, func(pair string) string {
-		count++
-		m := queryValue.FindStringSubmatch(pair)
-		return m[1] + s.numbered(count).hide(m[2])
-	})
-	if s.masks != nil {
-		return s.name(path)
-	}
-	return s.show(path)
-}
-
 // identifier keeps a name or a host of an object. Other names are made from those, so one with more pasted into it
 // is replaced wherever it stands, by one that is no more valid.
 func (c *copier) identifier(r rule, value string) string {
-	if len(value) < minNeedle || hasForm(r, value) || strings.HasPrefix(value, placeholderPrefix) {
+	if keys := words.Keys(value); keys != nil {
+		c.siteAt(c.field(), r).suspect(keys, false)
+	}
+	isStandIn := c.isAnonymous || strings.HasPrefix(value, placeholderPrefix)
+	if len(value) < minNeedle || isStandIn || hasForm(r, value) {
 		return c.name(value)
 	}
 	if strings.ContainsAny(value, ":@=?#&") || pasted.MatchString(value) {
 		if c.renames.standIns[value] == "" {
-			c.renames.add(value, c.newStandIn(c.ref.String(), value)+"?")
+			place := strings.ReplaceAll(c.renames.hide(c.ref.String()), value, "")
+			c.renames.add(value, c.draw(place, value)+faultsOf(value))
 		}
 		c.siteAt(c.field(), ruleMisformed).note(value)
 	}
 	return c.name(value)
+}
+
+// faultsOf gives the signs that make a stand-in break the rules that a name does, for names and for tags.
+func faultsOf(name string) string {
+	if kong.Format("tag").Check(name) != "" {
+		return "?/"
+	}
+	return "?"
 }

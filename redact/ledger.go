@@ -1,8 +1,10 @@
 package redact
 
 import (
+	"bytes"
 	"hash/maphash"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +20,13 @@ type ledger struct {
 	names [][]byte
 	// recent holds some of the names by their hashes. Most repeat, and a set of all would cost more than it saves.
 	recent [1024]string
+
+	// suspects are the pieces of kept text that look like keys, until they have their stand-ins.
+	suspects []suspect
+	// consumerNames are the usernames and custom IDs that were kept.
+	consumerNames []KeptText
+	// ownNames are the pages of names as the input left them, before any baseline.
+	ownNames [][]byte
 
 	// slips are the misspelt field names and choices that were kept, each whole.
 	slips map[string]bool
@@ -57,16 +66,8 @@ type KeptText struct {
 	Value string `json:"value"`
 }
 
-// Tokens lists the segments of a path that look drawn at random, as the token of a webhook does.
-func (t KeptText) Tokens() (tokens []string) {
-	for segment := range strings.SplitSeq(pathIn(t.Value), "/") {
-		joined := strings.NewReplacer("-", "", "_", "").Replace(segment) // Some tokens have these too.
-		if !HasPlaceholders([]byte(segment)) && (words.HasToken(joined) || anyUUID.MatchString(segment)) {
-			tokens = append(tokens, segment)
-		}
-	}
-	return tokens
-}
+// Tokens lists what looks like a key in a path. Redaction leaves none of those, unless it is told to.
+func (t KeptText) Tokens() []string { return Keys(pathIn(t.Value)) }
 
 // Replaced lists the places whose values are gone.
 func (r *Redactor) Replaced() []Replacement { return listed(r, r.replaced) }
@@ -129,9 +130,17 @@ func (l *ledger) allKept() iter.Seq2[string, []byte] {
 	}
 }
 
+// isOfInput reports whether some kept text is the input's, and not only a baseline's. A name has no place.
+func (l *ledger) isOfInput(text, place string) bool {
+	has := func(page []byte) bool { return bytes.Contains(page, []byte(text)) }
+	return l.ownNames == nil || placeInObject.MatchString(place) || slices.ContainsFunc(l.ownNames, has)
+}
+
+var placeInObject = regexp.MustCompile(`^\w+/`)
+
 // size grows whenever a secret or kept text is recorded.
 func (l *ledger) size() int {
-	size := len(l.secrets) + len(l.kept)
+	size := len(l.secrets) + len(l.kept) + len(l.suspects)
 	for _, page := range l.names {
 		size += len(page)
 	}

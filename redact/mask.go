@@ -43,6 +43,9 @@ func (m Masker) Type(entityType string) string {
 // HasPlaceholders reports whether a text has been through redaction.
 func HasPlaceholders(text []byte) bool { return placeholders.Match(text) }
 
+// Placeholders lists those that a text has.
+func Placeholders(text string) []string { return placeholders.FindAllString(text, -1) }
+
 // mask is what stands for a secret in what is shown.
 const mask = "[redacted]"
 

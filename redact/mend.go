@@ -1,11 +1,15 @@
 package redact
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact/internal/words"
 )
 
 var secretExposed = &pipeline.Code{
@@ -33,40 +37,113 @@ func (r *Redactor) Stale() bool {
 
 // searchKept finds the kept text that may not be shown after all.
 func (r *Redactor) searchKept() {
-	if r.searched != r.size() {
-		r.searched = r.size()
-		r.hideExposed()
-		r.hideRequested()
+	if r.searched == r.size() {
+		return
+	}
+	r.replaceEverywhere(slices.Concat(r.exposed(), r.exposedWeak(), r.keyLike()))
+	r.hideRequested()
+	r.searched = r.size()
+}
+
+// A leak is text that the lists keep, and that must be replaced wherever it stands.
+type leak struct {
+	text, place string
+	// spellings are other texts that get the same stand-in.
+	spellings []string
+	// isWeak is set for one that is too short or too plain to be replaced within a longer word.
+	isWeak bool
+	// takesNoHyphen is set for one in the name of a query parameter, which an expression spells as a field.
+	takesNoHyphen bool
+}
+
+func (r *Redactor) replaceEverywhere(leaks []leak) {
+	blanks := map[string]string{}
+	for _, l := range leaks {
+		blanks[l.text] = ""
+	}
+	// Stand-ins derive from places, which may have any of the leaks in them.
+	blank := longestFirst(blanks)
+	for i := range leaks {
+		leaks[i].place = blank.Replace(r.renames.hide(leaks[i].place))
+	}
+	for _, l := range leaks {
+		switch {
+		case r.renames.standIns[l.text] != "":
+		case l.isWeak:
+			r.renames.wholeWords.Add(l.text, r.draw(l.place, l.text))
+		default:
+			standIn := r.draw(l.place, l.text)
+			if l.takesNoHyphen {
+				standIn = strings.ReplaceAll(standIn, "-", "_")
+			}
+			for _, text := range append(l.spellings, l.text) {
+				r.renames.add(text, cmp.Or(r.renames.standIns[text], standIn))
+			}
+		}
 	}
 }
 
-// hideExposed searches the kept text for credentials, and has each that it finds replaced there too.
-func (r *Redactor) hideExposed() {
-	credentials := r.findSecrets()
+// exposed searches the kept text for credentials.
+func (r *Redactor) exposed() (leaks []leak) {
+	credentials, seen := r.findSecrets(), map[string]bool{}
 	for keptAt, text := range r.allKept() {
 		for encoded, n := range credentials.in(text) {
-			if r.renames.standIns[encoded] != "" || !n.isCredential() || strings.Contains(fixedText(), encoded) {
+			isKnown := seen[encoded] || r.renames.standIns[encoded] != ""
+			if isKnown || !n.isCredential() || strings.Contains(fixedText(), encoded) {
 				continue
 			}
-			standIn := r.newStandIn(n.place, encoded)
-			r.renames.add(encoded, standIn)
-			r.renames.add(strings.TrimSpace(n.value), standIn) // Of a long one, only a piece was looked for.
-			r.renames.exposures = append(r.renames.exposures, exposure{n.place, keptAt})
+			seen[encoded] = true
+			// Of a long one, only a piece was looked for.
+			leaks = append(leaks, leak{text: encoded, place: n.place, spellings: []string{strings.TrimSpace(n.value)}})
+			r.expose(encoded, n.place, keptAt)
 		}
 	}
+	return leaks
 }
 
-// newStandIn gives a placeholder for text that is replaced wherever it stands, perhaps in the place itself.
-func (r *Redactor) newStandIn(place, text string) string {
-	place = strings.ReplaceAll(r.renames.hide(place), text, "")
-	if r.renames.aliases != nil {
-		place = "" // It has real names, which a guess could be held against.
-	}
-	for i := 0; ; i++ {
-		standIn := placeholderAt(fmt.Sprint(place, "#kept", i))
-		if !r.renames.taken[standIn] {
-			return standIn
+// exposedWeak finds the short and the plain credentials that are also the name of a consumer, and those of letters
+// and digits that are also a word of any kept text.
+func (r *Redactor) exposedWeak() (leaks []leak) {
+	weak := maps.Clone(r.findSecrets().weak)
+	maps.DeleteFunc(weak, func(value string, _ *secret) bool {
+		return value == "" || r.renames.wholeWords.Has(value) || r.renames.consumerNames[value]
+	})
+	found := func(value, keptAt string) {
+		if weak[value] == nil {
+			return
 		}
+		r.expose(value, weak[value].place, keptAt)
+		if isMadeOf(value, vocabulary(), proseWords()) || !slices.ContainsFunc(slices.Collect(words.In(value)), isName) {
+			r.renames.consumerNames[value] = true // Elsewhere, such a word means something.
+		} else {
+			leaks = append(leaks, leak{text: value, place: weak[value].place, isWeak: true})
+		}
+		delete(weak, value)
+	}
+	for _, name := range r.consumerNames {
+		found(name.Value, name.Place)
+	}
+
+	var distinct words.Replacer
+	for value := range weak {
+		if lettersAndDigits.MatchString(value) && len(value) >= 5 && isName(strings.ToLower(value)) {
+			distinct.Add(value, value)
+		}
+	}
+	for keptAt, text := range r.allKept() {
+		for _, value := range distinct.Find(text) {
+			found(value, keptAt)
+		}
+	}
+	return leaks
+}
+
+var lettersAndDigits = regexp.MustCompile(`\pL.*\d|\d.*\pL`)
+
+// expose notes a credential for a finding, unless it stands only in a baseline, where nobody can change it.
+func (r *Redactor) expose(text, secretAt, keptAt string) {
+	if r.isOfInput(text, keptAt) {
+		r.renames.exposures = append(r.renames.exposures, exposure{secretAt, keptAt})
 	}
 }
 

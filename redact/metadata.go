@@ -67,7 +67,7 @@ func (c *copier) metadata(clean, real object.Object, asked selectors) {
 		case allowedMetadata()["labels"][key] != "" || slices.Contains(values, value):
 			return c.identifier(ruleName, value), true
 		case keep:
-			return c.siteAt("metadata.labels["+key+"]", ruleKeep).show(value), true
+			return c.siteAt("metadata.labels["+key+"]", ruleKeep).showWhole(value), true
 		case isAsked:
 			return c.siteAt("metadata.labels["+key+"]", ruleText).hide(value), true
 		}
@@ -130,7 +130,7 @@ func (c *copier) annotation(key, value string, all map[string]string) (_ string,
 	case key == separatorAnnotation:
 		return separatorFor(value), true
 	case keep:
-		return s.show(value), true
+		return s.showWhole(value), true
 	case listsOf[listed] != "":
 		return s.keepList(listsOf[listed], value), true
 	case listed != "":

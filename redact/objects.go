@@ -11,12 +11,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact/internal/words"
 )
 
 // objects rebuilds objects from the fields that the lists name.
@@ -138,6 +140,9 @@ func (c *copier) copy(p *plan, to, from, parent reflect.Value) {
 		}
 	case from.Kind() == reflect.String:
 		to.SetString(c.text(p, from.String(), parent))
+	case from.Type() == reflect.TypeFor[intstr.IntOrString]():
+		c.identifier(p.rule, from.FieldByName("StrVal").String())
+		to.Set(from)
 	default:
 		to.Set(from)
 	}
@@ -190,9 +195,10 @@ var personalNumber = regexp.MustCompile(`(^|[^[:alnum:]])\d{4,5}($|[^[:alnum:]])
 // consumerName keeps a username or a custom ID, unless the options take it away.
 func (s site) consumerName(field, value string) string {
 	_, redact := s.asked("consumer", field)
-	if redact || s.renames.aliases != nil && personalNumber.MatchString(anyUUID.ReplaceAllString(value, "")) {
+	if redact || s.renames.consumerNames[value] || s.renames.aliases != nil && personalNumber.MatchString(anyUUID.ReplaceAllString(value, "")) {
 		return s.as(ruleRequested).among("consumers").hide(value)
 	}
+	s.consumerNames = append(s.consumerNames, KeptText{s.place, value})
 	return s.among("consumers").keepAs(ruleKeep, value)
 }
 
@@ -201,6 +207,13 @@ func (c *copier) special(clean, real object.Object, data *dataRedactor) {
 	switch real := real.(type) {
 	case crd.Plugin:
 		data.plugin(clean.(crd.Plugin), real)
+	case *crd.KongConsumer:
+		for _, name := range real.Credentials {
+			// What names no Secret may be the key itself, and Kong's keys are often UUIDs.
+			if data.real.Find(object.Ref{Kind: "Secret", Namespace: real.Namespace, Name: name}) == nil {
+				c.siteAt("credentials", ruleName).suspect(words.IDs(name), false)
+			}
+		}
 	case *crd.KongVault:
 		config := c.vaultConfig(c.ref.String() + " spec.config")
 		clean.(*crd.KongVault).Spec.Config = config.rawJSON(real.Spec.Config)

@@ -35,6 +35,8 @@ type Options struct {
 	//	label:team
 	//	consumer:username
 	//
+	// Keep also takes text:WORD, for a name that only looks like a key.
+	//
 	// Redact also takes patterns for a kept value, whose words are then replaced wherever they stand:
 	//
 	//	path:/hooks/*
@@ -67,6 +69,9 @@ type Redactor struct {
 	// authorityIDs holds the IDs of the input's CAs. They are kept, so what refers to one gives nothing away.
 	authorityIDs map[string]bool
 
+	// input holds the real objects. isAnonymous is set if their names are stand-ins, which may look like anything.
+	input       *object.Store
+	isAnonymous bool
 	// redacted is the last pass as it started, and derive writes what is made from it.
 	redacted *pipeline.Pass
 	derive   func(io.Writer, *pipeline.Pass) error
@@ -81,7 +86,8 @@ func New(options Options) (*Redactor, error) {
 	r.ledger = &ledger{renames: newRenames(options.Names), wording: words.Set{}}
 	r.slips, r.terms, r.usedPlugins = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	r.hasValuePatterns = slices.ContainsFunc(options.Redact, matchesValues)
-	if i := slices.IndexFunc(options.Keep, matchesValues); i >= 0 {
+	isIdle := func(pattern string) bool { return matchesValues(pattern) && !strings.HasPrefix(pattern, "text:") }
+	if i := slices.IndexFunc(options.Keep, isIdle); i >= 0 {
 		return nil, fmt.Errorf("pattern %d is for a value that is kept anyway; it can only take that out", i+1)
 	}
 	var keepErr, redactErr, keyErr error
@@ -133,7 +139,8 @@ func (r *Redactor) asked(kind, name string) (keep, redact bool) {
 // objects stage and before those of the config stage. The real one is left as it is.
 // The two share what redaction did not change, so edit the objects of neither.
 //
-// A credential that also stands in kept text is replaced there too, and a finding says so.
+// A credential that also stands in kept text is replaced there too, and a finding says so. What looks like a key is
+// replaced wherever it stands.
 func (r *Redactor) Pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	if r.renames.aliases != nil && IsAnonymous(real.Findings()) {
 		return nil, errors.New("the input is anonymous already; leave out --anonymize")
@@ -143,7 +150,11 @@ func (r *Redactor) Pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.input = real.Objects
 	r.searchKept()
+	if r.ownNames == nil {
+		r.ownNames = slices.Clone(r.names)
+	}
 	if r.renames.aliases != nil {
 		if err := r.learnNames(redacted); err != nil {
 			return nil, err
@@ -188,6 +199,8 @@ func (r *Redactor) byTheLists(real *pipeline.Pass) (_ *pipeline.Pass, err error)
 			return nil, fmt.Errorf("the input says what it kept, but %w", err)
 		}
 	}
+	r.isAnonymous = IsAnonymous(real.Findings())
+	r.noteKeysOfContext(real)
 	redacted.Schemas = r.cleanSchemas(real.Schemas)
 	r.schemas, r.now = real.Settings.KongSchemas(redacted.Schemas), real.Settings.Now
 	r.name(string(encode(redacted.Context()))) // The settings, schemas, gaps and findings so far.

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,11 +17,16 @@ import (
 // renames says what becomes of text that the lists keep, but that may not be shown after all. Such text is
 // replaced alike wherever it stands, so that what referred to it still does. Mostly there is none.
 type renames struct {
-	// standIns is by the secret that each replaces, and taken holds the placeholders in them.
+	// standIns is by the secret that each replaces.
 	standIns  map[string]string
-	taken     map[string]bool
 	replacer  *strings.Replacer
 	exposures []exposure
+	// drawn counts the stand-ins of each place.
+	drawn map[string]int
+	// wholeWords holds the stand-ins of the credentials that are replaced only where no letter or digit adjoins them,
+	// and consumerNames those that are replaced only as a username or a custom ID.
+	wholeWords    words.Replacer
+	consumerNames map[string]bool
 	// pieces holds the stand-ins of the words and addresses that the options take out.
 	pieces map[string]string
 	// aliases replaces all the rest, in an anonymous pass.
@@ -28,20 +34,22 @@ type renames struct {
 }
 
 func newRenames(names *Names) renames {
-	n := renames{standIns: map[string]string{}, taken: map[string]bool{}, pieces: map[string]string{}}
+	n := renames{standIns: map[string]string{}, pieces: map[string]string{}}
+	n.drawn, n.consumerNames = map[string]int{}, map[string]bool{}
 	if names != nil {
 		n.aliases = names.aliases
 	}
 	return n
 }
 
-func (n *renames) count() int { return len(n.standIns) + len(n.pieces) }
+func (n *renames) count() int {
+	return len(n.standIns) + n.wholeWords.Len() + len(n.consumerNames) + len(n.pieces)
+}
 
 func (n *renames) isEmpty() bool { return n.count() == 0 && n.aliases == nil }
 
 func (n *renames) add(secret, standIn string) {
 	n.standIns[secret] = standIn
-	n.taken[placeholders.FindString(standIn)] = true
 	n.replacer = nil
 }
 
@@ -50,6 +58,7 @@ func (n *renames) hide(text string) string {
 	if len(n.standIns) > 0 {
 		text = n.secretsReplacer().Replace(text)
 	}
+	text = n.wholeWords.Replace(text)
 	if len(n.pieces) == 0 {
 		return text
 	}
@@ -61,14 +70,28 @@ func (n *renames) hide(text string) string {
 
 func (n *renames) secretsReplacer() *strings.Replacer {
 	if n.replacer == nil {
-		longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
-		var pairs []string
-		for _, secret := range slices.SortedFunc(maps.Keys(n.standIns), longestFirst) {
-			pairs = append(pairs, secret, n.standIns[secret])
-		}
-		n.replacer = strings.NewReplacer(pairs...)
+		n.replacer = longestFirst(n.standIns)
 	}
 	return n.replacer
+}
+
+func longestFirst(standIns map[string]string) *strings.Replacer {
+	byLength := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
+	var pairs []string
+	for _, secret := range slices.SortedFunc(maps.Keys(standIns), byLength) {
+		pairs = append(pairs, secret, standIns[secret])
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// draw gives a placeholder for text that is replaced wherever it stands. The place must not have that text in it.
+func (r *Redactor) draw(place, text string) string {
+	if r.renames.aliases != nil {
+		place = "" // It has real names, which a guess could be held against.
+	}
+	r.renames.drawn[place]++
+	at := site{Redactor: &Redactor{options: r.options}, place: fmt.Sprint(place, "#kept", r.renames.drawn[place]-1)}
+	return placeholderOf(at.digest(text))
 }
 
 // text renames a real value.
@@ -134,4 +157,13 @@ func renamed[T any](value T, rename func(string) string) T {
 			return rename(text)
 		}
 	})
+}
+
+// Hidden returns a real value with only its secrets replaced, as [Redactor.Pass] has replaced them in the kept text.
+// Unlike [Rename], it leaves the names that an anonymous pass would replace.
+func Hidden[T any](r *Redactor, value T) T {
+	if r.renames.count() == 0 {
+		return value
+	}
+	return renamed(value, r.renames.hide)
 }

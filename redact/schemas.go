@@ -27,6 +27,8 @@ func (r *Redactor) cleanDefaults(place string, f *kong.Field) {
 	text, isText := f.Default.(string)
 	if isText && (f.Encrypted || secretName.MatchString(f.Name) && f.OneOf == nil) {
 		f.Default = site{Redactor: r, place: place, rule: ruleSecret}.hide(text)
+	} else if isText {
+		site{Redactor: r, place: place}.noteKeys(text)
 	}
 	for _, part := range partsOf(f) {
 		r.cleanDefaults(place+"."+part.Name, part)

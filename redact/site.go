@@ -18,6 +18,8 @@ type site struct {
 	// class is set where values are compared: within one, equal values get equal placeholders.
 	class      string
 	fromSecret bool
+	// isPath is set where the value is the path of a rewrite, a redirect or a URL.
+	isPath bool
 }
 
 type likeness struct{ class, value string }
@@ -40,8 +42,14 @@ func (s site) among(class string) site {
 	return s
 }
 
-// show keeps free text.
+// show keeps free text, but for what looks like a key in it.
 func (s site) show(value string) string {
+	s.noteKeys(value)
+	return s.showWhole(value)
+}
+
+// showWhole keeps a value that the options ask for.
+func (s site) showWhole(value string) string {
 	if s.hasValuePatterns && s.isRequestedWhole(value) {
 		return s.as(ruleRequested).among("requested").path(value)
 	}
@@ -127,7 +135,7 @@ func (s site) shownPlace() string {
 
 // note records that a value is being replaced.
 func (s site) note(value string) {
-	s.keepOut(secret{value, s.place, s.rule == ruleSecret})
+	s.guard(value)
 	if s.masks != nil {
 		return
 	}
@@ -137,4 +145,17 @@ func (s site) note(value string) {
 	}
 	place, _, _ := strings.Cut(s.place, "#")
 	s.replaced = append(s.replaced, Replacement{place, string(why)})
+}
+
+// guard has the guard look for a value. Of a path it looks only for what may be a key, since route shows the rest.
+func (s site) guard(value string) {
+	if !s.isPath || s.fromSecret || s.rule == ruleSecret {
+		s.keepOut(secret{value, s.place, s.rule == ruleSecret})
+		return
+	}
+	for segment := range strings.SplitSeq(value, "/") {
+		if MayBeKey(segment) {
+			s.keepOut(secret{value: segment, place: s.place})
+		}
+	}
 }

@@ -21,6 +21,7 @@ func (s site) apply(value, name string) string {
 	switch s.rule {
 	case ruleStructure:
 		if hasForm(ruleKeep, value) {
+			s.noteKeys(generatedHash.ReplaceAllString(value, ""))
 			return s.name(value)
 		}
 		return s.as(ruleMisformed).opaque(value)
@@ -44,6 +45,9 @@ func (s site) apply(value, name string) string {
 		return s.opaque(value)
 	}
 }
+
+// generatedHash is what the controller ends a name in that would be too long, or not unique.
+var generatedHash = regexp.MustCompile(`[.-][0-9a-f]{64}\b`)
 
 // opaque replaces all of a value. PEM, a JWK and other JSON keep their form.
 func (s site) opaque(value string) string {
@@ -103,7 +107,7 @@ func (s site) headerValue(name, value string) string {
 	isHarmlessHeader := s.rule != ruleQueryMatch && harmlessHeader.MatchString(name)
 	switch {
 	case keep && !s.fromSecret:
-		return s.show(value)
+		return s.showWhole(value)
 	case redact:
 		return s.as(ruleRequested).hide(trimmed)
 	case vaultReference.MatchString(trimmed):
@@ -155,6 +159,7 @@ var captures = regexp.MustCompile(`\$\d{1,2}|` +
 
 // path replaces a path, but for its first slash and the captures that it ends in.
 func (s site) path(value string) string {
+	s.isPath = true
 	head, tail := strings.TrimRight(value, "/"), ""
 	for _, at := range slices.Backward(captures.FindAllStringIndex(head, -1)) {
 		if at[1] == len(head) {
@@ -207,14 +212,13 @@ func (s site) expression(source string) string {
 	return comparison.ReplaceAllStringFunc(source, func(text string) string {
 		m := comparison.FindStringSubmatch(text)
 		field, operator, literal := m[1], m[2], m[3]
-		if publicField.MatchString(field) && hasForm(ruleRoutePath, literal) {
+		s.noteKeys(field)
+		if publicField.MatchString(field) && hasForm(ruleRoutePath, unquoted(literal)) {
+			s.noteKeys(strings.TrimPrefix(unquoted(literal), "^"))
 			return s.name(text)
 		}
 		count++
-		value, err := strconv.Unquote(literal)
-		if err != nil {
-			value = literal
-		}
+		value := unquoted(literal)
 		part, name := s.numbered(count).as(ruleHeaderMatch), strings.TrimPrefix(field, "http.headers.")
 		if parameter, isQuery := strings.CutPrefix(field, "http.queries."); isQuery {
 			part, name = part.as(ruleQueryMatch), parameter
@@ -230,4 +234,15 @@ func (s site) expression(source string) string {
 		}
 		return strings.TrimSuffix(text, literal) + strconv.Quote(replaced)
 	})
+}
+
+// unquoted gives the value of a string in an expression, or the string as it is if it does not parse.
+func unquoted(literal string) string {
+	if value, err := strconv.Unquote(literal); err == nil {
+		return value
+	}
+	if raw, isRaw := strings.CutPrefix(literal, `r#"`); isRaw {
+		return strings.TrimSuffix(raw, `"#`)
+	}
+	return literal
 }

@@ -149,7 +149,7 @@ func FuzzForms(f *testing.F) {
 		field.check(t, before+after, false)
 		field.check(t, before+after, true)
 
-		const planted = "zq7planted4x"
+		const planted = "planted"
 		value := before + planted + after
 		if got := field.redact(t, value, true); strings.Contains(got, planted) && !vaultReference.MatchString(value) {
 			t.Errorf("%s %s: %q from a Secret becomes %q", field.plugin, field.path, value, got)

@@ -19,6 +19,7 @@ func (n node) applyToTemplate(value string) string {
 	if fails {
 		name += ".field"
 	}
+	n.noteKeys(name)
 	fault := n.name("$( " + name + " )")
 	rest := strings.TrimSuffix(value, fault) // It may be a stand-in already.
 	standIn := n.apply(rest, n.header)

@@ -171,11 +171,13 @@ func (n node) text(value string) string {
 	keep, redact := n.requested()
 	switch {
 	case keep:
-		return n.show(value)
+		return n.showWhole(value)
 	case redact:
 		n.rule = ruleRequested
 	case vaultReference.MatchString(value):
 		return n.show(value)
+	case n.path == "anonymous" && n.renames.consumerNames[value]:
+		return n.consumerName("username", value)
 	case slices.Contains(schema.OneOf, any(value)), schema.Default == any(value), value == strandedMessage:
 		return value
 	case n.path == authoritiesField && n.authorityIDs[value]:

@@ -27,10 +27,12 @@ func (s site) url(value string) string {
 			s.at("#user").note(password)
 		}
 	}
+	s.noteKeys(host)
 	s.list(scheme + host + port)
 	redacted += host + port
 	for _, part := range [][2]string{{"#path", path}, {"#query", query}, {"#fragment", fragment}} {
 		if part[1] != "" {
+			s.isPath = part[0] == "#path"
 			redacted += part[1][:1] + s.at(part[0]).hide(part[1][1:])
 		}
 	}

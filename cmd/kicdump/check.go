@@ -56,9 +56,7 @@ func (c *checkCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := check.Print(c.out, c.format); err != nil {
-		return err
-	}
+	check.Print(c.out, c.format)
 	if check.Fails() {
 		return errFound
 	}
@@ -117,7 +115,7 @@ func (c *checkCommand) judge(ctx context.Context, in *input, ignores flags.Ignor
 		err = compare(ctx, in, lastGood, e)
 	} else {
 		steps := pipeline.Pipeline{Filters: filters.All(), After: c.Filtered}
-		e.Pass, e.Analysis, err = in.translate(ctx, in.Pass, steps, c.showSecrets)
+		e.Pass, err = in.translate(ctx, in.Pass, steps, c.showSecrets)
 	}
 	if err != nil {
 		return nil, err
@@ -127,7 +125,7 @@ func (c *checkCommand) judge(ctx context.Context, in *input, ignores flags.Ignor
 		return e, nil
 	}
 
-	before, _, err = in.translate(ctx, before, pipeline.Pipeline{Filters: filters.All()}, c.showSecrets)
+	before, err = in.translate(ctx, before, pipeline.Pipeline{Filters: filters.All()}, c.showSecrets)
 	if err != nil {
 		return nil, err
 	}
@@ -163,12 +161,12 @@ func (c *checkCommand) earlier(ctx context.Context, in *input) (*pipeline.Pass, 
 	return before, lastGood, err
 }
 
-func compare(ctx context.Context, in *input, lastGood *dump.LastGood, e *view.Environment) (err error) {
-	e.Analysis, err = in.analyze(ctx)
+func compare(ctx context.Context, in *input, lastGood *dump.LastGood, e *view.Environment) error {
+	analysis, err := in.analyze(ctx)
 	if err != nil {
 		return err
 	}
-	e.Pass = e.Analysis.Redacted
-	e.Diff, err = lastGood.Diff(e.Analysis)
+	e.Pass = analysis.Redacted
+	e.Diff, err = lastGood.Diff(analysis)
 	return err
 }

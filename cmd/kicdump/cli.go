@@ -2,24 +2,53 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/telemetry"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/redact"
 )
 
-// A cli is what every command has: stdout for its result, and telemetry for all else.
+// A cli is what every command has: stdout for its result, and telemetry for all else. Both go through one screen.
 type cli struct {
 	out *terminal.Printer
 	*telemetry.Run
+	screen *redact.Screen
+	// shipped says what has left so far.
+	shipped atomic.Pointer[string]
 }
 
-func newCLI(stdout, stderr io.Writer) *cli {
-	return &cli{terminal.New(stdout), telemetry.Start(terminal.New(stderr))}
+func newCLI(stdout, stderr io.Writer, args []string) *cli {
+	screen := &redact.Screen{Spare: func(text string) bool { return namesAFile(text, args) }}
+	messages := terminal.Guarded(stderr, screen)
+	return &cli{out: terminal.Guarded(stdout, screen), Run: telemetry.Start(messages), screen: screen}
+}
+
+// namesAFile reports whether a text starts with the path of a file, or is a part of a path that the user has given.
+// A message has to name its file, whatever that is called.
+func namesAFile(text string, args []string) bool {
+	exists := func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	}
+	file, _, _ := strings.Cut(text, ":")
+	return exists(file) || slices.ContainsFunc(args, func(arg string) bool {
+		path := arg[strings.IndexByte(arg, '=')+1:]
+		if !exists(path) {
+			path = filepath.Dir(path)
+		}
+		return strings.Contains(path, text) && exists(path)
+	})
 }
 
 // job returns the job that some flags describe, which tells the user how it goes.
@@ -30,7 +59,8 @@ func (c *cli) job(in *flags.Input) (dump.Job, error) {
 	}
 	job.Hooks = dump.Hooks{
 		Warn:     c.Warn,
-		Shipped:  func(message string) { c.Log().Info(message) },
+		Analyzed: func(a *dump.Analysis) { c.screen.Add(a.Guard()) },
+		Shipped:  c.noteShipped,
 		Reading:  c.Reading,
 		Loaded:   func(*pipeline.Pass) { c.Loaded() },
 		Filtered: c.Filtered,
@@ -38,10 +68,32 @@ func (c *cli) job(in *flags.Input) (dump.Job, error) {
 	return job, err
 }
 
+func (c *cli) noteShipped(message string) {
+	c.Log().Info(message)
+	done, _, _ := strings.Cut(message, ";")
+	if earlier := c.shipped.Load(); earlier != nil {
+		done = *earlier + ", and " + done
+	}
+	c.shipped.Store(&done)
+}
+
+// interruption says how far a command had come when it was stopped.
+func (c *cli) interruption(err error) string {
+	message := "interrupted; nothing was written"
+	if done := c.shipped.Load(); done != nil {
+		message = "interrupted after it " + *done
+	}
+	if errors.Is(err, dump.ErrUploadInterrupted) {
+		message += "; the upload did not finish"
+	}
+	return message
+}
+
 // An input has been read, and knows how it is to be analysed.
 type input struct {
 	*dump.Loaded
-	options dump.Options
+	options  dump.Options
+	analyzed func(*dump.Analysis)
 }
 
 func (c *cli) load(ctx context.Context, in *flags.Input) (*input, error) {
@@ -62,7 +114,7 @@ func load(ctx context.Context, job dump.Job) (*input, error) {
 
 func newInput(loaded *dump.Loaded, job dump.Job) *input {
 	options := dump.Options{Pipeline: pipeline.Pipeline{After: job.Hooks.Filtered}, Redaction: job.Redaction}
-	return &input{loaded, options}
+	return &input{loaded, options, job.Hooks.Analyzed}
 }
 
 func (c *cli) loadBundle(ctx context.Context, in *flags.Input, path string) (*input, error) {
@@ -75,20 +127,29 @@ func (c *cli) loadBundle(ctx context.Context, in *flags.Input, path string) (*in
 }
 
 func (in *input) analyze(ctx context.Context) (*dump.Analysis, error) {
-	return dump.Analyze(ctx, in.Pass, in.options)
+	return in.analyzeWith(ctx, in.Pass, in.options)
 }
 
-// translate returns the pass to show and, unless secrets are shown, the analysis that guards it.
+// analyzeWith also has all that is printed from then on guarded against the secrets of the pass.
+func (in *input) analyzeWith(ctx context.Context, pass *pipeline.Pass, options dump.Options) (*dump.Analysis, error) {
+	analysis, err := dump.Analyze(ctx, pass, options)
+	if err == nil {
+		in.analyzed(analysis)
+	}
+	return analysis, err
+}
+
+// translate returns the pass to show.
 func (in *input) translate(
 	ctx context.Context, pass *pipeline.Pass, steps pipeline.Pipeline, showSecrets bool,
-) (*pipeline.Pass, *dump.Analysis, error) {
+) (*pipeline.Pass, error) {
 	if showSecrets {
-		return pass, nil, steps.Run(ctx, pass)
+		return pass, steps.Run(ctx, pass)
 	}
 	options := dump.Options{Pipeline: steps, Redaction: in.options.Redaction, NoDiff: true}
-	analysis, err := dump.Analyze(ctx, pass, options)
+	analysis, err := in.analyzeWith(ctx, pass, options)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return analysis.Redacted, analysis, nil
+	return analysis.Redacted, nil
 }

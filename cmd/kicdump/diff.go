@@ -8,7 +8,6 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
-	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -61,21 +60,19 @@ func (c *diffCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 
 	rejected := view.AtLeast(pipeline.Rejected, analysis.Redacted.Findings())
-	err = view.Guarded(c.out, analysis, func(p *terminal.Printer) {
-		switch c.format {
-		case "json":
-			p.JSON(diff)
-		case "markdown":
-			view.DiffAsMarkdown(p, diff, rejected)
-		default:
-			view.Diff(p, diff, rejected)
-			if lastGood.Controller != nil {
-				view.Controller(p, analysis.ExplainController(lastGood.Controller))
-			}
+	switch c.format {
+	case "json":
+		c.out.JSON(diff)
+	case "markdown":
+		view.DiffAsMarkdown(c.out, diff, rejected)
+	default:
+		view.Diff(c.out, diff, rejected)
+		if lastGood.Controller != nil {
+			view.Controller(c.out, analysis.ExplainController(lastGood.Controller))
 		}
-	})
-	if err == nil && len(diff.Changes)+len(diff.Traffic)+len(diff.Findings) > 0 {
+	}
+	if len(diff.Changes)+len(diff.Traffic)+len(diff.Findings) > 0 {
 		return errFound
 	}
-	return err
+	return nil
 }

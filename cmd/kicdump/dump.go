@@ -53,7 +53,7 @@ func (c *dumpCommand) run(cmd *cobra.Command, _ []string) error {
 	job.Stages = c.output.Stages
 	job.Output = output
 	job.Hooks.Bundled = c.summarize
-	if err := c.anonymity.Apply(&job, &c.input, &c.output.Bundle, c.out); err != nil {
+	if err := c.anonymity.Apply(&job, &c.input, &c.output.Bundle, c.out.Sealed()); err != nil {
 		return err
 	}
 	if c.review {
@@ -63,7 +63,8 @@ func (c *dumpCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil || !c.review {
 		return err
 	}
-	return view.Kept(c.out, result.Analysis)
+	view.Kept(c.out, result.Analysis.Kept())
+	return nil
 }
 
 func (c *dumpCommand) summarize(result *dump.Result) {

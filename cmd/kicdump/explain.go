@@ -9,7 +9,6 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
-	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
@@ -94,5 +93,6 @@ func (c *explainCommand) explainRefusal(analysis *dump.Analysis) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.kongError, err)
 	}
-	return view.Guarded(c.out, analysis, func(p *terminal.Printer) { view.Refusal(p, refusal) })
+	view.Refusal(c.out, refusal)
+	return nil
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
-	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
 )
@@ -71,7 +70,8 @@ func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		return view.Kept(c.out, analysis)
+		view.Kept(c.out, analysis.Kept())
+		return nil
 	}
 
 	content, err := c.part(cmd.Context(), in, part)
@@ -81,7 +81,7 @@ func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
 	if c.field == "" {
 		return c.out.Document(content, "json")
 	}
-	c.out.Raw([]byte(terminal.Harmless(string(content), "\n\t")))
+	c.out.Text(string(content))
 	return nil
 }
 

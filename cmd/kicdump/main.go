@@ -44,14 +44,14 @@ func run() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A closed stderr must not cost the result.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))       // client-go logs URLs and bodies.
 
-	c := newCLI(os.Stdout, os.Stderr)
+	c := newCLI(os.Stdout, os.Stderr, os.Args[1:])
 	switch err := c.execute(ctx, os.Args); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFound):
 		return exitFound
 	case ctx.Err() != nil:
-		c.Log().Error("interrupted; nothing was written")
+		c.Log().Error(c.interruption(err))
 	case errors.Is(c.out.Err(), syscall.EPIPE):
 		return exitUnread
 	default:
@@ -74,6 +74,7 @@ func (c *cli) execute(ctx context.Context, args []string) error {
 	case err := <-done:
 		return err
 	case <-time.After(3 * time.Second):
+		c.screen.Reset() // The command is still at work on what its guards would read.
 		return ctx.Err()
 	}
 }
@@ -111,6 +112,8 @@ func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 		newVersion(c),
 	)
 	help.Install(root)
+	root.SetOut(c.out)
+	root.SetErr(c.Messages())
 	root.SetArgs(args[1:])
 	return root.ExecuteContext(ctx)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
-	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
@@ -72,7 +71,7 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	if err := c.anonymize(questions, len(urls), analysis); err != nil {
 		return err
 	}
-	answers, err := traffic.Follow(questions) // It has the guard check them.
+	answers, err := traffic.Follow(questions)
 	if err != nil {
 		return err
 	}
@@ -141,17 +140,16 @@ func (c *routeCommand) traffic(ctx context.Context, withLastGood bool) (*dump.Tr
 }
 
 func (c *routeCommand) printTable(cmd *cobra.Command) error {
-	traffic, analysis, err := c.traffic(cmd.Context(), false)
+	traffic, _, err := c.traffic(cmd.Context(), false)
 	if err != nil {
 		return err
 	}
 	namespace := cmd.Flag("namespace").Value.String()
 	table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(c.host, namespace)}
-	return view.Guarded(c.out, analysis, func(p *terminal.Printer) {
-		if c.format == "json" {
-			p.JSON(table)
-		} else {
-			table.Text(p)
-		}
-	})
+	if c.format == "json" {
+		c.out.JSON(table)
+	} else {
+		table.Text(c.out)
+	}
+	return nil
 }

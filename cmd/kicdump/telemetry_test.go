@@ -23,7 +23,7 @@ func dumpExampleWith(t *testing.T, args ...string) (stderr, path string, _ error
 	var messages bytes.Buffer
 	path = filepath.Join(t.TempDir(), "bundle.tar.gz")
 	args = append([]string{"kicdump", "dump", "-f", exampleFolder + "/manifests", "-o", path}, args...)
-	err := newCLI(io.Discard, &messages).execute(t.Context(), args)
+	err := newCLI(io.Discard, &messages, nil).execute(t.Context(), args)
 	return messages.String(), path, err
 }
 

@@ -93,11 +93,11 @@ func (c *translateCommand) printTrace(ctx context.Context, steps pipeline.Pipeli
 		return err
 	}
 	trace.Narrow(in.Pass)
-	_, analysis, err := in.translate(ctx, in.Pass, steps, c.showSecrets)
-	if err != nil {
+	if _, err := in.translate(ctx, in.Pass, steps, c.showSecrets); err != nil {
 		return err
 	}
-	return view.Guarded(c.out, analysis, trace.Print)
+	trace.Print(c.out)
+	return nil
 }
 
 func (c *translateCommand) printStage(ctx context.Context, steps pipeline.Pipeline) error {
@@ -105,18 +105,13 @@ func (c *translateCommand) printStage(ctx context.Context, steps pipeline.Pipeli
 	if err != nil {
 		return err
 	}
-	pass, analysis, err := in.translate(ctx, in.Pass, steps, c.showSecrets)
+	pass, err := in.translate(ctx, in.Pass, steps, c.showSecrets)
 	if err != nil {
 		return err
 	}
 	document, err := view.Stage(pass, c.target == "deck")
 	if err != nil {
 		return err
-	}
-	if analysis != nil { // YAML folds long lines, so the guard reads the JSON.
-		if err := analysis.Guard().Check("the output", document); err != nil {
-			return err
-		}
 	}
 	findings := pass.Findings()
 	carriesFindings := pass.Stage() == pipeline.State || pass.Stage() == pipeline.Model

@@ -50,7 +50,9 @@ func (m *Map) address(text string) string {
 	host, bits, isRange := strings.Cut(text, "/")
 	real, err := netip.ParseAddr(host)
 	var standIn string
-	if err != nil {
+	if respelt, isIPv6 := parseIPv6(host); err != nil && isIPv6 {
+		standIn = strings.ReplaceAll(m.scramble(respelt).String(), ":", colon().FindString(host))
+	} else if err != nil {
 		standIn = m.misspelt(host)
 	} else {
 		scrambled := m.scramble(real)
@@ -66,17 +68,32 @@ func (m *Map) address(text string) string {
 	return standIn
 }
 
-var number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
+var (
+	// number also matches an escaped dot, which has a digit in it.
+	number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%2[eE]|\d+`) })
+	colon  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(anyColon) })
+)
+
+func isEscape(text string) bool { return text[0] == '%' }
+
+// parseIPv6 takes any spelling of the colons.
+func parseIPv6(text string) (address netip.Addr, ok bool) {
+	address, err := netip.ParseAddr(colon().ReplaceAllString(text, ":"))
+	return address, err == nil && address.Is6()
+}
 
 // misspelt scrambles four numbers that are no address as they stand. One that is at fault stays.
 func (m *Map) misspelt(host string) string {
 	var real [4]byte
-	for i, text := range number().FindAllString(host, len(real)) {
+	for i, text := range slices.DeleteFunc(number().FindAllString(host, -1), isEscape) {
 		value, _ := strconv.ParseUint(text, 10, 8)
 		real[i] = byte(value)
 	}
 	scrambled, i := m.scramble(netip.AddrFrom4(real)).As4(), -1
 	return number().ReplaceAllStringFunc(host, func(text string) string {
+		if isEscape(text) {
+			return text
+		}
 		i++
 		if text != strconv.Itoa(int(real[i])) {
 			return text

@@ -172,7 +172,9 @@ func (m *Map) ReplaceAmong(text string, isProse func(word string) bool) string {
 
 // Reveal puts the real words and addresses back into a text.
 func (m *Map) Reveal(text string) string {
-	return Substitute(text, func(p Piece) string {
+	// An earlier release took an address that touches a word for a part of that word.
+	isKnown := func(address string) bool { return m.realAddresses[address] != "" }
+	return substitute(text, func(p Piece) string {
 		if p.IsAddress {
 			return m.realAddress(p.Text)
 		}
@@ -181,7 +183,7 @@ func (m *Map) Reveal(text string) string {
 			return inCaseOf(p.Text, e.real)
 		}
 		return p.Text
-	})
+	}, isKnown)
 }
 
 // IsReplaced reports whether a word or an address is a real one that no anonymous text has.
@@ -191,4 +193,11 @@ func (m *Map) IsReplaced(word string) bool {
 		return e.isReplaced() && t.byStandIn[word] == nil
 	}
 	return m.addresses[word] != "" && m.realAddresses[word] == ""
+}
+
+// IsStandIn reports whether each word of a text is one that this map has drawn, or one that stays.
+func (m *Map) IsStandIn(text string) bool {
+	is := true
+	eachWord(text, func(word, _ string) { is = is && (m.stays(word) || m.tableOf(word).byStandIn[word] != nil) })
+	return is
 }

@@ -203,3 +203,31 @@ func FuzzReplace(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAddressIsReplacedHoweverItIsSpelt(t *testing.T) {
+	for _, text := range []string{
+		"app198.51.100.77.nip.io", "ip198-51-100-77", "host_198_51_100_77", "node1-198-51-100-77", "198.51.100.77lb",
+		"http://198[.]51[.]100[.]77", `^198\\.51\\.100\\.77$`, `198(\.)51(\.)100(\.)77`, "/198%2E51%2E100%2E77",
+		`198\-51\-100\-77`, "v198.51.100.77", "2001-db8-51-100--77.sslip.io", "2001[:]db8[:]51[:]100[:][:]77",
+	} {
+		m := seeded(t, 1)
+		replaced := m.Replace(text)
+		for _, number := range []string{"51", "100", "77"} {
+			if regexp.MustCompile(`(^|\D)` + number + `($|[^[:xdigit:]])`).MatchString(replaced) {
+				t.Errorf("%s became %s, which has %s", text, replaced, number)
+			}
+		}
+		if revealed := m.Reveal(replaced); revealed != text {
+			t.Errorf("%s became %s, and is revealed as %s", text, replaced, revealed)
+		}
+	}
+}
+
+func TestVersionsDatesAndTimesAreNoAddresses(t *testing.T) {
+	m := seeded(t, 1)
+	for _, text := range []string{"v1.2.3.4", "1.2.3-4", "2026-12-25-01", "2026_12_25_01", "11:19:50", "v1_2_3"} {
+		if replaced := m.Replace(text); replaced != text {
+			t.Errorf("%s became %s", text, replaced)
+		}
+	}
+}

@@ -2,7 +2,6 @@ package alias
 
 import (
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
@@ -15,15 +14,23 @@ func atStart(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) })
 }
 
+// The ways to spell the signs of an address.
+const (
+	anyDot   = `\\{0,2}\.|\[\\?\.\]|\(\\?\.\)|%2[eE]`
+	anyColon = `[-_]|\[:\]|\\:|%3[aA]`
+)
+
 var (
 	// fixed is what stays: the stand-ins of redaction, the names that ACME goes by, and escapes.
 	fixed = atStart(`redacted-[a-z2-7]{10}|4edac7ed-[0-9a-f-]{27}|` +
 		`@example\.invalid|acme-challenge|cm-acme-http-solver|` +
 		`\\u[0-9a-f]{4}|\\[[:alpha:]\\]|%[0-7][[:xdigit:]]|\x1b\[[\d;]*m`)
-	// addressLike is an address or a range, valid or not, and also as a regular expression or a host spells it.
-	addressLike = atStart(`(?:\d{1,4}(?:\\?\.\d{1,4}){3}|\d{1,3}(?:-\d{1,3}){3}|` +
-		`[[:xdigit:]]{0,4}(?::[[:xdigit:]]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?)(?:/\d{1,3}\b)?`)
-	uuid = atStart(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	// addressLike is an address or a range, valid or not, and also as a regular expression or a name spells it.
+	addressLike = atStart(`(?:\d{1,4}(?:(?:` + anyDot + `)\d{1,4}){3}|\d{1,3}(?:(?:\\?-|\[-\])\d{1,3}){3}|` +
+		`\d{1,3}(?:_\d{1,3}){3}|[[:xdigit:]]{0,4}(?::[[:xdigit:]]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?)(?:/\d{1,3}\b)?`)
+	// respeltIPv6 is a public or a private IPv6 address with other signs for its colons.
+	respeltIPv6 = atStart(`(?i:[23][[:xdigit:]]{3}|f[cd][[:xdigit:]]{2}|fe80)(?:(?:` + anyColon + `)[[:xdigit:]]{0,4}){2,7}`)
+	uuid        = atStart(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	// escapedWord has letters that a path spells in percent signs.
 	escapedWord = atStart(`(?:[\pL\pM\pN]*%[89a-fA-F][[:xdigit:]])+[\pL\pM\pN]*`)
 )
@@ -38,9 +45,14 @@ type Piece struct {
 
 // Substitute returns a text with each word and address changed.
 func Substitute(text string, change func(Piece) string) string {
+	return substitute(text, change, func(string) bool { return true })
+}
+
+// substitute takes an address that touches a word out of it only if isWanted holds for that address.
+func substitute(text string, change func(Piece) string, isWanted func(address string) bool) string {
 	var out strings.Builder
 	for text != "" {
-		changed, size := substituteFirst(text, change)
+		changed, size := substituteFirst(text, change, isWanted)
 		out.WriteString(changed)
 		text = text[size:]
 	}
@@ -48,7 +60,7 @@ func Substitute(text string, change func(Piece) string) string {
 }
 
 // substituteFirst gives what the start of a text becomes, and how many bytes that stands for.
-func substituteFirst(text string, change func(Piece) string) (changed string, size int) {
+func substituteFirst(text string, change func(Piece) string, isWanted func(string) bool) (changed string, size int) {
 	word := text[:len(text)-len(strings.TrimLeftFunc(text, isInWord))]
 	after := text[len(word):]
 	// The sign after a word tells which patterns are worth a try.
@@ -58,10 +70,15 @@ func substituteFirst(text string, change func(Piece) string) (changed string, si
 			return stays, len(stays)
 		}
 	}
-	if len(word) <= 4 && isBefore(`.:-\`) {
-		address := addressLike().FindString(text)
-		if piece := (Piece{address, true, text[len(address):]}); isAddress(piece) {
-			return change(piece), len(address)
+	if isBefore(`.:-\_[(%`) {
+		start, address := addressIn(text, word)
+		rest := text[start+len(address):]
+		next, _ := utf8.DecodeRuneInString(rest)
+		if address != "" && (start == 0 && !isInWord(next) || isWanted(address)) {
+			if start > 0 {
+				changed = change(Piece{Text: word[:start], After: text[start:]})
+			}
+			return changed + change(Piece{address, true, rest}), start + len(address)
 		}
 	}
 	if len(word) == 8 && isBefore("-") {
@@ -103,14 +120,41 @@ func substituteEscaped(word string, change func(Piece) string) string {
 	return out.String()
 }
 
-// isAddress tells an address from what only starts like one, such as a time of day.
-func isAddress(p Piece) bool {
-	if next, _ := utf8.DecodeRuneInString(p.After); p.Text == "" || isInWord(next) {
-		return false
+// addressIn finds the address that starts with the first word of a text, or with the digits that end that word.
+func addressIn(text, word string) (start int, address string) {
+	if len(word) <= 4 {
+		if address = addressAt(text); address != "" {
+			return 0, address
+		}
 	}
-	host, _, _ := strings.Cut(p.Text, "/")
-	_, err := netip.ParseAddr(host)
-	return err == nil || !strings.Contains(host, ":")
+	start = len(strings.TrimRight(word, digits))
+	isVersion := strings.EqualFold(word[:start], "v") && len(word) <= len("v10")
+	if start == 0 || start == len(word) || isVersion {
+		return 0, ""
+	}
+	// In node1-198-51-100-77, the first number belongs to the word.
+	if later := strings.TrimLeftFunc(text[len(word):], isNoDigit); len(text)-len(later) <= len(word)+len(`[\.]`) {
+		if addressAt(later) != "" {
+			return 0, ""
+		}
+	}
+	return start, addressAt(text[start:])
+}
+
+func isNoDigit(r rune) bool { return r < '0' || r > '9' }
+
+// addressAt tells the address that a text starts with from what only starts like one, such as a time of day.
+func addressAt(text string) string {
+	for _, address := range []string{respeltIPv6().FindString(text), addressLike().FindString(text)} {
+		next, _ := utf8.DecodeRuneInString(text[len(address):])
+		host, _, _ := strings.Cut(address, "/")
+		_, isIPv6 := parseIPv6(host)
+		isIPv4 := !strings.Contains(host, ":") && addressLike().FindString(address) == address
+		if address != "" && (isIPv6 && !isInWord(next) || isIPv4 && !unicode.IsNumber(next)) {
+			return address
+		}
+	}
+	return ""
 }
 
 func isInWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }

@@ -10,7 +10,8 @@ import (
 )
 
 // Strings returns a copy of a value in which each string, and each key of a map, has been through change.
-// Bytes count as a string, unless they are JSON that can hold one. Unexported fields stay as they are.
+// Bytes count as a string, unless they are JSON that can hold one, or a [json.RawMessage].
+// Unexported fields stay as they are.
 // The strings are visited in a fixed order.
 func Strings[T any](value T, change func(string) string) T {
 	var changed T
@@ -27,6 +28,10 @@ func (change rewriter) copy(to, from reflect.Value) {
 	}
 	switch from.Kind() {
 	case reflect.String:
+		if from.Type() == reflect.TypeFor[json.Number]() {
+			to.Set(from)
+			return
+		}
 		to.SetString(change(from.String()))
 	case reflect.Pointer:
 		to.Set(change.copied(from.Elem()).Addr())
@@ -61,7 +66,7 @@ func (change rewriter) copied(from reflect.Value) reflect.Value {
 
 func (change rewriter) copySlice(to, from reflect.Value) {
 	if from.Type().Elem().Kind() == reflect.Uint8 {
-		to.SetBytes(change.bytes(from.Bytes()))
+		to.SetBytes(change.bytes(from.Bytes(), from.Type() == reflect.TypeFor[json.RawMessage]()))
 		return
 	}
 	to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
@@ -70,12 +75,14 @@ func (change rewriter) copySlice(to, from reflect.Value) {
 	}
 }
 
-func (change rewriter) bytes(text []byte) []byte {
-	if !json.Valid(text) || !bytes.ContainsAny(text, `{["`) {
+func (change rewriter) bytes(text []byte, isJSON bool) []byte {
+	if !json.Valid(text) || !isJSON && !bytes.ContainsAny(text, `{["`) {
 		return []byte(change(string(text)))
 	}
 	var value any
-	_ = json.Unmarshal(text, &value) // It is valid.
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // It is valid.
 	changed := Strings(value, change)
 	if reflect.DeepEqual(value, changed) {
 		return text

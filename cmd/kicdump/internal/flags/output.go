@@ -126,7 +126,7 @@ func (o *Output) Read(stdout *terminal.Printer, spare []string, warn func(string
 	case o.path == "-" && !o.armor && (stdout.IsTerminal() || o.LogLines > 0):
 		return output, errors.New("a bundle is binary; redirect stdout, or add a recipient and --armor")
 	case o.path == "-":
-		output.Writer = &log{out: stdout, limit: o.LogLines}
+		output.Writer = &log{out: stdout.Sealed(), limit: o.LogLines}
 	case o.path != "" || output.UploadURL != "":
 		output.Path = o.path
 	case len(output.Sealing.Recipients) > 0:

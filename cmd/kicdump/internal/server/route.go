@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/pipeline/router"
+	"github.com/kicdump/kicdump/redact"
 )
 
 // routeHandler answers as the route command does: for each url, with its method and header, or else with the routing
@@ -31,7 +33,7 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 		if len(questions) == 0 {
 			rows := traffic.Table(query.Get("host"), query.Get("namespace"))
 			table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: rows}
-			send(w, query.Get("format"), table, table.Text)
+			send(w, query.Get("format"), screenOf(result, nil), table, table.Text)
 			return
 		}
 		answers, err := traffic.Follow(questions)
@@ -40,7 +42,7 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 			return
 		}
 		list := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers}
-		send(w, query.Get("format"), list, list.Text)
+		send(w, query.Get("format"), screenOf(result, answers), list, list.Text)
 	}
 }
 
@@ -58,14 +60,32 @@ func questionsIn(query url.Values) (questions []dump.Question, _ error) {
 	return questions, nil
 }
 
-func send(w http.ResponseWriter, format string, value any, asText func(*terminal.Printer)) {
+// screenOf spares what answers repeat of their requests. To hide a secret that was guessed would be to confirm it.
+func screenOf(result *dump.Result, answers []*dump.Answer) *redact.Screen {
+	var echoes []any
+	for _, a := range answers {
+		echoes = append(echoes, a.Method, a.URL, a.Headers, a.Fate, a.LastGood)
+	}
+	var echoed strings.Builder
+	terminal.New(&echoed).JSON(echoes)
+	screen := &redact.Screen{Spare: func(text string) bool {
+		var quoted strings.Builder
+		terminal.New(&quoted).JSON(text)
+		inJSON := strings.TrimSuffix(strings.TrimPrefix(quoted.String(), `"`), "\"\n")
+		return strings.Contains(echoed.String(), text) || strings.Contains(echoed.String(), inJSON)
+	}}
+	screen.Add(result.Analysis.Guard())
+	return screen
+}
+
+func send(w http.ResponseWriter, format string, screen *redact.Screen, value any, asText func(*terminal.Printer)) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	if format == "text" {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		asText(terminal.New(w))
+		asText(terminal.Guarded(w, screen))
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	terminal.New(w).JSON(value)
+	terminal.Guarded(w, screen).JSON(value)
 }

@@ -34,3 +34,16 @@ func (h lineHandler) Handle(_ context.Context, record slog.Record) error {
 	h.out.Line(levelStyles[record.Level], "kicdump: %s", text)
 	return nil
 }
+
+// A keyHider hides what looks like a key in errors and warnings, which may come before any secret is known.
+type keyHider struct {
+	slog.Handler
+	out *terminal.Printer
+}
+
+func (h keyHider) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level >= slog.LevelWarn {
+		record.Message = h.out.HideKeys(record.Message)
+	}
+	return h.Handler.Handle(ctx, record)
+}

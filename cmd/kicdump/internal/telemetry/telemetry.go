@@ -60,10 +60,11 @@ func (r *Run) Log() *slog.Logger {
 	if r.verbose {
 		level = slog.LevelDebug
 	}
+	var handler slog.Handler = lineHandler{r.messages, level}
 	if r.LogsJSON() {
-		return slog.New(slog.NewJSONHandler(r.messages, &slog.HandlerOptions{Level: level}))
+		handler = slog.NewJSONHandler(r.messages, &slog.HandlerOptions{Level: level})
 	}
-	return slog.New(lineHandler{r.messages, level})
+	return slog.New(keyHider{handler, r.messages})
 }
 
 // Warn logs a fault that the run goes on in spite of.

@@ -10,22 +10,18 @@ import (
 
 // Document prints JSON in the format "yaml" or "json".
 func (p *Printer) Document(content []byte, format string) error {
-	convert := indent
+	content = p.screen.Hide(content) // YAML folds long lines, so the screen reads the JSON.
 	if format == "yaml" {
-		convert = toYAML
-	}
-	converted, err := convert(content)
-	if err != nil {
+		converted, err := toYAML(content)
+		p.emitData(converted)
 		return err
 	}
-	p.Data(converted)
-	return nil
-}
-
-func indent(content []byte) ([]byte, error) {
 	var indented bytes.Buffer
-	err := json.Indent(&indented, content, "", "  ")
-	return indented.Bytes(), err
+	if err := json.Indent(&indented, content, "", "  "); err != nil {
+		return err
+	}
+	p.emit([]byte(Harmless(indented.String(), "\n\t")))
+	return nil
 }
 
 // toYAML does not hand the text to yaml.JSONToYAML, which reads it as YAML, where not every JSON string is allowed.

@@ -1,4 +1,5 @@
-// Package terminal writes for people. Text from the input cannot steer the terminal through it.
+// Package terminal writes for people. It is the one way out for text: no secret that a guard knows gets through it, and
+// text from the input cannot steer a terminal or a CI runner.
 package terminal
 
 import (
@@ -12,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/kicdump/kicdump/redact"
 )
 
 // A Style is the parameters of an ANSI colour sequence.
@@ -33,24 +36,22 @@ const (
 // A Printer writes to one stream, and keeps its first failure.
 type Printer struct {
 	w          io.Writer
+	screen     *redact.Screen
 	isTerminal bool
 	colour     bool
 	hasStatus  bool
 	err        error
 }
 
-// New returns a printer, which uses colour if it writes to a terminal that wants it.
-func New(w io.Writer) *Printer {
+// New returns a printer that knows no secret, for text that a guarded one is to print.
+func New(w io.Writer) *Printer { return Guarded(w, &redact.Screen{}) }
+
+// Guarded returns a printer that hides what a screen does. It uses colour if it writes to a terminal that wants it.
+func Guarded(w io.Writer, screen *redact.Screen) *Printer {
 	file, isFile := w.(*os.File)
 	isTerminal := isFile && term.IsTerminal(int(file.Fd()))
 	wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return &Printer{w: w, isTerminal: isTerminal, colour: isTerminal && wantsColour}
-}
-
-// Buffered returns a printer like this one, and the text that it has printed.
-func (p *Printer) Buffered() (*Printer, *bytes.Buffer) {
-	var text bytes.Buffer
-	return &Printer{w: &text, isTerminal: p.isTerminal, colour: p.colour}, &text
+	return &Printer{w: w, screen: screen, isTerminal: isTerminal, colour: isTerminal && wantsColour}
 }
 
 // IsTerminal reports whether a person sees the output as it is written.
@@ -59,17 +60,31 @@ func (p *Printer) IsTerminal() bool { return p.isTerminal }
 // Err is the first failure to write.
 func (p *Printer) Err() error { return p.err }
 
-// Write passes bytes on as they are.
-func (p *Printer) Write(data []byte) (int, error) {
-	p.Raw(data)
-	if p.err != nil {
-		return 0, p.err
-	}
-	return len(data), nil
+// HideKeys hides what looks like a key in an error or a warning.
+func (p *Printer) HideKeys(message string) string { return p.screen.HideKeys(message) }
+
+// Write prints text that has its own line breaks.
+func (p *Printer) Write(text []byte) (int, error) {
+	p.Text(string(text))
+	return len(text), p.err
 }
 
-// Raw is Write for a caller that leaves a failure to [Printer.Err].
-func (p *Printer) Raw(data []byte) {
+// Text is Write for a caller that leaves a failure to [Printer.Err].
+func (p *Printer) Text(text string) { p.emit([]byte(Harmless(p.hide(text), "\n\t"))) }
+
+// Sealed returns a writer for a bundle, whose files have passed the guard, or for an encrypted name map.
+func (p *Printer) Sealed() io.Writer { return sealed{p} }
+
+type sealed struct{ *Printer }
+
+func (s sealed) Write(data []byte) (int, error) {
+	s.emit(data)
+	return len(data), s.err
+}
+
+func (p *Printer) hide(text string) string { return string(p.screen.Hide([]byte(text))) }
+
+func (p *Printer) emit(data []byte) {
 	p.ClearStatus()
 	if p.err != nil {
 		return
@@ -82,7 +97,7 @@ func (p *Printer) Raw(data []byte) {
 // Status shows a line on a terminal, until the next thing is printed.
 func (p *Printer) Status(format string, args ...any) {
 	if p.isTerminal {
-		p.Raw([]byte(Harmless(fmt.Sprintf(format, args...), "")))
+		p.emit([]byte(Harmless(p.hide(fmt.Sprintf(format, args...)), "")))
 		p.hasStatus = true
 	}
 }
@@ -91,37 +106,44 @@ func (p *Printer) Status(format string, args ...any) {
 func (p *Printer) ClearStatus() {
 	if p.hasStatus {
 		p.hasStatus = false
-		p.Raw([]byte("\r\x1b[K"))
+		p.emit([]byte("\r\x1b[K"))
 	}
 }
 
 // Line prints one line, whatever its arguments hold.
 func (p *Printer) Line(style Style, format string, args ...any) {
-	text := Harmless(fmt.Sprintf(format, args...), "")
+	text := withoutCommand(Harmless(p.hide(fmt.Sprintf(format, args...)), ""))
 	if p.colour && style != Plain && text != "" {
 		text = "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 	}
-	p.Raw([]byte(text + "\n"))
+	p.emit([]byte(text + "\n"))
+}
+
+// Command prints a line that is meant for a CI runner.
+func (p *Printer) Command(format string, args ...any) {
+	p.emit([]byte(Harmless(p.hide(fmt.Sprintf(format, args...)), "") + "\n"))
 }
 
 // Blank prints an empty line.
-func (p *Printer) Blank() { p.Raw([]byte("\n")) }
+func (p *Printer) Blank() { p.emit([]byte("\n")) }
 
 // Block prints text that may have several lines, all indented, the first behind a label.
 func (p *Printer) Block(style Style, label, text string) {
 	indent := strings.Repeat(" ", len(label)+2)
-	for line := range strings.SplitSeq(text, "\n") {
+	for line := range strings.SplitSeq(p.hide(text), "\n") {
 		p.Line(style, "%s%s", label, line)
 		label = indent
 	}
 }
 
-// Data prints JSON or YAML, in which an escape means the same as the character.
-func (p *Printer) Data(content []byte) {
+// Data prints YAML or the user's own text. Only a terminal gets escapes, which could change what that means.
+func (p *Printer) Data(content []byte) { p.emitData(p.screen.Hide(content)) }
+
+func (p *Printer) emitData(content []byte) {
 	if p.isTerminal {
 		content = []byte(Harmless(string(content), "\n\t"))
 	}
-	p.Raw(content)
+	p.emit(content)
 }
 
 // JSON prints a value as indented JSON.
@@ -133,5 +155,5 @@ func (p *Printer) JSON(value any) {
 	if err := encoder.Encode(value); err != nil {
 		p.err = cmp.Or(p.err, err)
 	}
-	p.Data(out.Bytes())
+	p.Text(out.String())
 }

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -26,6 +27,20 @@ func Harmless(text, allowed string) string {
 
 func isHarmful(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// runnerCommand is what GitHub Actions and Azure Pipelines would act on in a log.
+var runnerCommand = regexp.MustCompile(`^\s*::[a-zA-Z-]+(\s.*)?::|##(vso)?\[`)
+
+// withoutCommand escapes the first sign of a command to a CI runner, which a file's name could put in a line.
+func withoutCommand(line string) string {
+	if !strings.Contains(line, "::") && !strings.Contains(line, "##") {
+		return line
+	}
+	return runnerCommand.ReplaceAllStringFunc(line, func(command string) string {
+		at := strings.IndexAny(command, ":#")
+		return fmt.Sprintf(`%s\u%04x%s`, command[:at], command[at], command[at+1:])
+	})
 }
 
 // Count reads "1 route" or "2 routes".

@@ -95,20 +95,13 @@ func printManifest(p *terminal.Printer, m dump.Manifest) {
 }
 
 // Kept lists each distinct text that redaction has left in once, with the first place that has it.
-func Kept(p *terminal.Printer, analysis *dump.Analysis) error {
-	return Guarded(p, analysis, func(p *terminal.Printer) { printKept(p, analysis.Kept()) })
-}
-
-func printKept(p *terminal.Printer, texts []redact.KeptText) {
+func Kept(p *terminal.Printer, texts []redact.KeptText) {
 	places := map[string][]string{}
 	for _, text := range texts {
 		places[text.Value] = append(places[text.Value], text.Place)
 	}
 	for _, value := range slices.Sorted(maps.Keys(places)) {
 		p.Line(terminal.Plain, "%-40q %s", value, terminal.Some(places[value], 1))
-		for _, token := range (redact.KeptText{Value: value}).Tokens() {
-			p.Line(terminal.Yellow, "  %q looks like a token", token)
-		}
 	}
 	p.Line(terminal.Bold, "%s of free text, besides names, hosts and addresses.", terminal.Count(len(places), "piece"))
 	p.Line(terminal.Plain, "Take one out with --redact text:TEXT, path:/hooks/*, host:HOST, namespace:NAME or "+

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
@@ -29,9 +28,7 @@ type Check struct {
 
 // An Environment is objects that were judged together.
 type Environment struct {
-	Pass *pipeline.Pass
-	// Analysis guards the pass. It is nil if secrets are shown.
-	Analysis *dump.Analysis
+	Pass     *pipeline.Pass
 	Findings []pipeline.Finding
 	Ignored  []flags.Ignored
 	// Change is set if there are earlier findings, and Diff if the format shows one.
@@ -122,25 +119,13 @@ func (c Check) failing() []marked {
 // Fails reports whether the exit code is 1.
 func (c Check) Fails() bool { return len(c.failing()) > 0 }
 
-// Print prints the check in a format, unless a guard finds a secret in it.
-func (c Check) Print(p *terminal.Printer, format string) error {
+// Print prints the check in a format.
+func (c Check) Print(p *terminal.Printer, format string) {
 	render := map[string]func(Check, *terminal.Printer){
 		"text": Check.text, "json": Check.json, "sarif": Check.sarif,
 		"markdown": Check.markdown, "github": Check.github,
 	}[format]
-	if len(c.Environments) == 1 {
-		return Guarded(p, c.Environments[0].Analysis, func(p *terminal.Printer) { render(c, p) })
-	}
-	// A guard knows what its own environment keeps, so each sees only that.
-	for _, e := range c.Environments {
-		alone := c
-		alone.Environments = []*Environment{e}
-		if err := alone.Print(terminal.New(io.Discard), format); err != nil {
-			return err
-		}
-	}
 	render(c, p)
-	return p.Err()
 }
 
 type namedVerdict struct {

@@ -109,5 +109,5 @@ func DiffAsMarkdown(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Fi
 		p.Blank()
 		p.Line(terminal.Plain, "The first %d changes are shown.", most)
 	}
-	p.Raw(fmt.Appendf(nil, "\n%sdiff\n%s%s\n", fence, body.Bytes(), fence))
+	p.Text(fmt.Sprintf("\n%sdiff\n%s%s\n", fence, body.Bytes(), fence))
 }

@@ -16,17 +16,17 @@ import (
 // Explain follows the objects, the entities or the host that a subject names.
 func Explain(p *terminal.Printer, analysis *dump.Analysis, subject string) error {
 	e := explainer{analysis.Redacted, explain.New(analysis.Redacted)}
+	subject = analysis.Shown(subject)
 	if strings.Contains(subject, "/") {
 		refs, err := e.findObjects(subject)
 		if err != nil {
 			return err
 		}
-		return Guarded(p, analysis, func(p *terminal.Printer) {
-			e.printRefusal(p)
-			for _, ref := range refs {
-				printObject(p, e.index.Object(ref))
-			}
-		})
+		e.printRefusal(p)
+		for _, ref := range refs {
+			printObject(p, e.index.Object(ref))
+		}
+		return nil
 	}
 	entities := e.findEntities(subject)
 	// A host's SNI is an entity of that name too, but the host says more.
@@ -39,12 +39,11 @@ func Explain(p *terminal.Printer, analysis *dump.Analysis, subject string) error
 	if len(entities) == 0 {
 		return e.noEntity(subject)
 	}
-	return Guarded(p, analysis, func(p *terminal.Printer) {
-		e.printRefusal(p)
-		for _, entity := range entities {
-			e.printEntity(p, entity)
-		}
-	})
+	e.printRefusal(p)
+	for _, entity := range entities {
+		e.printEntity(p, entity)
+	}
+	return nil
 }
 
 // An explainer tells the way of objects through the stages of a redacted pass.
@@ -142,19 +141,18 @@ func (e explainer) explainHost(p *terminal.Printer, analysis *dump.Analysis, hos
 	if err != nil {
 		return err
 	}
-	return Guarded(p, analysis, func(p *terminal.Printer) {
-		p.Line(terminal.Bold, "%s", host)
-		p.Line(terminal.Plain, "  Its certificate is %s.", e.index.Certificate(host))
-		for _, ref := range refs {
-			if !e.index.Standing(ref).Held {
-				source := e.pass.Sources[ref]
-				p.Line(terminal.Red, "  %s is for it too, but the controller does not hold that.",
-					located(ref, source.File, source.Line))
-			}
+	p.Line(terminal.Bold, "%s", host)
+	p.Line(terminal.Plain, "  Its certificate is %s.", e.index.Certificate(host))
+	for _, ref := range refs {
+		if !e.index.Standing(ref).Held {
+			source := e.pass.Sources[ref]
+			p.Line(terminal.Red, "  %s is for it too, but the controller does not hold that.",
+				located(ref, source.File, source.Line))
 		}
-		p.Blank()
-		RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(host, "")}.Text(p)
-		p.Blank()
-		printFindings(p, mark(e.findingsOn(refs), ""), true)
-	})
+	}
+	p.Blank()
+	RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(host, "")}.Text(p)
+	p.Blank()
+	printFindings(p, mark(e.findingsOn(refs), ""), true)
+	return nil
 }

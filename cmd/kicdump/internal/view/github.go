@@ -24,12 +24,12 @@ func (c Check) github(p *terminal.Printer) {
 		if f.File != "" {
 			properties = fmt.Sprintf("file=%s,line=%d,%s", escapeProperty(inRepository(f.File)), f.Line, properties)
 		}
-		p.Line(terminal.Plain, "::%s %s::%s", level, properties, escapeData(f.Message+"\n"+f.Hint+inEnvironments(f)))
+		p.Command("::%s %s::%s", level, properties, escapeData(f.Message+"\n"+f.Hint+inEnvironments(f)))
 	}
 
 	var verdicts strings.Builder
 	c.printVerdicts(terminal.New(&verdicts))
-	p.Line(terminal.Plain, "::notice title=kicdump::%s", escapeData(strings.TrimSpace(verdicts.String())))
+	p.Command("::notice title=kicdump::%s", escapeData(strings.TrimSpace(verdicts.String())))
 }
 
 func inEnvironments(f marked) string {

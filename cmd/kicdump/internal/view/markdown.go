@@ -24,7 +24,7 @@ func (c Check) markdown(p *terminal.Printer) {
 			break
 		}
 	}
-	p.Raw([]byte(comment))
+	p.Text(comment)
 }
 
 // comment lists at most so many things of each sort.

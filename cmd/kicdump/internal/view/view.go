@@ -3,7 +3,6 @@ package view
 
 import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
-	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -12,19 +11,6 @@ var severityStyles = map[pipeline.Severity]terminal.Style{
 	pipeline.Dropped:  terminal.BoldMagenta,
 	pipeline.Warning:  terminal.BoldYellow,
 	pipeline.Info:     terminal.Bold,
-}
-
-// Guarded prints what render does, unless the guard finds a secret in it. With no analysis there is no guard.
-func Guarded(p *terminal.Printer, analysis *dump.Analysis, render func(*terminal.Printer)) error {
-	buffer, text := p.Buffered()
-	render(buffer)
-	if analysis != nil {
-		if err := analysis.Guard().Check("the output", text.Bytes()); err != nil {
-			return err
-		}
-	}
-	p.Raw(text.Bytes())
-	return buffer.Err()
 }
 
 // where returns the items that pass a test.
