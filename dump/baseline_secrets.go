@@ -13,7 +13,9 @@ func (a *Analysis) learnObjects(baseline *Baseline) error {
 	if baseline.pass == nil || baseline.redacted {
 		return nil
 	}
-	a.redactor.Learn(baseline.pass)
+	if err := a.redactor.Learn(baseline.pass); err != nil {
+		return err
+	}
 	return a.mend(context.Background())
 }
 

@@ -53,6 +53,10 @@ var unrecordedCodes = map[string]struct {
 		routeWithPlugin("cors", "{}"),
 		func(p *pipeline.Pass) { p.Settings.KongPlugins = []string{"acl"} },
 	},
+	"regex-too-slow": {
+		backtrackingRoutes,
+		func(p *pipeline.Pass) { p.Settings.RouterFlavor = "traditional" },
+	},
 	"not-read":          {anIngress, forbidServices},
 	"reference-unknown": {anIngress, forbidServices},
 	"secret-exposed": {
@@ -61,6 +65,24 @@ var unrecordedCodes = map[string]struct {
 	// The real body takes the config over the limit, and its placeholder does not.
 	"redaction-differs": {manifests: routeWithPlugin("request-termination", "{body: "+strings.Repeat("x", 9<<20)+"}")},
 }
+
+const backtrackingRoutes = aService + `
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: slow}
+spec:
+  ingressClassName: kong
+  rules:
+  - http:
+      paths:
+      - path: /~/(?=a)(a*)*(a+)+b$
+        pathType: ImplementationSpecific
+        backend: {service: {name: a, port: {number: 80}}}
+      - path: /aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
+        pathType: Prefix
+        backend: {service: {name: a, port: {number: 81}}}
+`
 
 func forbidServices(p *pipeline.Pass) {
 	p.Gaps = []pipeline.Gap{{Kind: "Service", Reason: pipeline.Forbidden}}

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,8 +67,8 @@ type Loaded struct {
 	Bundle *Bundle
 
 	input Input
-	// files are those that the input came from.
-	files []string
+	// files are those that have been named or read, also for the last good config.
+	files *[]string
 	// cluster is set if the input is one, and installation if it has a controller.
 	cluster      *read.Cluster
 	installation *live.Installation
@@ -116,6 +117,13 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 	if input.Reader.Warn == nil {
 		input.Reader.Warn = hooks.Warn
 	}
+	files, opened := input.namedFiles(), input.Reader.Opened
+	input.Reader.Opened = func(path string) {
+		files = append(files, path)
+		if opened != nil {
+			opened(path)
+		}
+	}
 	shownAs := input.LastGood
 	if len(input.Paths) > 0 {
 		shownAs = input.Paths[0]
@@ -126,12 +134,11 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 		}
 		return readSaved(input.Reader, input.LastGood, shownAs)
 	}
-	return &Loaded{input: input, saved: sync.OnceValues(readOnce)}, input.check()
+	return &Loaded{input: input, files: &files, saved: sync.OnceValues(readOnce)}, input.check()
 }
 
 // finish takes a pass that has been read to what was asked for.
 func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, all []*pipeline.Filter, hooks Hooks) error {
-	l.files = l.input.filesOf(l.Pass, overlay)
 	if err := l.learnSettings(ctx); err != nil {
 		return err
 	}
@@ -205,24 +212,19 @@ func (l *Loaded) unpack() ([]read.File, error) {
 	return files, err
 }
 
-// filesOf lists the files that were named, those that gave objects, and those of a bundle that is the baseline.
-func (in Input) filesOf(passes ...*pipeline.Pass) []string {
-	files := map[string]bool{}
-	for _, path := range slices.Concat(in.Paths, in.Overlays, in.lastGoodFiles()) {
-		files[path] = true
-	}
+// namedFiles lists the files that are named, the schemas, and the files of a bundle that is the baseline.
+func (in Input) namedFiles() []string {
+	files := slices.Concat(in.Paths, in.Overlays, in.lastGoodFiles())
 	for _, patch := range in.Patches {
-		files[patch.Source.File] = true
+		files = append(files, patch.Source.File)
 	}
-	for _, pass := range passes {
-		if pass == nil {
-			continue
-		}
-		for _, source := range pass.Sources {
-			files[source.File] = true
+	for _, folder := range in.Schemas {
+		schemas, _ := fs.Glob(os.DirFS(folder), "*/*.json") // The pattern is valid.
+		for _, name := range schemas {
+			files = append(files, filepath.Join(folder, name))
 		}
 	}
-	return slices.Sorted(maps.Keys(files))
+	return files
 }
 
 // learnSettings settles what translation depends on. Those that were given win, then the input's own or the

@@ -8,9 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"filippo.io/age"
 	"filippo.io/age/armor"
@@ -21,7 +22,8 @@ import (
 
 // NameMap says where the name map of an anonymous bundle goes. With the zero value, it stays in memory.
 type NameMap struct {
-	// Path is a file, which gets mode 0600. One that is there must be a name map.
+	// Path is a file, which gets mode 0600. One that is there must be a name map, and is extended.
+	// Runs with one path take turns.
 	Path string
 	// Log gets it as lines that [ReadNames] finds among others. That takes recipients.
 	Log io.Writer
@@ -34,6 +36,8 @@ const nameMapMark = "name-map: "
 
 // ErrNoNameMap is what [ReadNames] wraps for a file that is absent or empty.
 var ErrNoNameMap = errors.New("there is no name map")
+
+var errSealedNames = errors.New("the name map is encrypted or cut short; give its key with -i")
 
 // ReadNames reads a name map from a file, or from a log that has one. The identities open one that is encrypted.
 func ReadNames(path string, identities ...age.Identity) (*redact.Names, error) {
@@ -51,7 +55,7 @@ func ReadNames(path string, identities ...age.Identity) (*redact.Names, error) {
 	content := []byte(text)
 	if strings.HasPrefix(text, armor.Header) {
 		if content, err = decrypt(text, identities); err != nil {
-			return nil, fmt.Errorf("%s: the name map is encrypted or cut short; give its key with -i", path)
+			return nil, fmt.Errorf("%s: %w", path, errSealedNames)
 		}
 	}
 	names, err := redact.ParseNames(content)
@@ -110,20 +114,20 @@ func (m NameMap) check(bundle Output) error {
 	return nil
 }
 
-// isWithin reports whether a path is another, or lies below it.
-func isWithin(path, other string) bool {
-	resolve := func(path string) string {
-		path, _ = filepath.Abs(path)
-		if linked, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-			path = filepath.Join(linked, filepath.Base(path))
-		}
-		if linked, err := filepath.EvalSymlinks(path); err == nil {
-			return linked
-		}
-		return path
+// open waits until no other run has the file, and brings names up to what that has now. The caller must unlock it.
+func (m NameMap) open(names *redact.Names, identities []age.Identity) (unlock func(), _ error) {
+	if names == nil || m.Path == "" {
+		return func() {}, nil
 	}
-	below, err := filepath.Rel(resolve(other), resolve(path))
-	return err == nil && filepath.IsLocal(below)
+	unlock = sync.OnceFunc(lock(hidden(resolve(m.Path), "run")))
+	stored, err := ReadNames(m.Path, identities...)
+	switch {
+	case errors.Is(err, ErrNoNameMap), errors.Is(err, errSealedNames) && !names.IsEmpty():
+		return unlock, nil // The caller has read one that is encrypted, with a key of its own.
+	case err == nil && !names.CatchUp(stored):
+		err = fmt.Errorf("%s: it is another name map, whose names would be lost; give --name-map another path", m.Path)
+	}
+	return unlock, err
 }
 
 // ship comes before the bundle's, which nobody could read without the map.
@@ -131,7 +135,11 @@ func (m NameMap) ship(ctx context.Context, names *redact.Names, shipped func(str
 	if names == nil {
 		return nil
 	}
-	content, err := Sealing{Recipients: m.Recipients, Armor: len(m.Recipients) > 0}.seal(pretty(names))
+	recipients := slices.Clone(m.Recipients)
+	if len(recipients) > 0 {
+		recipients[0] = marking{recipients[0]}
+	}
+	content, err := Sealing{Recipients: recipients, Armor: len(m.Recipients) > 0}.seal(pretty(names))
 	if err != nil {
 		return err
 	}
@@ -149,6 +157,24 @@ func (m NameMap) ship(ctx context.Context, names *redact.Names, shipped func(str
 		_, err = m.Log.Write(marked.Bytes())
 	}
 	return err
+}
+
+// nameMapStanza tells an encrypted name map from an encrypted bundle, so that no bundle replaces it.
+const nameMapStanza = "kicdump-name-map"
+
+// marking adds that stanza to a recipient's own. age passes over a stanza that it does not know.
+type marking struct{ age.Recipient }
+
+func (m marking) WrapWithLabels(fileKey []byte) (stanzas []*age.Stanza, labels []string, err error) {
+	if labelled, ok := m.Recipient.(age.RecipientWithLabels); ok {
+		stanzas, labels, err = labelled.WrapWithLabels(fileKey)
+	} else {
+		stanzas, err = m.Wrap(fileKey)
+	}
+	if len(stanzas) > 0 && stanzas[0].Type != "scrypt" { // A passphrase must stand alone.
+		stanzas = append(stanzas, &age.Stanza{Type: nameMapStanza})
+	}
+	return stanzas, labels, err
 }
 
 func (s Sealing) seal(content []byte) ([]byte, error) {

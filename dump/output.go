@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -28,7 +27,8 @@ type Output struct {
 	Unencrypted bool
 	// NameMap is for a job whose redaction has Names.
 	NameMap NameMap
-	// Spare names files, such as keys, that the bundle must not replace. Those of the input are always spared.
+	// Spare names files, such as other outputs, that the bundle must not replace. Those of the input, private keys and
+	// name maps are always spared.
 	Spare []string
 }
 
@@ -52,29 +52,6 @@ func (o Output) check() error {
 		return cmp.Or(checkUpload(o.UploadURL, o.UploadHeader), o.Sealing.Check())
 	}
 	return o.Sealing.Check()
-}
-
-// checkSpares refuses to write over an input, under whatever name or link.
-func (o Output) checkSpares(inputs []string) error {
-	for _, target := range o.targets() {
-		replaced, err := os.Stat(target)
-		if err != nil || !replaced.Mode().IsRegular() {
-			continue
-		}
-		for _, path := range slices.Concat(inputs, o.Spare) {
-			if spared, err := os.Stat(path); err == nil && os.SameFile(replaced, spared) {
-				return fmt.Errorf("the bundle would replace %s, which this run reads; give -o another path", path)
-			}
-		}
-	}
-	return nil
-}
-
-func (o Output) targets() []string {
-	if o.isFolder() {
-		return bundleFilesIn(o.Path)
-	}
-	return []string{o.Path}
 }
 
 func bundleFilesIn(folder string) []string {

@@ -82,12 +82,11 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := job.Output.checkSpares(input.files); err != nil {
-		return nil, err
-	}
-
 	lastGood, err := input.LastGood(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := job.Output.checkSpares(*input.files); err != nil {
 		return nil, err
 	}
 	noDiff := input.whyNoDiff(lastGood, hooks)
@@ -96,6 +95,11 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 
+	unlockNames, err := job.Output.NameMap.open(job.Redaction.Names, job.Input.Reader.Identities)
+	defer unlockNames()
+	if err != nil {
+		return nil, err
+	}
 	analysis, err := Analyze(ctx, input.Pass, Options{
 		Pipeline:  pipeline.Pipeline{Filters: job.Filters, After: hooks.Filtered},
 		Redaction: job.Redaction,
@@ -123,6 +127,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err := job.Output.NameMap.ship(ctx, job.Redaction.Names, hooks.Shipped); err != nil {
 		return result, err
 	}
+	unlockNames()
 	return result, job.Output.ship(ctx, bundle, hooks.Shipped)
 }
 

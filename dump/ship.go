@@ -20,9 +20,8 @@ func hidden(path, purpose string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+purpose)
 }
 
-// lock waits until no other run writes a path. Where the file system has no locks, the bundle still has to come out.
-func lock(path string) (unlock func()) {
-	name := hidden(path, "lock")
+// lock waits until no other run holds a lock file. Where the file system has no locks, the bundle still has to come out.
+func lock(name string) (unlock func()) {
 	for {
 		file, err := lockedfile.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
@@ -59,7 +58,7 @@ func WriteFile(ctx context.Context, path string, content []byte) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved // A rename would replace the link, which may be /dev/stdout.
 	}
-	defer lock(target)()
+	defer lock(hidden(target, "lock"))()
 
 	partial := hidden(target, "partial")
 	defer os.Remove(partial)
@@ -95,7 +94,7 @@ func (b *Bundle) WriteFolder(ctx context.Context, folder string) error {
 	case !errors.Is(err, fs.ErrExist):
 		return cannotWrite(folder, err)
 	}
-	defer lock(filepath.Join(folder, manifestFile))()
+	defer lock(hidden(filepath.Join(folder, manifestFile), "lock"))()
 
 	if err := checkReplaceable(folder); err != nil {
 		return err

@@ -70,7 +70,7 @@ type findingKey struct {
 // Report records a finding, once however often it is reported. The zero place is for one about no object.
 // The message must not quote what may be a secret.
 func (p *Pass) Report(code *Code, at object.Place, format string, args ...any) *Finding {
-	key := findingKey{code.Name, fmt.Sprintf(format, args...), at}
+	key := findingKey{code.Name, sentence(format, args...), at}
 	if known := p.reported[key]; known != nil {
 		return known
 	}
@@ -87,6 +87,15 @@ func (p *Pass) Report(code *Code, at object.Place, format string, args ...any) *
 	return f
 }
 
+// sentence has several lines only if its format does. A line break in a name must not start a line of the output.
+func sentence(format string, args ...any) string {
+	text := fmt.Sprintf(format, args...)
+	if strings.Contains(format, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\n", `\n`)
+}
+
 // Involve names more objects that take part.
 func (f *Finding) Involve(refs ...object.Ref) *Finding {
 	for _, ref := range refs {
@@ -99,7 +108,7 @@ func (f *Finding) Involve(refs ...object.Ref) *Finding {
 
 // Suggest replaces the hint.
 func (f *Finding) Suggest(format string, args ...any) *Finding {
-	f.Hint = fmt.Sprintf(format, args...)
+	f.Hint = sentence(format, args...)
 	return f
 }
 

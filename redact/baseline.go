@@ -9,7 +9,10 @@ import (
 
 // Learn tells the redactor of the objects that a baseline was made from. Their Secrets are then as secret as the
 // input's, on both sides. Call [Redactor.Pass] first, and ask [Redactor.Stale] afterwards.
-func (r *Redactor) Learn(baseline *pipeline.Pass) {
+func (r *Redactor) Learn(baseline *pipeline.Pass) error {
+	if err := baseline.CheckPluginLimits(); err != nil {
+		return err
+	}
 	own, _ := New(Options{Keep: r.redacted.Kept, Redact: r.options.Redact}) // The patterns have been compiled before.
 	own.schemas, own.now, own.isAnonymous = r.schemas, r.now, IsAnonymous(baseline.Findings())
 	own.objects(cmp.Or(baseline.State, baseline.Objects), baseline.Settings)
@@ -28,4 +31,5 @@ func (r *Redactor) Learn(baseline *pipeline.Pass) {
 		r.name(text.Value)
 	}
 	r.names = slices.Concat(r.names, own.names)
+	return nil
 }

@@ -83,3 +83,15 @@ func (n *Names) query(real string) string {
 	}
 	return strings.Join(parameters, "&")
 }
+
+// IsEmpty reports whether the map has no stand-in yet.
+func (n *Names) IsEmpty() bool { return n.aliases.IsEmpty() }
+
+// CatchUp makes the map one that has all the names of a stored one too. It reports false if the two have gone
+// separate ways, so that to store this one would lose names.
+func (n *Names) CatchUp(stored *Names) bool {
+	if n.aliases.IsEmpty() || stored.aliases.Extends(n.aliases) {
+		n.aliases = stored.aliases
+	}
+	return n.aliases.Extends(stored.aliases)
+}

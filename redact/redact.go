@@ -145,6 +145,9 @@ func (r *Redactor) Pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	if r.renames.aliases != nil && IsAnonymous(real.Findings()) {
 		return nil, errors.New("the input is anonymous already; leave out --anonymize")
 	}
+	if err := real.CheckPluginLimits(); err != nil {
+		return nil, err
+	}
 	replaced, kept := len(r.replaced), len(r.kept)
 	redacted, err := r.byTheLists(real)
 	if err != nil {

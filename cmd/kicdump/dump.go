@@ -52,6 +52,10 @@ func (c *dumpCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	job.Stages = c.output.Stages
 	job.Output = output
+	job.Output.Spare = append(job.Output.Spare, c.MetricsFile())
+	if c.input.Config != nil {
+		job.Output.Spare = append(job.Output.Spare, c.input.Config.Path)
+	}
 	job.Hooks.Bundled = c.summarize
 	if err := c.anonymity.Apply(&job, &c.input, &c.output.Bundle, c.out.Sealed()); err != nil {
 		return err

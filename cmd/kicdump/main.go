@@ -90,6 +90,8 @@ func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 		Version:       dump.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: func(*cobra.Command, []string) error { return c.CheckMetricsFile() },
 	}
 	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl kicdump"}

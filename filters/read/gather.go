@@ -1,6 +1,7 @@
 package read
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -44,6 +45,20 @@ func (u *unpacker) gather() error {
 		}
 	}
 	u.files = slices.DeleteFunc(u.files, func(file File) bool { return barred[absolute(file.Name)] })
+	return nil
+}
+
+// leadsOut reports whether a link leads out of the repository that a folder is in or, with none, out of that folder.
+func leadsOut(link, folder string) bool {
+	limit, _ := repositoryOf(resolved(folder))
+	return resolved(link) != "" && !isBelow(resolved(link), limit)
+}
+
+// CheckLink returns an error if a file that was found, and not named, is a link that leads out of its repository.
+func CheckLink(path string) error {
+	if leadsOut(path, filepath.Dir(path)) {
+		return fmt.Errorf("%s: it is a link that leads out of the repository; name what it leads to instead", path)
+	}
 	return nil
 }
 

@@ -82,6 +82,8 @@ func (u *unpacker) folder(root string) error {
 			return err
 		}
 		switch {
+		case entry.Type()&fs.ModeSymlink != 0 && (isWanted(name) || isArchive(name)) && leadsOut(full, u.root):
+			return u.keepOutside(full)
 		case isWanted(name):
 			return u.file(full)
 		case isArchive(name) && !u.isExcluded(full):
@@ -89,6 +91,14 @@ func (u *unpacker) folder(root string) error {
 		}
 		return nil
 	})
+}
+
+// keepOutside notes a link that leads out of the repository, whose target may be anything that this user can read.
+func (u *unpacker) keepOutside(link string) error {
+	if u.isExcluded(link) {
+		return nil
+	}
+	return u.keep(File{Name: link, found: true, leadsOut: true})
 }
 
 func (u *unpacker) file(name string) error {

@@ -21,6 +21,7 @@ var remedies = map[tree.What]string{
 	tree.Ungenerated: "It is taken to hold Secrets that are kept out of Git.",
 	tree.Unlisted: "The kustomization above it does not name it. " +
 		"Add it to resources, or leave it out with --exclude.",
+	tree.Link:           "It leads out of the repository. To read what it leads to, give that to another -f.",
 	tree.Encrypted:      "Have SOPS encrypt only the values, with encrypted_regex: ^(data|stringData)$.",
 	tree.ApplicationSet: "Only lists and folders in Git are followed. Its paths are read with no namespace.",
 }

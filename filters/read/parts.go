@@ -66,6 +66,9 @@ func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []
 			reportSealed(pass, file)
 			continue
 		}
+		if file.leadsOut {
+			continue
+		}
 		if !file.found && len(bytes.TrimSpace(file.Data)) == 0 {
 			return nil, fmt.Errorf("%s: it is empty; check that the command that wrote it succeeded", file.Name)
 		}

@@ -26,6 +26,8 @@ type File struct {
 	found bool
 	// isSealed is set for what may be a bundle, and was found and not opened. It has no data.
 	isSealed bool
+	// leadsOut is set for a link that leads out of the repository. It has no data.
+	leadsOut bool
 	// aliasBytes counts what aliases have added to all files of one input.
 	aliasBytes *atomic.Int64
 }
@@ -48,6 +50,8 @@ type Reader struct {
 	Elsewhere []pipeline.Pattern
 	// Warn, if set, is told of what is passed over and is no part of the input, such as an old bundle among manifests.
 	Warn func(message string)
+	// Opened, if set, is told the name of each file that is a part of the input.
+	Opened func(name string)
 }
 
 // Read decodes the files, folders and archives at these paths, whatever they hold.
@@ -74,6 +78,9 @@ func (r Reader) Unpack(paths ...string) ([]File, error) {
 		rest, strays := withoutStrayBundles(u.files)
 		for i := range rest {
 			rest[i].root, rest[i].rootPath, rest[i].path = rootName(name), absolute(u.root), absolute(rest[i].Name)
+			if r.Opened != nil && !rest[i].isSealed {
+				r.Opened(rest[i].Name)
+			}
 		}
 		for _, stray := range strays {
 			r.warn(stray + " is left out: it is a bundle or an archive among manifests; give it to -f to read it")

@@ -19,7 +19,10 @@ import (
 
 // decodeTree makes a pass for each environment of a tree. They start as copies of an empty one.
 func (r Reader) decodeTree(empty *pipeline.Pass, files []File, parts []*part) (passes []*pipeline.Pass, _ error) {
-	environments := tree.Environments(treeFiles(files, parts))
+	environments, err := tree.Environments(treeFiles(files, parts))
+	if err != nil {
+		return nil, err
+	}
 	// Routes that were read, and that a broken kustomization keeps from the cluster, are a finding.
 	isParsed := slices.ContainsFunc(parts, (*part).isKubernetes)
 	isFatal := func(omission tree.Omission) bool { return omission.IsFatal }
@@ -97,6 +100,7 @@ func treeFiles(files []File, parts []*part) (all []*tree.File) {
 		}
 		byPath[file.path] = &tree.File{
 			Name: file.Name, Path: file.path, Root: file.rootPath, Data: file.Data, IsAside: file.isAside,
+			LeadsOut: file.leadsOut,
 		}
 		all = append(all, byPath[file.path])
 	}

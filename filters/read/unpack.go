@@ -45,6 +45,9 @@ func (u *unpacker) path(name string, stdin io.Reader) error {
 	}
 	if tree.IsKustomization(name) {
 		u.root = filepath.Dir(name)
+		if err := CheckLink(name); err != nil {
+			return err
+		}
 		return cmp.Or(u.file(path.Clean(filepath.ToSlash(name))), u.gather())
 	}
 	file, err := os.Open(name)

@@ -170,6 +170,7 @@ func (in *incoming) hostWithPort() string {
 func (m *match) compareRegex(c *condition, subject string) truth {
 	groups, err := m.router.find(c, subject)
 	if err != nil {
+		m.router.budget.note(m.route, err)
 		return m.cannotKnow("its regular expression for the " + describe(c.field) + " " + err.Error())
 	}
 	if groups == nil {

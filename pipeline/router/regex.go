@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/dlclark/regexp2"
 	"golang.org/x/text/encoding/charmap"
@@ -15,12 +14,9 @@ import (
 // Go's own engine agrees with both wherever it takes the source, but for the syntax in dialects.
 // For the rest of PCRE2, such as lookaround, there is a backtracking engine with a bound on its time.
 
-const regexTimeout = 250 * time.Millisecond
-
 var (
 	errSyntax  = errors.New("has syntax that is not modelled")
 	errSubject = errors.New("may treat the unusual characters of this request in a way that is not modelled")
-	errTimeout = errors.New("takes too long on this request")
 )
 
 type dialectSyntax struct {
@@ -122,9 +118,9 @@ func (r *Router) find(c *condition, subject string) ([]*string, error) {
 	case !key.isPCRE && !isASCII(subject) && dialects().unicode.MatchString(key.source):
 		return nil, errSubject
 	case !key.isPCRE || isASCII(subject):
-		return r.regexes[key].find(subject)
+		return r.regexes[key].find(subject, &r.budget)
 	}
-	groups, err := r.regexes[key].find(widen(subject))
+	groups, err := r.regexes[key].find(widen(subject), &r.budget)
 	for _, group := range groups {
 		if group != nil {
 			*group = narrow(*group)
@@ -133,7 +129,7 @@ func (r *Router) find(c *condition, subject string) ([]*string, error) {
 	return groups, err
 }
 
-func (re *regex) find(subject string) (groups []*string, _ error) {
+func (re *regex) find(subject string, budget *budget) (groups []*string, _ error) {
 	if re.linear != nil {
 		bounds := re.linear.FindStringSubmatchIndex(subject)
 		for i := 0; i < len(bounds); i += 2 {
@@ -147,12 +143,9 @@ func (re *regex) find(subject string) (groups []*string, _ error) {
 	if re.backtracking == nil {
 		return nil, errSyntax
 	}
-	found, err := re.backtracking.FindStringMatch(subject)
-	if err != nil {
-		return nil, errTimeout
-	}
+	found, err := budget.match(re.backtracking, subject)
 	if found == nil {
-		return nil, nil
+		return nil, err
 	}
 	for i, group := range found.Groups() {
 		groups = append(groups, nil)

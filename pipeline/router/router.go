@@ -27,6 +27,7 @@ type Router struct {
 	routes   []*Route
 	index    index
 	regexes  map[regexKey]*regex
+	budget   budget
 	entities *entities
 	// testedFields lists the fields that any route tests, once they are needed.
 	testedFields []string
@@ -76,6 +77,7 @@ type choice struct {
 // New builds the router that the settings name, for a model or a config.
 func New(config *kong.Config, settings pipeline.Settings) *Router {
 	r := &Router{config: config, settings: settings, regexes: map[regexKey]*regex{}}
+	r.budget.undecided = map[*Route]bool{}
 	switch settings.RouterFlavor {
 	case kong.Traditional:
 		r.flavor = &traditional{Router: r}

@@ -38,6 +38,9 @@ var (
 	BackendAbsent = define(warning, "backend-absent",
 		"A rule has no backend that takes traffic, and nothing answers in its place, so Kong answers 503.",
 		"Give the rule a backend, or remove it.")
+	RegexTooSlow = define(warning, "regex-too-slow",
+		"Regular expressions that backtrack have used up kicdump's time for them, so a route was not checked.",
+		"Remove nested repeats such as (a*)*, which are slow in Kong too. Without lookaround, there is no time limit.")
 
 	CORSPreflight = define(warning, "cors-preflight",
 		"A route has the cors plugin, but a browser's preflight request does not get its answer.",

@@ -25,6 +25,9 @@ var Attach = &pipeline.Filter{
 }
 
 func attachPlugins(pass *pipeline.Pass) error {
+	if err := pass.CheckPluginLimits(); err != nil {
+		return err
+	}
 	byPlugin := usersByPlugin(pass)
 	used := map[object.Object]bool{}
 	for _, ref := range slices.SortedFunc(maps.Keys(byPlugin), object.Ref.Compare) {

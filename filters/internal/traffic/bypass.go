@@ -46,7 +46,11 @@ func findBypasses(v *view) {
 
 // runnerUp finds the route that would take a request if the one that it is a sample of did not. It may be nil.
 func (v *view) runnerUp(c contest) *router.Route {
-	winner := v.router().Match(c.request).Route
+	match := v.router().Match(c.request)
+	if match.Unknown != "" {
+		return nil
+	}
+	winner := match.Route
 	if needsHeaders(c.own) {
 		return winner
 	}

@@ -46,7 +46,11 @@ func (v *view) checkPreflightRoute(route *router.Route, cors *kong.Plugin, runni
 	for _, sample := range v.router().Samples(route) {
 		preflight := withoutHeaders(sample)
 		preflight.Method = "OPTIONS"
-		taker := v.router().Match(preflight).Route
+		match := v.router().Match(preflight)
+		if match.Unknown != "" {
+			continue
+		}
+		taker := match.Route
 		outcome := "gets 404"
 		if taker != nil {
 			if named(v.running(taker.Service, taker.Route), "cors") != nil {

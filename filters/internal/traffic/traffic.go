@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -29,15 +30,25 @@ type view struct {
 // rules makes a filter's function out of rules.
 func rules(all ...func(*view)) func(*pipeline.Pass) error {
 	return func(pass *pipeline.Pass) error {
+		var built *router.Router
 		v := &view{
-			Pass:    pass,
-			router:  sync.OnceValue(func() *router.Router { return router.New(pass.Model, pass.Settings) }),
+			Pass: pass,
+			router: sync.OnceValue(func() *router.Router {
+				built = router.New(pass.Model, pass.Settings)
+				return built
+			}),
 			plugins: sync.OnceValue(pass.Model.IndexPlugins),
 			bundled: sync.OnceValue(kong.BundledPlugins),
 		}
 		v.crowded = sync.OnceValue(v.findCrowded)
 		for _, rule := range all {
 			rule(v)
+		}
+		if built != nil {
+			for _, route := range built.TooSlow() {
+				pass.Report(codes.RegexTooSlow, route.Origin.Owner(),
+					"there was no time to try its regular expression, so it is unknown which requests it takes")
+			}
 		}
 		return nil
 	}

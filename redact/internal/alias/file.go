@@ -1,6 +1,7 @@
 package alias
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -69,4 +70,24 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 		}
 	}
 	return nil
+}
+
+// IsEmpty reports whether no stand-in has been drawn.
+func (m *Map) IsEmpty() bool { return len(m.words.byReal)+len(m.ids.byReal)+len(m.addresses) == 0 }
+
+// Extends reports whether this map has the key and each stand-in of another.
+func (m *Map) Extends(other *Map) bool {
+	for _, t := range []*table{&other.words, &other.ids} {
+		for word, e := range t.byReal {
+			if own := m.tableOf(word).byReal[word]; own == nil || own.standIn != e.standIn {
+				return false
+			}
+		}
+	}
+	for real, standIn := range other.addresses {
+		if m.addresses[real] != standIn {
+			return false
+		}
+	}
+	return bytes.Equal(m.key, other.key)
 }

@@ -45,6 +45,9 @@ func findConfig(given string, paths []string) (*Config, error) {
 	}
 	for _, folder := range append(foldersAbove(paths[0]), ".") {
 		if path := filepath.Join(folder, configName); exists(path) {
+			if err := read.CheckLink(path); err != nil {
+				return nil, err
+			}
 			return readConfig(path)
 		}
 	}

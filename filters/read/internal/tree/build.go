@@ -62,6 +62,12 @@ func (t *tree) build(top *kustomization) Deployment {
 	for _, k := range b.layers {
 		b.addFiles(k)
 	}
+	if t.pastLimit == nil {
+		t.pastLimit = b.checkLimits()
+	}
+	if t.pastLimit != nil {
+		return Deployment{}
+	}
 	for _, k := range b.layers {
 		if k.lacks != "" {
 			problem := "it names " + k.lacks + ", which is no file here, and no folder with a kustomization"

@@ -30,10 +30,13 @@ func (e Environment) IsDeployed() bool {
 	return slices.ContainsFunc(e.members, isDeployed)
 }
 
-// Environments returns one at least.
-func Environments(files []*File) []Environment {
+// Environments returns one at least, or an error for a tree that is past a limit.
+func Environments(files []*File) ([]Environment, error) {
 	t := newTree(files)
 	units := t.deployedUnits()
+	if t.pastLimit != nil {
+		return nil, t.pastLimit
+	}
 	loose, plain := t.loose(units)
 	units = append(units, plain...)
 	rivals := rivalsAmong(units)
@@ -58,7 +61,7 @@ func Environments(files []*File) []Environment {
 		e.Beside = beside(e.members, units, rivals)
 	}
 	slices.SortFunc(environments, func(a, b Environment) int { return cmp.Compare(a.Name, b.Name) })
-	return distinct(environments)
+	return distinct(environments), nil
 }
 
 // distinct drops an environment that is only another way to deploy the same.

@@ -144,7 +144,8 @@ func (t *tree) kustomizationIn(folder string) *kustomization {
 func (t *tree) kustomizationFile(folder string) *File {
 	isFlux := func(d Document) bool { return d.is(fluxGroup, "Kustomization") }
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if file := t.byPath[path.Join(folder, name)]; file != nil && !slices.ContainsFunc(file.Documents, isFlux) {
+		file := t.byPath[path.Join(folder, name)]
+		if file != nil && !file.LeadsOut && !slices.ContainsFunc(file.Documents, isFlux) {
 			return file
 		}
 	}

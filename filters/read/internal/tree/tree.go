@@ -21,6 +21,8 @@ type File struct {
 	Data             []byte
 	// IsAside is set if it counts only where a kustomization names it.
 	IsAside bool
+	// LeadsOut is set for a link that leads out of the repository, and was not read.
+	LeadsOut bool
 
 	Documents []Document
 	// Problem says why it does not parse, at which Line.
@@ -78,6 +80,7 @@ const (
 	Unlisted       What = "unlisted file"
 	Encrypted      What = "encrypted file"
 	ApplicationSet What = "ApplicationSet"
+	Link           What = "outside link"
 	Broken         What = "broken file"
 )
 
@@ -99,6 +102,8 @@ type tree struct {
 	folders        map[string]bool
 	kustomizations map[string]*kustomization
 	builds         map[string]Deployment
+	// pastLimit is set once a limit is passed. From then on nothing is built.
+	pastLimit error
 }
 
 func newTree(files []*File) *tree {
@@ -134,6 +139,8 @@ func (t *tree) below(folder string) []*File {
 // content gives what a file deploys when it is applied as it is.
 func (f *File) content() Deployment {
 	switch {
+	case f.LeadsOut:
+		return omitting(Omission{What: Link, Name: f.Name, Kinds: remoteKinds()})
 	case f.IsTemplate:
 		return omitting(Omission{What: Template, Name: f.Name, Kinds: kindsIn(f.Data)})
 	case f.Problem != "":
