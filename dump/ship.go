@@ -20,7 +20,7 @@ func hidden(path, purpose string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+purpose)
 }
 
-// lock waits until no other run holds a lock file. Where the file system has no locks, the bundle still has to come out.
+// lock waits until no other run holds a lock file. Where the file system has no locks, the run goes on.
 func lock(name string) (unlock func()) {
 	for {
 		file, err := lockedfile.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)

@@ -124,7 +124,7 @@ func withoutKeysInQuery(text string) string {
 	return start + "?" + query
 }
 
-// redactedRival says which other route would take a request, if a key in it is one that the input has a placeholder for.
+// redactedRival says which other route would take a request, if a key in it is one that the input has replaced.
 func (t *Traffic) redactedRival(request router.Request, o router.Outcome) string {
 	if t.decides.IsHidden == nil {
 		return ""

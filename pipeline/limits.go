@@ -55,15 +55,18 @@ func pastLimit(objects *object.Store, plugin crd.Plugin) (at object.Place, probl
 	for _, source := range sources {
 		secret, found := objects.Find(source.Secret(plugin)).(*corev1.Secret)
 		if found && isTooDeep(secret.Data[source.SecretKeyRef.Key]) {
-			return object.At(secret, ""), fmt.Sprintf("a plugin's config in it is nested deeper than %d", maxConfigNesting)
+			return object.At(secret, ""), fmt.Sprint("a plugin's config in it is nested deeper than ", maxConfigNesting)
 		}
 	}
 	return object.Place{}, ""
 }
 
 func isTooDeep(text []byte) bool {
+	if len(text) <= maxConfigNesting {
+		return false
+	}
 	var value any
-	isParsed := len(text) > maxConfigNesting && (json.Unmarshal(text, &value) == nil || yaml.Unmarshal(text, &value) == nil)
+	isParsed := json.Unmarshal(text, &value) == nil || yaml.Unmarshal(text, &value) == nil
 	return isParsed && nesting(value) > maxConfigNesting
 }
 

@@ -34,8 +34,9 @@ func isReissued(cert *x509.Certificate) bool {
 // reissue makes a certificate with the same names, dates and uses, for the stand-in of its key,
 // signed by that of its issuer's.
 func (s site) reissue(real *x509.Certificate) ([]byte, error) {
-	s.list(strings.Join(append([]string{real.Subject.String()}, real.DNSNames...), " "))
-	s.name(real.Issuer.String())
+	names := strings.Join(append([]string{real.Subject.String()}, real.DNSNames...), " ")
+	s.noteKeys(names + " " + s.name(real.Issuer.String()))
+	s.list(names)
 	if isReissued(real) && s.keepsStandInKeys() {
 		return real.Raw, nil
 	}

@@ -12,7 +12,7 @@ import (
 // Keys lists what looks like a key in text where no ID belongs, such as a path or a query.
 func Keys(text string) []string { return append(words.Keys(text), words.IDs(text)...) }
 
-// MayBeKey is for a word of a value that a bundle hides, but that a command may show. It is false only for a plain name.
+// MayBeKey is for a word that a bundle hides, but that a command may show. It is false only for a plain name.
 func MayBeKey(word string) bool { return strings.Contains(word, "=") || words.MayBeKey(word) }
 
 // A suspect is a piece of kept text that looks like a key.

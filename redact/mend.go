@@ -113,7 +113,8 @@ func (r *Redactor) exposedWeak() (leaks []leak) {
 			return
 		}
 		r.expose(value, weak[value].place, keptAt)
-		if isMadeOf(value, vocabulary(), proseWords()) || !slices.ContainsFunc(slices.Collect(words.In(value)), isName) {
+		hasName := slices.ContainsFunc(slices.Collect(words.In(value)), isName)
+		if !hasName || isMadeOf(value, vocabulary(), proseWords()) {
 			r.renames.consumerNames[value] = true // Elsewhere, such a word means something.
 		} else {
 			leaks = append(leaks, leak{text: value, place: weak[value].place, isWeak: true})

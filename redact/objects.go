@@ -195,7 +195,8 @@ var personalNumber = regexp.MustCompile(`(^|[^[:alnum:]])\d{4,5}($|[^[:alnum:]])
 // consumerName keeps a username or a custom ID, unless the options take it away.
 func (s site) consumerName(field, value string) string {
 	_, redact := s.asked("consumer", field)
-	if redact || s.renames.consumerNames[value] || s.renames.aliases != nil && personalNumber.MatchString(anyUUID.ReplaceAllString(value, "")) {
+	isPersonal := s.renames.aliases != nil && personalNumber.MatchString(anyUUID.ReplaceAllString(value, ""))
+	if redact || isPersonal || s.renames.consumerNames[value] {
 		return s.as(ruleRequested).among("consumers").hide(value)
 	}
 	s.consumerNames = append(s.consumerNames, KeptText{s.place, value})

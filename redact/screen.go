@@ -62,7 +62,8 @@ func (s *Screen) HideKeys(message string) string {
 	fields := strings.Split(message, " ")
 	for i, field := range fields {
 		for _, key := range words.Keys(field) {
-			if !s.spares(field) && !s.spares(key) {
+			isShortHash := len(key) <= 12 && strings.Trim(key, "0123456789abcdef") == "" // Of a commit or a name map.
+			if !isShortHash && !s.spares(field) && !s.spares(key) {
 				fields[i] = strings.ReplaceAll(fields[i], key, mask)
 			}
 		}

@@ -66,7 +66,8 @@ func plant(t *testing.T, folder string, random *rand.Rand) (now, before map[stri
 		}
 		path := filepath.Join(folder, name, "in.yaml")
 		text = strings.ReplaceAll(text, "SERVICE", "cart")
-		if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -79,7 +80,7 @@ func plantedURLs(sides ...map[string]string) (urls []string) {
 			"http://shop.example.com/hook/"+secrets["<key:path>"], "http://shop.example.com/bot/"+secrets["<word:bot>"],
 			"http://"+strings.ToLower(secrets["<key:host>"])+".example.com/")
 	}
-	for _, path := range []string{"cart/7", "backend/7", "query/7", "rewrite/7", "moved", "hook", "bot", "h", "r", "x"} {
+	for path := range strings.FieldsSeq("cart/7 backend/7 query/7 rewrite/7 moved hook bot h r x") {
 		urls = append(urls, "https://shop.example.com/"+path)
 	}
 	return urls
@@ -140,7 +141,8 @@ func TestNoCommandShowsAPlantedSecret(t *testing.T) {
 					args = append(args, "--router-flavor", routers[seed%len(routers)])
 				}
 				var out bytes.Buffer
-				if err := newCLI(&out, &out, args[1:]).execute(t.Context(), args); err != nil && !errors.Is(err, errFound) {
+				err := newCLI(&out, &out, args[1:]).execute(t.Context(), args)
+				if err != nil && !errors.Is(err, errFound) {
 					t.Errorf("%s gives no answer: %v", command, err)
 				}
 				return out.Bytes()
@@ -219,7 +221,8 @@ func filesBelow(t *testing.T, folder string) (paths []string) {
 // served gives each page of serve, by its path.
 func served(t *testing.T, urls []string) map[string][]byte {
 	t.Helper()
-	result, err := dump.Run(t.Context(), dump.Job{Input: dump.Input{Paths: []string{"new"}, LastGood: "old"}, Stages: true})
+	input := dump.Input{Paths: []string{"new"}, LastGood: "old"}
+	result, err := dump.Run(t.Context(), dump.Job{Input: input, Stages: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -231,7 +234,7 @@ func served(t *testing.T, urls []string) map[string][]byte {
 	s.Ready(result, prometheus.NewRegistry())
 	asked := "/route?" + url.Values{"url": urls}.Encode()
 	paths := []string{"/", "/route", "/route?format=text", asked, asked + "&format=text"}
-	for _, part := range []string{"settings", "credentials", "objects", "model", "config", "findings", "diff", "redactions"} {
+	for part := range strings.FieldsSeq("settings credentials objects model config findings diff redactions") {
 		paths = append(paths, "/debug/vars/"+part)
 	}
 	pages := map[string][]byte{}

@@ -29,8 +29,9 @@ var (
 	addressLike = atStart(`(?:\d{1,4}(?:(?:` + anyDot + `)\d{1,4}){3}|\d{1,3}(?:(?:\\?-|\[-\])\d{1,3}){3}|` +
 		`\d{1,3}(?:_\d{1,3}){3}|[[:xdigit:]]{0,4}(?::[[:xdigit:]]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?)(?:/\d{1,3}\b)?`)
 	// respeltIPv6 is a public or a private IPv6 address with other signs for its colons.
-	respeltIPv6 = atStart(`(?i:[23][[:xdigit:]]{3}|f[cd][[:xdigit:]]{2}|fe80)(?:(?:` + anyColon + `)[[:xdigit:]]{0,4}){2,7}`)
-	uuid        = atStart(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	respeltIPv6 = atStart(`(?i:[23][[:xdigit:]]{3}|f[cd][[:xdigit:]]{2}|fe80)` +
+		`(?:(?:` + anyColon + `)[[:xdigit:]]{0,4}){2,7}`)
+	uuid = atStart(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	// escapedWord has letters that a path spells in percent signs.
 	escapedWord = atStart(`(?:[\pL\pM\pN]*%[89a-fA-F][[:xdigit:]])+[\pL\pM\pN]*`)
 )

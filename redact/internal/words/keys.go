@@ -103,7 +103,11 @@ func isKey(word string) bool {
 	}
 	odd := measure(word)
 	isHex := strings.Trim(strings.ToLower(word), "0123456789abcdef") == ""
-	return odd.total() >= max(5, len(word)/4) || len(word) >= 12 && odd.innerNumbers >= 2 ||
+	least := max(5, len(word)/4)
+	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+		least = max(7, len(word)/3) // Few keys are of lower-case letters alone, and many names are not English.
+	}
+	return odd.total() >= least || len(word) >= 12 && odd.innerNumbers >= 2 ||
 		len(word) >= 16 && isHex
 }
 
@@ -124,7 +128,7 @@ func measure(text string) (odd oddity) {
 			rest = rest[len(part):]
 			switch lower := strings.ToLower(part); {
 			case classOf(rune(part[0])) == digit:
-				if before != "" && rest != "" && !slices.Contains(numberedTerms, before+part) && before != "v" {
+				if before != "" && rest != "" && !isInName(before, part, rest) {
 					odd.innerNumbers++
 				}
 			case len(part) <= 2 && len(part) < len(word) && !slices.Contains(shortWords, lower):
@@ -137,6 +141,12 @@ func measure(text string) (odd oddity) {
 		}
 	}
 	return odd
+}
+
+// isInName holds for the number of a version, of a term such as base64, and for the "to" of zigbee2mqtt.
+func isInName(before, number, rest string) bool {
+	isTo := number == "2" && len(before) >= 3 && len(firstPart(rest)) >= 3
+	return isTo || before == "v" || slices.Contains(numberedTerms, before+number)
 }
 
 var (

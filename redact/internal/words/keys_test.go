@@ -33,7 +33,8 @@ func TestNamesAreNoKeys(t *testing.T) {
 		cart-7d9f8b6c5d-x2k4p cart-config-h9b4k6t5gd cm-acme-http-solver-x7k2q shop-3f2a1bc4d5e6 chart-1699999999
 		preview-9fceb02d0ae598e95dc970b74767f19372d61af8 v1.2.3-rc1 3.9.1.0-enterprise-edition 2026-12-25T11:19:50Z
 		X-B3-TraceId X-Amz-Content-Sha256 X-WSO2-API-TOKEN X-RateLimit-Remaining-Minute ImplementationSpecific
-		helloworld.v1alpha1.GreeterService ListEC2InstancesV2 ip-10-0-12-34.eu-west-1.compute.internal k8sCluster1 isIPv6Address
+		helloworld.v1alpha1.GreeterService ListEC2InstancesV2 ip-10-0-12-34.eu-west-1.compute.internal k8sCluster1
+		isIPv6Address zigbee2mqtt wojtekmaj wyszukiwarka zhongguoyinhang
 		kubernetesdashboardmetricsscraper postgresql15primary zahlungsverkehrsschnittstelle /商品/一覧ページです
 		9f1c0a52-7c1e-4b7a-9d55-3a2f6f0e8b11 redacted-q3vx7m2kfa /redacted-x2z7q4k5jv
 		/~/users/(?<userId2fa3x>[a-zA-Z0-9_-]+)/[0-9a-fA-F]{8}/[A-Za-z0-9]$ /~/[0123456789abcdef]{32}`) {
@@ -64,9 +65,9 @@ func TestRandomKeysAreFound(t *testing.T) {
 		{"letters and digits", digits + small + capitals, [4]float64{92, 98, 99.5, 99.9}},
 		{"base64url", digits + small + capitals + "-_", [4]float64{84, 95, 98.5, 99.9}},
 		{"hex", digits + small[:6], [4]float64{73, 100, 100, 100}},
-		{"lower case and digits", digits + small, [4]float64{90, 98, 99.5, 99.9}},
-		{"upper case and digits", digits + capitals, [4]float64{83, 97, 99.5, 99.9}},
-		{"lower case", small, [4]float64{60, 85, 95, 98}},
+		{"lower case and digits", digits + small, [4]float64{89, 98, 99.5, 99.9}},
+		{"upper case and digits", digits + capitals, [4]float64{82, 97, 99.5, 99.9}},
+		{"lower case", small, [4]float64{20, 55, 80, 90}},
 	} {
 		for i, length := range []int{12, 16, 20, 32} {
 			found := 0

@@ -69,7 +69,8 @@ func copiesBy(file *File, mapping *yamlv3.Node) (copies []fieldCopy) {
 		selector := ptr.Deref(target.Select, types.Selector{})
 		joins := target.Options != nil && target.Options.Delimiter != ""
 		for _, path := range target.FieldPaths {
-			copies = append(copies, fieldCopy{from, fieldAt(selector.Kind, selector.Name, path, "."), joins, file, path})
+			to := fieldAt(selector.Kind, selector.Name, path, ".")
+			copies = append(copies, fieldCopy{from, to, joins, file, path})
 		}
 	}
 	return copies
