@@ -27,7 +27,8 @@ func runOn(t *testing.T, name, content string, args ...string) (string, error) {
 }
 
 func TestPluginConfigPastALimitIsRefused(t *testing.T) {
-	const manifests = `{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: p}, plugin: cors, %s}
+	const manifests = `---
+{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: p}, plugin: cors, %s}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: '%s'}}
 `
@@ -35,11 +36,11 @@ func TestPluginConfigPastALimitIsRefused(t *testing.T) {
 	deep := strings.Repeat(`{"a":`, 9000) + "1" + strings.Repeat("}", 9000)
 	patch := func(path string) string { return "configPatches: [{path: " + path + ", valueFrom: " + from + "}]" }
 	for _, c := range []struct{ field, value, want string }{
-		{"configFrom: " + from, deep, "in.yaml:3: Secret/default/s: a plugin's config in it is nested deeper"},
-		{"configFrom: " + from, "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "in.yaml:3: "},
-		{patch("/a"), deep, "in.yaml:3: "},
-		{patch(strings.Repeat("/a", 9000)), "1", "in.yaml:1: KongPlugin/default/p: the path of a patch"},
-		{patch("/a/999999999/b"), "1", "in.yaml:1: "},
+		{"configFrom: " + from, deep, "in.yaml:4: Secret/default/s: a plugin's config in it is nested deeper"},
+		{"configFrom: " + from, "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "in.yaml:4: "},
+		{patch("/a"), deep, "in.yaml:4: "},
+		{patch(strings.Repeat("/a", 9000)), "1", "in.yaml:2: KongPlugin/default/p: the path of a patch"},
+		{patch("/a/999999999/b"), "1", "in.yaml:2: "},
 	} {
 		for _, args := range [][]string{{"check"}, {"translate", "--show-secrets"}, {"translate", "--to", "state"}} {
 			_, err := runOn(t, "in.yaml", fmt.Sprintf(manifests, c.field, c.value), args...)
@@ -55,9 +56,10 @@ func TestAFileNameStaysText(t *testing.T) {
 		t.Skip("Windows allows no such name")
 	}
 	const name = "a\u009b\r\n::error::forged ##[error]\nforged.yaml"
+	const broken = "kind: Ingress\napiVersion: networking.k8s.io/v1\n a: [\n"
 	harmful := regexp.MustCompile("(?m)[\u009b\r]|^\\s*(::error::)?forged")
 	for _, format := range []string{"text", "json", "sarif", "markdown", "github"} {
-		out, _ := runOn(t, name, "kind: Ingress\napiVersion: networking.k8s.io/v1\n a: [\n", "check", "--format", format)
+		out, _ := runOn(t, name, broken, "check", "--format", format)
 		hasCommand := format == "text" && strings.Contains(out, "##[")
 		if !strings.Contains(out, "forged") || harmful.MatchString(out) || hasCommand {
 			t.Errorf("in %s:\n%s", format, out)
