@@ -52,10 +52,11 @@ func TestATraceReachesAGRPCServer(t *testing.T) {
 		cmd.Env = append(cmd.Env, variables...)
 		return run(t, cmd)
 	}
-	wantOutput(t, translateWith(), 0, "the trace was not sent", `gRPC status "16"`)
+	wantOutput(t, translateWith(), 0, "the trace was not sent", "refused it")
 
 	for _, compression := range []string{"none", "gzip"} {
-		ran := translateWith("OTEL_EXPORTER_OTLP_HEADERS=team=shop", "OTEL_EXPORTER_OTLP_COMPRESSION="+compression)
+		ran := translateWith("OTEL_EXPORTER_OTLP_HEADERS=team=shop", "OTEL_EXPORTER_OTLP_COMPRESSION="+compression,
+			"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT="+listener.Addr().String(), "OTEL_EXPORTER_OTLP_INSECURE=true")
 		if len(received) == 0 {
 			t.Fatalf("no trace came:\n%s", ran.stderr)
 		}

@@ -1,12 +1,12 @@
-package otlp
+package telemetry
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 // setOnly makes these the only variables of OpenTelemetry's. Each is NAME=VALUE, where * is the exporter's prefix.
@@ -51,26 +51,12 @@ func TestVariablesSayWhatIsSent(t *testing.T) {
 	} {
 		setOnly(t, strings.ReplaceAll("*ENDPOINT=URL "+variables, "URL", collector.URL))
 		got = ""
-		if err := Export(t.Context(), Span{Name: "run"}, nil); err != nil {
+		run := &Run{steps: []step{{filter: "any", ended: time.Now()}}}
+		if err := run.sendTrace(t.Context()); err != nil {
 			got += err.Error()
 		}
 		if got != want {
 			t.Errorf("%s gives %q, want %q", variables, got, want)
-		}
-	}
-}
-
-func TestEndpointsThatAreNotSpeltOut(t *testing.T) {
-	for _, test := range []struct{ protocol, variables, want string }{
-		{overProtobuf, "", "http://localhost:4318/v1/traces"},
-		{overGRPC, "", "http://localhost:4317/opentelemetry."},
-		{overGRPC, "*ENDPOINT=collector:1", "https://collector:1/"},
-		{overGRPC, "*ENDPOINT=collector:1 *INSECURE=true", "http://collector:1/"},
-		{overGRPC, "*ENDPOINT=https://collector:1 *INSECURE=true", "https://collector:1/"},
-	} {
-		setOnly(t, test.variables)
-		if got := fmt.Sprint(endpoint(test.protocol)); !strings.HasPrefix(got, test.want) {
-			t.Errorf("%s with %s gives %s, want %s", test.protocol, test.variables, got, test.want)
 		}
 	}
 }
