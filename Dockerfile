@@ -10,7 +10,7 @@ COPY . .
 ARG TARGETOS TARGETARCH
 ARG VERSION=devel
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/kicdump/kicdump/dump.version=$VERSION" -o /kicdump ./cmd/kicdump
+    -ldflags "-s -w -X github.com/kicdump/kicdump/dump/internal/bundle.version=$VERSION" -o /kicdump ./cmd/kicdump
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/dump/internal/load"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -77,7 +79,7 @@ func codesOf(findings []pipeline.Finding) (codes []string) {
 
 func diffWithObjects(t *testing.T, analysis *dump.Analysis, before *pipeline.Pass) *dump.Diff {
 	t.Helper()
-	baseline, err := dump.BaselineOf(t.Context(), before)
+	baseline, err := baseline.OfInput(before)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,7 +155,7 @@ func TestRepositoriesStayTheSameWithStandIns(t *testing.T) {
 	for _, r := range repositories(t) {
 		t.Run(r.name, func(t *testing.T) {
 			root := r.write(t)
-			environments, err := dump.LoadEach(t.Context(), dump.Input{Paths: []string{root}}, dump.Hooks{})
+			environments, err := load.Each(t.Context(), dump.Input{Paths: []string{root}}, silent)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -231,7 +233,7 @@ func TestAPlainBundleHandsNoStandInOn(t *testing.T) {
 	}
 
 	analysis := analyze(t, readManifests(t, archive), withNames(seededNames(t, 1)))
-	baseline, err := dump.ParseBaseline("config.json", config)
+	baseline, err := baseline.Parse("config.json", config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -270,7 +272,7 @@ func TestNoNameLeavesFromBesideTheObjects(t *testing.T) {
 	options := withNames(seededNames(t, 1))
 	options.Redaction.Keep = []string{"annotation:wombatcorp.io/*"}
 	analysis := analyze(t, pass, options)
-	baseline, err := dump.ParseBaseline("wombatfile.yaml", []byte(`{"_format_version": "3.0",
+	baseline, err := baseline.Parse("wombatfile.yaml", []byte(`{"_format_version": "3.0",
 		"services": [{"name": "wombatgone", "host": "ec2-203-0-113-77.wombathost.io", "tags": ["k8s-name:report"],
 			"routes": [{"name": "wombatroute", "paths": ["/%E8%A2%8B%E7%86%8A/wombatpath"], "hosts": ["qv.com"]}]}],
 		"consumers": [{"username": "Ann@WombatMail.org", "custom_id": "48213", "acls": [{"group": "wombatgroup"}]}],

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
@@ -128,7 +129,7 @@ func dumpOnce(b *testing.B, input, before string, options dump.Options) {
 	must(err)
 	var extras dump.Extras
 	if before != "" {
-		baseline, err := dump.BaselineOf(b.Context(), parse(before))
+		baseline, err := baseline.OfInput(parse(before))
 		must(err)
 		extras.Diff, err = analysis.Diff(baseline)
 		must(err)

@@ -1,8 +1,10 @@
 package dump
 
 import (
+	"fmt"
 	"io"
 
+	"github.com/kicdump/kicdump/dump/internal/jsontext"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -45,7 +47,7 @@ func WriteDeck(w io.Writer, pass *pipeline.Pass) error {
 	if len(pass.Model.Upstreams) == 0 {
 		config.Upstreams = nil // Only DB-less Kong needs a stub.
 	}
-	_, err := w.Write(marshal(document, ""))
+	_, err := fmt.Fprintf(w, "%s\n", jsontext.Compact(document))
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -140,13 +141,26 @@ func diffAnalysis(t *testing.T, pass *pipeline.Pass) *dump.Analysis {
 	return analysis
 }
 
+// baselineIn reads a last good config as the commands do. Manifests get the settings and schemas of like.
 func baselineIn(t *testing.T, content string, like *pipeline.Pass) (*dump.Baseline, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "last-good")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return dump.ReadBaseline(t.Context(), read.Reader{}, path, like)
+	reader := read.Reader{Stdin: strings.NewReader("{apiVersion: v1, kind: Namespace, metadata: {name: any}}")}
+	input, err := dump.Load(t.Context(), dump.Input{Paths: []string{"-"}, Reader: reader, LastGood: path}, dump.Hooks{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if like != nil {
+		input.Pass.Settings, input.Pass.Schemas = like.Settings, like.Schemas
+	}
+	found, err := input.LastGood(t.Context())
+	if err != nil {
+		return nil, err
+	}
+	return found.Baseline, nil
 }
 
 // diffAgainst also holds the diff, and the bundle with it, to having no secret.
@@ -421,7 +435,7 @@ func TestRecordedClustersDoNotDifferFromTheirOwnConfig(t *testing.T) {
 		}
 		analysis := diffAnalysis(t, c.input(t, "cluster.json", recordedRouters[0]))
 		for form, config := range map[string][]byte{"as posted": posted, "for decK": deck.Bytes()} {
-			baseline, err := dump.ParseBaseline(form, config)
+			baseline, err := baseline.Parse(form, config)
 			if err != nil {
 				t.Fatal(err)
 			}

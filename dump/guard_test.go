@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -113,7 +114,7 @@ func (s slots) baseline(t *testing.T, router string) *dump.Baseline {
 	t.Helper()
 	config := string(runTo(t, pipeline.Config, s.pass(t, router)))
 	config = strings.ReplaceAll(config, `"k8s-name:h"`, `"k8s-name:gone"`)
-	baseline, err := dump.ParseBaseline("old.json", []byte(config))
+	baseline, err := baseline.Parse("old.json", []byte(config))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/internal/load"
+	"github.com/kicdump/kicdump/dump/internal/ship"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -94,7 +96,7 @@ func TestRepositories(t *testing.T) {
 			root := r.write(t)
 			now := []dump.Setting{{Name: "now", Value: "2027-01-01T00:00:00Z"}}
 			input := dump.Input{Paths: []string{root}, Settings: now}
-			environments, err := dump.LoadEach(t.Context(), input, dump.Hooks{})
+			environments, err := load.Each(t.Context(), input, silent)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -141,7 +143,8 @@ func requireReplay(t *testing.T, analysis *dump.Analysis) {
 		t.Fatal(err)
 	}
 	folder := t.TempDir()
-	if err := bundle.WriteFolder(t.Context(), folder); err != nil {
+	shipment, _ := ship.Plan(dump.Output{Path: folder + "/"}, nil)
+	if err := shipment.Send(t.Context(), bundle, func(string) {}); err != nil {
 		t.Fatal(err)
 	}
 	for _, part := range []string{"objects.json", "manifest.json", "findings.json", "config.json"} {
@@ -167,3 +170,5 @@ func requireReplay(t *testing.T, analysis *dump.Analysis) {
 		t.Error(diff)
 	}
 }
+
+var silent = load.Hooks{Warn: func(string) {}, Loaded: func(*pipeline.Pass) {}}

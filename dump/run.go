@@ -1,11 +1,13 @@
 package dump
 
 import (
-	"cmp"
 	"context"
-	"time"
 
-	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/load"
+	"github.com/kicdump/kicdump/dump/internal/ship"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
 )
@@ -30,55 +32,19 @@ type Result struct {
 	Bundle *Bundle
 }
 
-// Hooks tell how a run goes. Any may be nil, no two are called at once, and no message holds a secret.
-type Hooks struct {
-	// Warn is told of a fault that the run goes on in spite of.
-	Warn func(message string)
-	// Reading is told the number of objects so far, while a cluster is read.
-	Reading func(objects int)
-	// Loaded gets the input, which is not redacted, before any filter runs.
-	Loaded func(*pipeline.Pass)
-	// Filtered is called after each filter, as [Options.Pipeline] says.
-	Filtered func(filter *pipeline.Filter, pass *pipeline.Pass, took time.Duration)
-	// Analyzed is called once the input's secrets are known, so that what is printed from then on can be guarded.
-	Analyzed func(*Analysis)
-	// Bundled is called once the bundle has passed the guard, and before it leaves.
-	Bundled func(*Result)
-	// Shipped is told of each place that the bundle has reached.
-	Shipped func(message string)
-}
-
-// orSilent returns hooks that can all be called.
-func (h Hooks) orSilent() Hooks {
-	if h.Warn == nil {
-		h.Warn = func(string) {}
-	}
-	if h.Loaded == nil {
-		h.Loaded = func(*pipeline.Pass) {}
-	}
-	if h.Analyzed == nil {
-		h.Analyzed = func(*Analysis) {}
-	}
-	if h.Bundled == nil {
-		h.Bundled = func(*Result) {}
-	}
-	if h.Shipped == nil {
-		h.Shipped = func(string) {}
-	}
-	return h
-}
-
 // Run does the main job. What it finds in the input is no error, and neither is a last good config that cannot be
 // reached: that costs only the diff. If the bundle was made but could not be shipped, it comes with the error.
 func Run(ctx context.Context, job Job) (*Result, error) {
 	hooks := job.Hooks.orSilent()
-	if err := cmp.Or(job.Output.check(), job.Output.NameMap.check(job.Output)); err != nil {
+	shipment, err := ship.Plan(job.Output, job.Redaction.Names)
+	if err != nil {
 		return nil, err
 	}
+	defer shipment.Close()
 	warnings := holdWarnings(&hooks, job.Output.NameMap.Log != nil)
 	defer warnings.release(nil)
 
-	input, err := load(ctx, job.Input, job.Filters, hooks)
+	input, err := load.One(ctx, job.Input, hooks.forLoad(job.Filters))
 	if err != nil {
 		return nil, err
 	}
@@ -86,20 +52,15 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := job.Output.checkSpares(*input.files); err != nil {
+	if err := shipment.Reserve(load.Files(input), job.Input.Reader.Identities); err != nil {
 		return nil, err
 	}
-	noDiff := input.whyNoDiff(lastGood, hooks)
-	events, err := input.events(ctx, hooks)
-	if err != nil {
+	extras := Extras{NoDiff: load.WhyNoDiff(input, lastGood, hooks.Warn), Controller: lastGood.Controller}
+	extras.Stages = job.Stages
+	if extras.Events, err = load.Events(ctx, input, hooks.Warn); err != nil {
 		return nil, err
 	}
 
-	unlockNames, err := job.Output.NameMap.open(job.Redaction.Names, job.Input.Reader.Identities)
-	defer unlockNames()
-	if err != nil {
-		return nil, err
-	}
 	analysis, err := Analyze(ctx, input.Pass, Options{
 		Pipeline:  pipeline.Pipeline{Filters: job.Filters, After: hooks.Filtered},
 		Redaction: job.Redaction,
@@ -110,54 +71,22 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	hooks.Analyzed(analysis)
-	diff, err := lastGood.Diff(analysis)
+	if extras.Diff, err = analysis.Compare(lastGood); err != nil {
+		return nil, err
+	}
+	made, err := analysis.Bundle(ctx, extras)
 	if err != nil {
 		return nil, err
 	}
 
-	extras := Extras{Diff: diff, NoDiff: noDiff, Events: events, Controller: lastGood.Controller, Stages: job.Stages}
-	bundle, err := analysis.Bundle(ctx, extras)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Analysis: analysis, Diff: bundle.diff, Bundle: bundle}
+	result := &Result{Analysis: analysis, Diff: bundle.DiffOf(made), Bundle: made}
 	warnings.release(analysis)
 	hooks.Bundled(result)
-
-	if err := job.Output.NameMap.ship(ctx, job.Redaction.Names, hooks.Shipped); err != nil {
-		return result, err
-	}
-	unlockNames()
-	return result, job.Output.ship(ctx, bundle, hooks.Shipped)
+	return result, shipment.Send(ctx, made, hooks.Shipped)
 }
 
-// whyNoDiff is empty unless a diff was wanted: here, or when the bundle in the input was made.
-func (l *Loaded) whyNoDiff(lastGood *LastGood, hooks Hooks) string {
-	switch {
-	case lastGood.Missing == nil:
-		return ""
-	case l.expectsLastGood():
-		hooks.Warn("the bundle has no diff, since " + lastGood.Missing.Error())
-		return lastGood.Missing.Error()
-	case l.Bundle != nil:
-		return l.Bundle.Manifest.NoDiff
-	}
-	return ""
-}
-
-// events returns the controller's Warning Events. On a cluster, a list that fails leaves a gap.
-func (l *Loaded) events(ctx context.Context, hooks Hooks) ([]live.Event, error) {
-	if l.Bundle != nil {
-		extras, err := l.Bundle.Extras()
-		return extras.Events, err
-	}
-	if l.cluster == nil {
-		return nil, nil
-	}
-	events, err := live.Events(ctx, l.cluster, l.Pass.Settings)
-	if err != nil {
-		l.Pass.Gaps = append(l.Pass.Gaps, pipeline.Gap{Kind: "Event", Reason: "the list failed"})
-		hooks.Warn("the controller's Events could not be read; that takes the verb list on events")
-	}
-	return events, nil
+// Traffic prepares to follow requests from strangers. Only what the bundle holds decides, so that no run of questions
+// can find out a secret.
+func (r *Result) Traffic() (*Traffic, error) {
+	return follow.ForStrangers(r.Analysis.runs, diff.BaselineOf(r.Analysis.runs, r.Diff))
 }

@@ -18,8 +18,8 @@ var update = flag.Bool("update", false, "rewrite allow/prose.txt")
 
 // speakers are the files whose sentences are made from the real input, and so have their names replaced afterwards.
 var speakers = strings.Fields(`
-	dump/baseline.go dump/diff*.go dump/lastgood*.go dump/load*.go dump/run.go dump/traffic_diff.go dump/traffic_fate.go
-	dump/internal/operator/*.go dump/live/*.go dump/traffic/*.go
+	dump/run.go dump/internal/baseline/*.go dump/internal/diff/*.go dump/internal/load/*.go dump/internal/follow/outcome.go
+	dump/internal/operator/*.go dump/live/*.go
 	filters/internal/admit/*.go filters/internal/codes/*.go filters/internal/lookup/*.go
 	filters/read/*.go filters/read/internal/*/*.go pipeline/*.go pipeline/router/*.go redact/mend.go`)
 

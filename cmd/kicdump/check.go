@@ -1,8 +1,7 @@
 package main
 
 import (
-	"context"
-	"slices"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
@@ -10,9 +9,6 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
-	"github.com/kicdump/kicdump/dump/verdict"
-	"github.com/kicdump/kicdump/filters"
-	"github.com/kicdump/kicdump/pipeline"
 )
 
 type checkCommand struct {
@@ -51,122 +47,35 @@ func newCheck(cli *cli) *cobra.Command {
 	return cmd
 }
 
-func (c *checkCommand) run(cmd *cobra.Command, _ []string) error {
-	check, err := c.check(cmd.Context())
-	if err != nil {
+func (c *checkCommand) run(cmd *cobra.Command, _ []string) (err error) {
+	rules := dump.Rules{WithDiff: c.format == "markdown", ShowSecrets: c.showSecrets}
+	if rules.Ignores, err = flags.ParseIgnores(c.ignore); err != nil {
 		return err
 	}
-	check.Print(c.out, c.format)
-	if check.Fails() {
-		return errFound
-	}
-	return nil
-}
-
-func (c *checkCommand) check(ctx context.Context) (*view.Check, error) {
-	ignores, err := flags.ParseIgnores(c.ignore)
-	if err != nil {
-		return nil, err
+	if c.failOn != "never" {
+		if err := rules.FailOn.UnmarshalText([]byte(c.failOn)); err != nil {
+			return err
+		}
 	}
 	job, err := c.job(&c.input)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	environments, err := dump.LoadEach(ctx, job.Input, job.Hooks)
-	if err != nil {
-		return nil, err
-	}
-
-	check := &view.Check{
-		WithInfo:  c.all || c.failOn == "info",
-		IsOverlay: !c.namesLastGood() && len(c.input.Patches) == 0,
-	}
-	if c.failOn != "never" {
-		if err := check.FailOn.UnmarshalText([]byte(c.failOn)); err != nil {
-			return nil, err
-		}
-	}
-	if config := c.input.Config; config != nil && environments[0].IsManifests() {
-		check.Config, ignores = config.Path, slices.Concat(ignores, config.Ignores)
-	}
-	var all []pipeline.Finding
-	for _, loaded := range environments {
-		judged, err := c.judge(ctx, newInput(loaded, job), ignores)
-		if err != nil {
-			return nil, err
-		}
-		check.Environments = append(check.Environments, judged)
-		all = append(all, judged.Pass.Findings()...)
-	}
-	for _, source := range ignores.Idle(all) {
-		c.Log().Warn(source + " matches no finding")
-	}
-	return check, nil
-}
-
-// judge checks one environment, and compares it with what it was.
-func (c *checkCommand) judge(ctx context.Context, in *input, ignores flags.Ignores) (*view.Environment, error) {
-	before, lastGood, err := c.earlier(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	e := &view.Environment{}
-	if lastGood != nil && c.format == "markdown" && !c.showSecrets {
-		err = compare(ctx, in, lastGood, e)
-	} else {
-		steps := pipeline.Pipeline{Filters: filters.All(), After: c.Filtered}
-		e.Pass, err = in.translate(ctx, in.Pass, steps, c.showSecrets)
-	}
-	if err != nil {
-		return nil, err
-	}
-	e.Findings, e.Ignored = ignores.Split(e.Pass.Findings())
-	if before == nil {
-		return e, nil
-	}
-
-	before, err = in.translate(ctx, before, pipeline.Pipeline{Filters: filters.All()}, c.showSecrets)
-	if err != nil {
-		return nil, err
-	}
-	earlier, _ := ignores.Split(before.Findings())
-	e.Change = new(verdict.Compare(earlier, e.Findings))
-	return e, nil
-}
-
-func (c *checkCommand) namesLastGood() bool {
-	return c.input.LastGood != "" || len(c.input.Earlier) > 0
-}
-
-// earlier finds the objects and the config to compare with. Either may be nil.
-func (c *checkCommand) earlier(ctx context.Context, in *input) (*pipeline.Pass, *dump.LastGood, error) {
-	switch {
-	case c.input.LastGood == "none", !c.namesLastGood() && in.Before == nil:
-		return in.Before, nil, nil
-	case !c.namesLastGood():
-		baseline, err := dump.BaselineOf(ctx, in.Before.Fork())
-		return in.Before, &dump.LastGood{Baseline: baseline}, err
-	}
-	lastGood, err := in.LastGood(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !lastGood.Found() {
-		return nil, nil, lastGood.Missing
-	}
-	before, err := lastGood.Objects()
-	if before == nil && err == nil {
-		c.Log().Warn("the last good config has no objects, and so no findings to compare with; every finding counts")
-	}
-	return before, lastGood, err
-}
-
-func compare(ctx context.Context, in *input, lastGood *dump.LastGood, e *view.Environment) error {
-	analysis, err := in.analyze(ctx)
+	config := cmp.Or(c.input.Config, &flags.Config{})
+	rules.ManifestIgnores = config.Ignores
+	checked, err := dump.Check(cmd.Context(), job, rules)
 	if err != nil {
 		return err
 	}
-	e.Pass = analysis.Redacted
-	e.Diff, err = lastGood.Diff(analysis)
-	return err
+
+	check := view.Check{Checked: *checked, WithInfo: c.all || c.failOn == "info"}
+	check.IsOverlay = c.input.LastGood == "" && len(c.input.Earlier)+len(c.input.Patches) == 0
+	if checked.IsManifests {
+		check.Config = config.Path
+	}
+	check.Print(c.out, c.format)
+	if len(checked.Failing) > 0 {
+		return errFound
+	}
+	return nil
 }

@@ -109,12 +109,8 @@ func load(ctx context.Context, job dump.Job) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newInput(loaded, job), nil
-}
-
-func newInput(loaded *dump.Loaded, job dump.Job) *input {
 	options := dump.Options{Pipeline: pipeline.Pipeline{After: job.Hooks.Filtered}, Redaction: job.Redaction}
-	return &input{loaded, options, job.Hooks.Analyzed}
+	return &input{loaded, options, job.Hooks.Analyzed}, nil
 }
 
 func (c *cli) loadBundle(ctx context.Context, in *flags.Input, path string) (*input, error) {
@@ -126,30 +122,11 @@ func (c *cli) loadBundle(ctx context.Context, in *flags.Input, path string) (*in
 	return loaded, err
 }
 
+// analyze also has all that is printed from then on guarded against the input's secrets.
 func (in *input) analyze(ctx context.Context) (*dump.Analysis, error) {
-	return in.analyzeWith(ctx, in.Pass, in.options)
-}
-
-// analyzeWith also has all that is printed from then on guarded against the secrets of the pass.
-func (in *input) analyzeWith(ctx context.Context, pass *pipeline.Pass, options dump.Options) (*dump.Analysis, error) {
-	analysis, err := dump.Analyze(ctx, pass, options)
+	analysis, err := dump.Analyze(ctx, in.Pass, in.options)
 	if err == nil {
 		in.analyzed(analysis)
 	}
 	return analysis, err
-}
-
-// translate returns the pass to show.
-func (in *input) translate(
-	ctx context.Context, pass *pipeline.Pass, steps pipeline.Pipeline, showSecrets bool,
-) (*pipeline.Pass, error) {
-	if showSecrets {
-		return pass, steps.Run(ctx, pass)
-	}
-	options := dump.Options{Pipeline: steps, Redaction: in.options.Redaction, NoDiff: true}
-	analysis, err := in.analyzeWith(ctx, pass, options)
-	if err != nil {
-		return nil, err
-	}
-	return analysis.Redacted, nil
 }

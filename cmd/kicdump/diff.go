@@ -54,7 +54,7 @@ func (c *diffCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	diff, err := lastGood.Diff(analysis)
+	diff, err := analysis.Compare(lastGood)
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (c *translateCommand) printTrace(ctx context.Context, steps pipeline.Pipeli
 		return err
 	}
 	trace.Narrow(in.Pass)
-	if _, err := in.translate(ctx, in.Pass, steps, c.showSecrets); err != nil {
+	if _, err := c.translate(ctx, in, steps); err != nil {
 		return err
 	}
 	trace.Print(c.out)
@@ -105,7 +105,7 @@ func (c *translateCommand) printStage(ctx context.Context, steps pipeline.Pipeli
 	if err != nil {
 		return err
 	}
-	pass, err := in.translate(ctx, in.Pass, steps, c.showSecrets)
+	pass, err := c.translate(ctx, in, steps)
 	if err != nil {
 		return err
 	}
@@ -119,4 +119,17 @@ func (c *translateCommand) printStage(ctx context.Context, steps pipeline.Pipeli
 		c.Log().Warn(view.Totals(findings) + "; kicdump check says why")
 	}
 	return c.out.Document(document, c.format)
+}
+
+// translate returns the pass to show.
+func (c *translateCommand) translate(ctx context.Context, in *input, steps pipeline.Pipeline) (*pipeline.Pass, error) {
+	if c.showSecrets {
+		return in.Pass, steps.Run(ctx, in.Pass)
+	}
+	in.options.Pipeline, in.options.NoDiff = steps, true
+	analysis, err := in.analyze(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return analysis.Redacted, nil
 }

@@ -6,13 +6,7 @@ import (
 	"slices"
 )
 
-// WithDefaults fills a record's missing fields as the controller does before it posts a plugin.
-// The result shares what it does not change with record and with the schema.
-func (f *Field) WithDefaults(record map[string]any) map[string]any {
-	return Filling{}.Fill(f, record)
-}
-
-// Filling lists the ways in which earlier controllers fill a record otherwise than [Field.WithDefaults] does.
+// Filling lists the ways in which earlier controllers fill a record otherwise than the newest does.
 type Filling struct {
 	// NullsAuto fills with null the fields that Kong would generate.
 	NullsAuto bool
@@ -20,7 +14,8 @@ type Filling struct {
 	LosesJSON bool
 }
 
-// Fill is [Field.WithDefaults] with these differences.
+// Fill fills a record's missing fields as the controller does before it posts a plugin.
+// The result shares what it does not change with record and with the schema.
 func (how Filling) Fill(f *Field, record map[string]any) map[string]any {
 	return how.fill(f, record, nil)
 }

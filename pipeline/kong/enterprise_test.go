@@ -83,7 +83,7 @@ func TestEnterpriseVerdicts(t *testing.T) {
 		{15, "rate-limiting", `{"minute":5,"limit_by":"consumer-group"}`, ""},
 	} {
 		schemas := Schemas{}.Enterprise(3, c.minor)
-		config := schemas.Plugin(c.plugin).Child("config").WithDefaults(decoded(t, c.config))
+		config := Filling{}.Fill(schemas.Plugin(c.plugin).Child("config"), decoded(t, c.config))
 		entity := &Entity{Type: "plugins", Value: &Plugin{Name: c.plugin, Config: config}}
 		var got []string
 		for _, problem := range (Gateway{Schemas: schemas}).Problems(entity) {
@@ -115,7 +115,7 @@ func TestAScopeThatIsNotPublishedIsRefused(t *testing.T) {
 
 func TestDefaultsAreThoseOfTheVersion(t *testing.T) {
 	for minor, want := range map[int]bool{4: false, 13: false, 14: true, 16: true} {
-		config := Schemas{}.Enterprise(3, minor).Plugin("key-auth").Child("config").WithDefaults(nil)
+		config := Filling{}.Fill(Schemas{}.Enterprise(3, minor).Plugin("key-auth").Child("config"), nil)
 		if config["hide_credentials"] != want {
 			t.Errorf("3.%d fills hide_credentials with %v, want %v", minor, config["hide_credentials"], want)
 		}
@@ -124,7 +124,7 @@ func TestDefaultsAreThoseOfTheVersion(t *testing.T) {
 
 func TestARecordThatMayBeRequiredLoadsTheSameEitherWay(t *testing.T) {
 	schema := Schemas{}.Enterprise(3, 15).Plugin("rate-limiting-advanced").Child("config")
-	ours := schema.AsLoaded(schema.WithDefaults(nil))
+	ours := schema.AsLoaded(Filling{}.Fill(schema, nil))
 	for _, posted := range []string{`{"redis":null}`, `{"redis":{"host":"127.0.0.1","port":6379}}`} {
 		if diff := cmp.Diff(ours, schema.AsLoaded(decoded(t, posted))); diff != "" {
 			t.Errorf("%s: %s", posted, diff)

@@ -104,7 +104,7 @@ func FuzzSchemaAndConfig(f *testing.F) {
 		}
 		before, _ := json.Marshal(config)
 		if schema := schemas.Plugin("cors").Child("config"); schema != nil {
-			schema.AsLoaded(schema.WithDefaults(config))
+			schema.AsLoaded(Filling{}.Fill(schema, config))
 		}
 		Gateway{Schemas: schemas}.Problems(&Entity{Type: "plugins", Value: &Plugin{Name: "cors", Config: config}})
 		if after, _ := json.Marshal(config); string(before) != string(after) {

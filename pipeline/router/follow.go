@@ -15,19 +15,25 @@ import (
 // let the request pass as it is.
 type Outcome struct {
 	Match
-	// Status is Kong's own answer, or 0 if it proxies the request. Cause says why it answers.
-	Status int
-	Cause  string
-	// Location is where a redirect leads.
-	Location string
-	// Path, with its query, and Host are what the backend gets. Host is empty if it is the address of the target.
-	Path, Host string
-	// Steps says what changed the path on its way: strip-path, the service's path, a rewrite.
-	Steps []string
+	Effect
 	// Rewritten is set if Path holds text from a plugin's config.
 	Rewritten bool
 	// CachedAs is set if the route, or the lack of one, is not the request's own: see [Router.FollowAll].
 	CachedAs *Request
+}
+
+// An Effect is what Kong does with a request: it answers, or it proxies it.
+type Effect struct {
+	// Path, with its query, and Host are what the backend gets. Host is empty if it is the address of the target.
+	Path string `json:"path,omitempty"`
+	Host string `json:"host,omitempty"`
+	// Steps says what changed the path on its way: strip-path, the service's path, a rewrite.
+	Steps []string `json:"steps,omitempty"`
+	// Status is Kong's own answer, or 0 if it proxies the request. Cause says why it answers.
+	Status int    `json:"status,omitempty"`
+	Cause  string `json:"cause,omitempty"`
+	// Location is where a redirect leads.
+	Location string `json:"location,omitempty"`
 }
 
 // Follow finds what Kong does with a request.
@@ -39,7 +45,7 @@ func (r *Router) Follow(request Request) Outcome {
 // follow gives one request the route of another, which differs at most in what the router's cache ignores.
 func (r *Router) follow(in, routedAs *incoming) Outcome {
 	if in.refusal != 0 {
-		return Outcome{Status: in.refusal, Cause: "nginx refuses such a path or method before Kong routes it"}
+		return Outcome{}.answer(in.refusal, "nginx refuses such a path or method before Kong routes it")
 	}
 	chosen := r.flavor.choose(routedAs, nil)
 	o := Outcome{Match: chosen.match()}
@@ -81,7 +87,7 @@ func isGRPCContent(contentType string) bool {
 }
 
 func (o Outcome) answer(status int, cause string) Outcome {
-	return Outcome{Match: o.Match, Status: status, Cause: cause, Location: o.Location}
+	return Outcome{Match: o.Match, Effect: Effect{Status: status, Cause: cause, Location: o.Location}}
 }
 
 // forward sets the path and the host as the router leaves them.

@@ -1,9 +1,13 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 
+	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -70,4 +74,68 @@ func (d *Diff) changesByObject() map[object.Ref][]int {
 		}
 	}
 	return positions
+}
+
+// DiffOf gives a diff as the page shows it.
+func DiffOf(d *diff.Diff, schemas kong.Schemas) *Diff {
+	if d == nil {
+		return nil
+	}
+	words := &Diff{
+		Source:        d.Baseline.Source,
+		Trust:         d.Baseline.Trust,
+		Notes:         d.Baseline.Notes,
+		IsLive:        d.Baseline.Kind == "kong",
+		Totals:        d.Totals(),
+		TrafficTotals: d.TrafficTotals(),
+		SecretsMoved:  d.SecretsMoved,
+		Findings:      d.Findings,
+	}
+	for _, change := range d.Changes {
+		words.Changes = append(words.Changes, changeOf(change, schemas))
+	}
+	for _, target := range d.Endpoints {
+		target.Patch = nil // Its name says all.
+		words.Endpoints = append(words.Endpoints, changeOf(target, schemas))
+	}
+	for _, shift := range d.Traffic {
+		words.Traffic = append(words.Traffic, Shift{
+			Request: shift.Request(),
+			URL:     shift.URL,
+			Before:  Fate{Text: shift.Was(), Objects: shift.Before.Objects},
+			After:   Fate{Text: shift.Is(), Objects: shift.After.Objects},
+		})
+	}
+	return words
+}
+
+func changeOf(c diff.Change, schemas kong.Schemas) Change {
+	words := Change{Action: c.Action, Entity: c.Entity, Name: c.Name, Objects: c.Objects, Rejected: c.Rejected}
+	for _, op := range c.Patch {
+		switch {
+		case op.Path == "" && c.Action == diff.Removed:
+			words.Content = outline(c, op.Old, schemas)
+		case op.Path == "":
+			words.Content = outline(c, op.Value, schemas)
+		case bytes.Equal(op.Old, op.Value):
+			words.Edits = append(words.Edits, Edit{Field: op.Field(), Hidden: true})
+		default:
+			words.Edits = append(words.Edits, Edit{Field: op.Field(), Old: op.Old, New: op.Value})
+		}
+	}
+	return words
+}
+
+// outline is an entity without what would crowd out the rest: its name, its tags and the defaults.
+func outline(c diff.Change, whole json.RawMessage, schemas kong.Schemas) map[string]any {
+	var fields map[string]any
+	_ = json.Unmarshal(whole, &fields) // With none, there is nothing to show.
+	schema := schemas.Entity(c.Entity + "s")
+	if name, _ := fields["name"].(string); c.Entity == "plugin" {
+		schema = schemas.Plugin(name)
+	}
+	maps.DeleteFunc(fields, func(field string, value any) bool {
+		return value == nil || field == "name" || field == "tags"
+	})
+	return schema.WithoutDefaults(fields)
 }

@@ -71,7 +71,7 @@ func (a *Anonymity) recipients(bundle *Bundle) (all []age.Recipient, _ error) {
 		return nil, err
 	}
 	for i, key := range a.keys {
-		recipient, err := dump.ParseRecipient(key)
+		recipient, err := parseRecipient(key)
 		if err != nil {
 			return nil, fmt.Errorf("--name-map-recipient %d: %w", i+1, err)
 		}

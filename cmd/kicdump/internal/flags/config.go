@@ -24,7 +24,7 @@ const configName = ".kicdump.yaml"
 // an address, use a key, show a secret or write a file.
 type Config struct {
 	Path    string
-	Ignores Ignores
+	Ignores []dump.Ignore
 
 	settings  []dump.Setting
 	namespace string
@@ -217,11 +217,11 @@ func (c *Config) takeIgnore(item *yamlv3.Node) error {
 	if err != nil {
 		return err
 	}
-	one := ignore{source: fmt.Sprint(c.Path, ":", item.Line), code: fields["code"], reason: fields["reason"]}
-	if err := checkCode(one.code); err != nil {
+	one := dump.Ignore{Source: fmt.Sprint(c.Path, ":", item.Line), Code: fields["code"], Reason: fields["reason"]}
+	if err := checkCode(one.Code); err != nil {
 		return err
 	}
-	if strings.TrimSpace(one.reason) == "" {
+	if strings.TrimSpace(one.Reason) == "" {
 		return errors.New("an ignored finding needs a reason, for whoever reads this next")
 	}
 	if objects, isNarrowed := fields["object"]; isNarrowed {
@@ -229,7 +229,7 @@ func (c *Config) takeIgnore(item *yamlv3.Node) error {
 		if err != nil {
 			return errNoPattern
 		}
-		one.objects = &pattern
+		one.Objects = &pattern
 	}
 	c.Ignores = append(c.Ignores, one)
 	return nil

@@ -145,7 +145,7 @@ func (in *Input) input() (dump.Input, error) {
 func (in *Input) reader() (read.Reader, error) {
 	reader := read.Reader{Stdin: os.Stdin, Namespace: in.Cluster.overrides.Context.Namespace}
 	for _, path := range in.identityFiles {
-		identities, err := dump.ReadIdentities(path)
+		identities, err := readIdentities(path)
 		if err != nil {
 			return reader, err
 		}

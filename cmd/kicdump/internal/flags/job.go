@@ -178,7 +178,7 @@ func (b *Bundle) usableKeys() ([]string, error) {
 		lines = append(lines, significantLines(text)...)
 	}
 	return slices.DeleteFunc(lines, func(line string) bool {
-		_, err := dump.ParseRecipient(line)
+		_, err := parseRecipient(line)
 		return err != nil
 	}), nil
 }

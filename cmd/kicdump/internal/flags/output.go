@@ -43,7 +43,7 @@ func (b *Bundle) Register(flags *pflag.FlagSet) {
 func (b *Bundle) Recipients(warn func(string)) ([]age.Recipient, error) {
 	var all []age.Recipient
 	addLines := func(name, text string) error {
-		recipients, warnings, err := dump.ParseRecipients(name, text)
+		recipients, warnings, err := parseRecipients(name, text)
 		for _, warning := range warnings {
 			warn(warning)
 		}
@@ -58,7 +58,7 @@ func (b *Bundle) Recipients(warn func(string)) ([]age.Recipient, error) {
 			}
 			continue
 		}
-		recipient, err := dump.ParseRecipient(text)
+		recipient, err := parseRecipient(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

@@ -64,7 +64,7 @@ func questionsIn(query url.Values) (questions []dump.Question, _ error) {
 func screenOf(result *dump.Result, answers []*dump.Answer) *redact.Screen {
 	var echoes []any
 	for _, a := range answers {
-		echoes = append(echoes, a.Method, a.URL, a.Headers, a.Fate, a.LastGood)
+		echoes = append(echoes, a.Method, a.URL, a.Headers, a.Outcome, a.LastGood)
 	}
 	var echoed strings.Builder
 	terminal.New(&echoed).JSON(echoes)

@@ -24,7 +24,7 @@ func Summary(p *terminal.Printer, result *dump.Result) {
 	worst := terminal.First(AtLeast(pipeline.Dropped, findings), most)
 	// What could not be read is always shown, since it comes with the rule to add.
 	unread := where(findings, func(f pipeline.Finding) bool { return f.Code == "not-read" })
-	printFindings(p, mark(slices.Concat(worst, unread), ""), false)
+	printFindings(p, verdict.Mark(slices.Concat(worst, unread), ""), false)
 	if result.Diff != nil {
 		printDiff(p, result.Diff, nil, most)
 	}
@@ -51,7 +51,7 @@ func Bundle(p *terminal.Printer, bundle *dump.Bundle) error {
 	p.Blank()
 
 	const most = 10
-	printFindings(p, mark(terminal.First(findings, most), ""), false)
+	printFindings(p, verdict.Mark(terminal.First(findings, most), ""), false)
 	if len(AtLeast(pipeline.Warning, findings)) > most {
 		p.Line(terminal.Faint, "These are the first %d; kicdump check -f lists all.", most)
 	}
@@ -112,7 +112,7 @@ func Kept(p *terminal.Printer, texts []redact.KeptText) {
 // Replay says whether a bundle reproduces, and how it differs if not.
 func Replay(p *terminal.Printer, replay *dump.Replay, bundle *dump.Bundle, findings []pipeline.Finding) {
 	if len(replay.Later)+len(replay.Withdrawn) > 0 {
-		printFindings(p, append(mark(replay.Later, isNew), mark(replay.Withdrawn, isFixed)...), true)
+		printFindings(p, append(verdict.Mark(replay.Later, verdict.New), verdict.Mark(replay.Withdrawn, verdict.Fixed)...), true)
 		p.Line(terminal.Green, "The bundle reproduces: its objects give its config.")
 		p.Line(terminal.Plain, "It was made by another kicdump, %s. This one adds %s, and withdraws %d.",
 			bundle.Manifest.Tool.Version, terminal.Count(len(replay.Later), "finding"), len(replay.Withdrawn))
@@ -126,7 +126,7 @@ func Replay(p *terminal.Printer, replay *dump.Replay, bundle *dump.Bundle, findi
 	for _, change := range replay.Changes {
 		printChange(p, change)
 	}
-	printFindings(p, append(mark(replay.New, isNew), mark(replay.Lost, isFixed)...), true)
+	printFindings(p, append(verdict.Mark(replay.New, verdict.New), verdict.Mark(replay.Lost, verdict.Fixed)...), true)
 	p.Line(terminal.Red, "The bundle does not reproduce. It was made by kicdump %s, and this is %s.",
 		bundle.Manifest.Tool.Version, dump.Version())
 }

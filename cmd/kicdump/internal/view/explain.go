@@ -8,6 +8,7 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/explain"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -82,11 +83,11 @@ func printObject(p *terminal.Printer, o explain.Object) {
 		p.Line(terminal.Plain, "  It is named by %s.", terminal.Some(o.NamedBy, 10))
 	}
 	p.Blank()
-	printFindings(p, mark(o.Findings, ""), true)
+	printFindings(p, verdict.Mark(o.Findings, ""), true)
 	if len(o.Related) > 0 {
 		p.Line(terminal.Bold, "On what it depends on:")
 		p.Blank()
-		printFindings(p, mark(o.Related, ""), true)
+		printFindings(p, verdict.Mark(o.Related, ""), true)
 	}
 }
 
@@ -123,7 +124,7 @@ func (e explainer) printEntity(p *terminal.Printer, entity *kong.Entity) {
 		p.Line(terminal.Plain, "  its %s is from %s", field, entity.Origin.Fields[field])
 	}
 	p.Blank()
-	printFindings(p, mark(e.findingsOn(entity.Origin.Objects()), ""), true)
+	printFindings(p, verdict.Mark(e.findingsOn(entity.Origin.Objects()), ""), true)
 }
 
 // findingsOn lists the findings that bear on any of some objects, each once.
@@ -153,6 +154,6 @@ func (e explainer) explainHost(p *terminal.Printer, analysis *dump.Analysis, hos
 	p.Blank()
 	RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(host, "")}.Text(p)
 	p.Blank()
-	printFindings(p, mark(e.findingsOn(refs), ""), true)
+	printFindings(p, verdict.Mark(e.findingsOn(refs), ""), true)
 	return nil
 }

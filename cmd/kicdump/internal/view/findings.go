@@ -10,29 +10,6 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 )
 
-// A marked finding says how a change bears on it.
-type marked struct {
-	pipeline.Finding
-	// Change is empty where nothing was compared.
-	Change string `json:"change,omitempty"`
-	// Environments are those that have it, unless all do.
-	Environments []string `json:"environments,omitempty"`
-}
-
-const (
-	isNew       = "new"
-	isFixed     = "fixed"
-	isUnchanged = "unchanged"
-)
-
-func mark(findings []pipeline.Finding, change string) []marked {
-	all := make([]marked, len(findings))
-	for i, f := range findings {
-		all[i] = marked{Finding: f, Change: change}
-	}
-	return all
-}
-
 // AtLeast returns the findings of a severity or worse.
 func AtLeast(severity pipeline.Severity, findings []pipeline.Finding) []pipeline.Finding {
 	return where(findings, func(f pipeline.Finding) bool { return f.Severity >= severity })
@@ -49,8 +26,8 @@ func subjectOf(f pipeline.Finding) string {
 }
 
 // listable leaves out the findings of severity info, unless they are wanted.
-func listable(findings []marked, withInfo bool) []marked {
-	return where(findings, func(f marked) bool {
+func listable(findings []verdict.Marked, withInfo bool) []verdict.Marked {
+	return where(findings, func(f verdict.Marked) bool {
 		// That settings were assumed bears on all the rest.
 		return f.Severity > pipeline.Info || withInfo || f.Code == "not-discovered"
 	})
@@ -58,13 +35,13 @@ func listable(findings []marked, withInfo bool) []marked {
 
 // A cause is a finding with those that follow from it.
 type cause struct {
-	marked
+	verdict.Marked
 	effects []pipeline.Finding
 }
 
 // fold keeps the order of changes, and puts an effect only under a cause that is as new as itself, in the same places.
-func fold(findings []marked) (causes []cause) {
-	key := func(f marked) string { return fmt.Sprint(f.Change, f.Environments) }
+func fold(findings []verdict.Marked) (causes []cause) {
+	key := func(f verdict.Marked) string { return fmt.Sprint(f.Change, f.Environments) }
 	alike := map[string][]pipeline.Finding{}
 	for _, f := range findings {
 		alike[key(f)] = append(alike[key(f)], f.Finding)
@@ -82,15 +59,15 @@ func fold(findings []marked) (causes []cause) {
 }
 
 // printFindings prints findings as a compiler would. A hint that the next finding shares is printed once, after that.
-func printFindings(p *terminal.Printer, findings []marked, withInfo bool) {
+func printFindings(p *terminal.Printer, findings []verdict.Marked, withInfo bool) {
 	causes := fold(listable(findings, withInfo))
 	for i, c := range causes {
-		printFinding(p, c.marked)
+		printFinding(p, c.Marked)
 		printEffects(p, c.effects)
-		if i+1 < len(causes) && sharesHint(c.marked, causes[i+1].marked) {
+		if i+1 < len(causes) && sharesHint(c.Marked, causes[i+1].Marked) {
 			continue
 		}
-		if c.Hint != "" && c.Change != isFixed {
+		if c.Hint != "" && c.Change != verdict.Fixed {
 			p.Block(terminal.Green, "  ", "hint: "+c.Hint)
 		}
 		p.Blank()
@@ -112,18 +89,18 @@ func printEffects(p *terminal.Printer, effects []pipeline.Finding) {
 	}
 }
 
-func sharesHint(a, b marked) bool {
+func sharesHint(a, b verdict.Marked) bool {
 	return a.Code == b.Code && a.Hint == b.Hint && a.Change == b.Change
 }
 
-func printFinding(p *terminal.Printer, f marked) {
+func printFinding(p *terminal.Printer, f verdict.Marked) {
 	style, label := severityStyles[f.Severity], ""
 	switch f.Change {
-	case isFixed:
+	case verdict.Fixed:
 		style, label = terminal.Green, "fixed: "
-	case isUnchanged:
+	case verdict.Unchanged:
 		style, label = terminal.Faint, "as before: "
-	case isNew:
+	case verdict.New:
 		label = "new: "
 	}
 	p.Line(style, "%s%s[%s] %s", label, f.Severity, f.Code, subjectOf(f.Finding))

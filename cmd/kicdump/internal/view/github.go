@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
 // github prints workflow commands that annotate the findings which count. Every line is one, so no text can start one.
 func (c Check) github(p *terminal.Printer) {
-	for _, f := range listable(c.counted(), c.WithInfo) {
+	for _, f := range listable(c.Counted, c.WithInfo) {
 		level := "notice"
 		switch {
 		case f.Severity >= pipeline.Dropped:
@@ -32,7 +33,7 @@ func (c Check) github(p *terminal.Printer) {
 	p.Command("::notice title=kicdump::%s", escapeData(strings.TrimSpace(verdicts.String())))
 }
 
-func inEnvironments(f marked) string {
+func inEnvironments(f verdict.Marked) string {
 	if f.Environments == nil {
 		return ""
 	}

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
+	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -43,20 +44,20 @@ func (c Check) comment(most int) string {
 	}))
 
 	title := "Findings"
-	if c.isCompared() {
+	if c.IsCompared {
 		title = "New findings"
 	}
-	if listed := listable(c.counted(), c.WithInfo); len(listed) > 0 {
+	if listed := listable(c.Counted, c.WithInfo); len(listed) > 0 {
 		fmt.Fprintf(&out, "\n#### %s\n%s", title, findingsBlock(listed, most))
 	}
 	out.WriteString(c.changes(most))
-	for _, part := range []struct{ change, words string }{{isFixed, "fixed"}, {isUnchanged, "as before"}} {
+	for _, part := range []struct{ change, words string }{{verdict.Fixed, "fixed"}, {verdict.Unchanged, "as before"}} {
 		if listed := listable(c.with(part.change), c.WithInfo); len(listed) > 0 {
 			summary := terminal.Count(len(listed), "finding") + " " + part.words
 			out.WriteString(folded(summary, findingsBlock(listed, most/4)))
 		}
 	}
-	if ignored := c.ignored(); len(ignored) > 0 {
+	if ignored := c.Ignored; len(ignored) > 0 {
 		out.WriteString(folded(terminal.Count(len(ignored), "finding")+" ignored", ignoredBlock(ignored, most/4)))
 	}
 	return out.String()
@@ -64,25 +65,25 @@ func (c Check) comment(most int) string {
 
 func (c Check) headline() string {
 	subject, noun := "these manifests", "finding"
-	if c.isCompared() {
+	if c.IsCompared {
 		subject, noun = "this change", "new finding"
 	}
-	hasRoutes := slices.ContainsFunc(c.Environments, func(e *Environment) bool { return e.verdict().Routes > 0 })
+	hasRoutes := slices.ContainsFunc(c.Environments, func(e *dump.Environment) bool { return e.Verdict.Routes > 0 })
 	switch {
-	case c.Fails():
-		return fmt.Sprintf("Kong: the check fails, with %s", terminal.Count(len(c.failing()), noun))
+	case len(c.Failing) > 0:
+		return fmt.Sprintf("Kong: the check fails, with %s", terminal.Count(len(c.Failing), noun))
 	case !hasRoutes:
 		return "Kong: there was no route to check"
-	case len(listable(c.counted(), false)) > 0:
+	case len(listable(c.Counted, false)) > 0:
 		return fmt.Sprintf("Kong: the check passes, with %s to read",
-			terminal.Count(len(listable(c.counted(), false)), noun))
+			terminal.Count(len(listable(c.Counted, false)), noun))
 	}
 	return "Kong: the check finds no fault in " + subject
 }
 
 // changes shows what becomes of the config and the traffic, in the environments where anything does.
 func (c Check) changes(most int) string {
-	changed := where(c.Environments, func(e *Environment) bool { return e.Diff != nil && len(e.Diff.Changes) > 0 })
+	changed := where(c.Environments, func(e *dump.Environment) bool { return e.Diff != nil && len(e.Diff.Changes) > 0 })
 	switch {
 	case c.Environments[0].Diff == nil:
 		return ""
@@ -92,7 +93,7 @@ func (c Check) changes(most int) string {
 	return "\n#### Changes and traffic\n" + fenced("diff", func(p *terminal.Printer) {
 		for _, e := range terminal.First(changed, most) {
 			if len(c.Environments) > 1 {
-				p.Line(terminal.Plain, "=== %s", e.name())
+				p.Line(terminal.Plain, "=== %s", e.Name)
 			}
 			each := max(1, most/len(changed))
 			printDiff(p, e.Diff, AtLeast(pipeline.Rejected, e.Findings), each)
@@ -102,14 +103,14 @@ func (c Check) changes(most int) string {
 	})
 }
 
-func findingsBlock(findings []marked, most int) string {
+func findingsBlock(findings []verdict.Marked, most int) string {
 	return fenced("text", func(p *terminal.Printer) {
 		printFindings(p, terminal.First(findings, most), true)
 		printRest(p, len(findings)-most, "finding")
 	})
 }
 
-func ignoredBlock(ignored []flags.Ignored, most int) string {
+func ignoredBlock(ignored []dump.Ignored, most int) string {
 	return fenced("text", func(p *terminal.Printer) {
 		for _, f := range terminal.First(ignored, most) {
 			p.Line(terminal.Plain, "%s[%s] %s", f.Severity, f.Code, subjectOf(f.Finding))

@@ -9,19 +9,23 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
+	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
 func TestCommentFitsAndCountsTheRest(t *testing.T) {
 	const findings = 3000
-	e := &view.Environment{Pass: pipeline.NewPass()}
+	e := &dump.Environment{Pass: pipeline.NewPass()}
 	for i := range findings {
 		message := fmt.Sprint("fault ", i, strings.Repeat(" and more", 100))
 		finding := pipeline.Finding{Code: "invalid", Severity: pipeline.Rejected, Message: message}
 		e.Findings = append(e.Findings, finding)
 	}
 	var out strings.Builder
-	check := view.Check{Environments: []*view.Environment{e}, FailOn: pipeline.Dropped}
+	all := verdict.Mark(e.Findings, "")
+	checked := dump.Checked{Environments: []*dump.Environment{e}, Findings: all, Counted: all, Failing: all}
+	check := view.Check{Checked: checked}
 	check.Print(terminal.New(&out), "markdown")
 
 	comment := out.String()

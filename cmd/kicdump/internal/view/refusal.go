@@ -8,6 +8,7 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -27,7 +28,7 @@ func Refusal(p *terminal.Printer, refusal *dump.Refusal) {
 		p.Line(terminal.Yellow, "kicdump finds nothing that Kong rejects in these objects. "+
 			"They may have changed since, or Kong may differ from the settings here.")
 	}
-	printFindings(p, mark(refusal.Predicted, ""), false)
+	printFindings(p, verdict.Mark(refusal.Predicted, ""), false)
 }
 
 func printFault(p *terminal.Printer, fault dump.Fault, isPredicted bool) {

@@ -181,7 +181,7 @@ func printEnd(p *terminal.Printer, a *dump.Answer) {
 		field(p, terminal.Plain, "backend", a.Backend+", over "+a.Protocol)
 	}
 	if a.Status != 0 {
-		field(p, terminal.BoldYellow, "Kong answers", a.Fate.String())
+		field(p, terminal.BoldYellow, "Kong answers", a.Outcome.String())
 		return
 	}
 	field(p, terminal.Bold, "it gets", a.Method+" "+a.Path)
@@ -200,7 +200,7 @@ func printEnd(p *terminal.Printer, a *dump.Answer) {
 
 func lastGoodLine(a *dump.Answer) string {
 	line := a.LastGood.String()
-	if line == a.Fate.String() && a.Host == a.LastGood.Host {
+	if line == a.Outcome.String() && a.Host == a.LastGood.Host {
 		line = "the same"
 	}
 	if a.LastGood.Unknown != "" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -101,7 +102,7 @@ func (c Check) firstFile() (first string) {
 	return first
 }
 
-func toSARIF(f marked, anyFile string) sarifResult {
+func toSARIF(f verdict.Marked, anyFile string) sarifResult {
 	result := sarifResult{RuleID: f.Code, Level: sarifLevels[f.Severity], BaselineState: f.Change}
 	text := fmt.Sprintf("%s: %s\n%s%s", subjectOf(f.Finding), f.Message, f.Hint, inEnvironments(f))
 	// In a message, [text](target) is a link.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
-	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -161,8 +161,7 @@ func changedFields(before, after map[string]any) string {
 
 func (t *Trace) reportFindings(pass *pipeline.Pass) {
 	now := pass.Findings()
-	added, _, _ := dump.CompareFindings(t.findings, now)
-	for _, f := range added {
+	for _, f := range verdict.With(verdict.New, verdict.Compare(t.findings, now)) {
 		text := fmt.Sprintf("%s[%s] %s: %s", f.Severity, f.Code, subjectOf(f), f.Message)
 		t.lines = append(t.lines, traceLine{f.Subject(), severityStyles[f.Severity], "  ! ", text})
 	}

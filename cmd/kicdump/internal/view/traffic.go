@@ -2,11 +2,11 @@ package view
 
 import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
-	"github.com/kicdump/kicdump/dump/traffic"
+	"github.com/kicdump/kicdump/dump"
 )
 
 // printTraffic prints the sample requests that fare differently, each with only what differs.
-func printTraffic(p *terminal.Printer, changes []traffic.Change, most int) {
+func printTraffic(p *terminal.Printer, changes []dump.RequestChange, most int) {
 	most = min(most, 20)
 	if len(changes) == 0 {
 		return

@@ -1,0 +1,86 @@
+package dump
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/load"
+	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/redact"
+)
+
+// An Analysis is an input that has been translated twice: as it is, and redacted. Only the redacted side may be shown.
+// It is not safe for concurrent use.
+type Analysis struct {
+	// Redacted is the redacted pass, at the end of the pipeline. Its findings have been checked against the real ones.
+	Redacted *pipeline.Pass
+
+	runs  *analysis.Analysis
+	early bundle.Early
+}
+
+// Analyze runs a pipeline on an input, which it takes over. With no time in its settings, it is now.
+func Analyze(ctx context.Context, input *pipeline.Pass, options Options) (_ *Analysis, err error) {
+	a := &Analysis{}
+	if a.runs, err = analysis.Run(ctx, input, options, a.early.Writer()); err != nil {
+		return nil, err
+	}
+	a.Redacted = a.runs.Redacted
+	return a, nil
+}
+
+// Diff compares the config with a baseline. It compares real values, and shows only what redaction keeps.
+func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) { return diff.Compare(a.runs, baseline) }
+
+// Compare is [Analysis.Diff] for whatever was found as the last good config. It returns nil if that is nothing.
+func (a *Analysis) Compare(lastGood *LastGood) (*Diff, error) {
+	switch stored := load.Stored(lastGood); {
+	case lastGood.Baseline != nil:
+		return a.Diff(lastGood.Baseline)
+	case stored != nil:
+		return diff.Adopt(a.runs, stored)
+	}
+	return nil, nil
+}
+
+// Traffic prepares to follow requests. Real values decide, unless the analysis was made with NoDiff, and yet the
+// answers hold no secret. lastGood may be nil.
+func (a *Analysis) Traffic(lastGood *LastGood) (*Traffic, error) {
+	if lastGood == nil {
+		return follow.New(a.runs, nil)
+	}
+	return follow.New(a.runs, cmp.Or(lastGood.Baseline, diff.BaselineOf(a.runs, load.Stored(lastGood))))
+}
+
+// Bundle makes the bundle of an analysis that has run to the end. It leaves out a file in which the guard finds
+// a secret, and says so in a finding. If no bundle can do without that file, it fails.
+func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
+	return bundle.Make(ctx, a.runs, &a.early, extras)
+}
+
+// Replay compares the analysis of a bundle's objects with that bundle.
+func (a *Analysis) Replay(stored *Bundle) (*Replay, error) { return bundle.Reproduce(a.runs, stored) }
+
+// ExplainRefusal ties Kong's reply to POST /config to objects. It quotes no secret from it.
+func (a *Analysis) ExplainRefusal(reply []byte) (*Refusal, error) {
+	return a.runs.ExplainRefusal(reply)
+}
+
+// ExplainController ties what the controller reports to objects.
+func (a *Analysis) ExplainController(reported *live.ControllerReport) ControllerAccount {
+	return a.runs.ExplainController(reported)
+}
+
+// Guard returns a guard for all secrets that the analysis has read, also those of a later [Analysis.Diff].
+func (a *Analysis) Guard() *redact.Guard { return a.runs.Redactor.Guard() }
+
+// Shown gives a name, a host or a path as the redacted pass has it. That differs only if it has a secret in it.
+func (a *Analysis) Shown(real string) string { return redact.Hidden(a.runs.Redactor, real) }
+
+// Kept lists the free text that redaction has left in.
+func (a *Analysis) Kept() []redact.KeptText { return a.runs.Redactor.Kept() }

@@ -1,0 +1,61 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
+	"github.com/kicdump/kicdump/redact"
+)
+
+// goesByIDs reports whether a finding can turn on the order of routes' IDs. Those are hashes of names,
+// so an anonymous pass has its own.
+func goesByIDs(f pipeline.Finding) bool { return f.Code == "route-tie" || f.Code == "route-overtaken" }
+
+// A rehearsal sends sample requests to the real config, and their counterparts to the anonymous one.
+type rehearsal struct {
+	*Analysis
+	code *pipeline.Code
+	// warned holds the objects that have a warning of this code.
+	warned map[object.Ref]bool
+}
+
+// rehearse warns of each route whose requests may go elsewhere in an anonymous bundle than in the cluster.
+func (a *Analysis) rehearse() {
+	r := rehearsal{a, CodeNamed("anonymous-inexact", redact.Codes()), map[object.Ref]bool{}}
+	for _, f := range a.Redacted.Findings() {
+		if f.Code == r.code.Name {
+			r.warned[f.Subject()] = true
+		}
+	}
+	real := NewRouter(a.Real.Model, a.Real.Settings, a.Real.Redacted)
+	anonymous := NewRouter(a.Redacted.Model, a.Redacted.Settings, true)
+	twins := a.Twins(real.Routes(), anonymous.Routes())
+	for _, route := range real.Routes() {
+		for _, sample := range real.Samples(route) {
+			want, got := real.Match(sample), anonymous.Match(a.Names.Request(sample))
+			switch {
+			case want.Route == nil:
+			case len(want.Ties) > 0:
+				r.warn(append(slices.Clone(want.Ties), want.Route),
+					"it ties with another route, and IDs made from names decide, so the tie may go the other way")
+			case twins[want.Route] != got.Route:
+				r.warn([]*router.Route{want.Route}, "a sample request that it takes with the real names goes elsewhere")
+			}
+		}
+	}
+}
+
+func (r rehearsal) warn(real []*router.Route, why string) {
+	for _, route := range real {
+		owner := redact.Rename(r.Redactor, route.Owner())
+		if r.warned[owner] {
+			continue
+		}
+		r.warned[owner] = true
+		for _, pass := range []*pipeline.Pass{r.Redacted, r.Source} { // A replay gets it from the source's context.
+			pass.Report(r.code, object.Place{Object: owner}, "%s", why)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package bundle
+
+import (
+	"io"
+	"sync"
+
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/report"
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// Early holds the parts of a bundle that need no translation, so that they can be written while that goes on.
+type Early struct {
+	source *pipeline.Pass
+	parts  func() (objectParts, error)
+}
+
+type objectParts struct {
+	list        file
+	inReport    *report.Objects
+	reportStart pages
+}
+
+// Writer is what an analysis needs, for a bundle to be made of it later.
+func (e *Early) Writer() analysis.Writer {
+	return analysis.Writer{Derive: writeDerived, Start: func(source *pipeline.Pass) func() error {
+		write := e.partsOf(source)
+		return func() error {
+			_, err := write()
+			return err
+		}
+	}}
+}
+
+// partsOf starts anew if the objects have been redacted again.
+func (e *Early) partsOf(source *pipeline.Pass) func() (objectParts, error) {
+	if e.source == source {
+		return e.parts
+	}
+	objects := source.Objects.Clone() // Even listing a store writes to it, and translation goes on meanwhile.
+	e.source = source
+	e.parts = sync.OnceValues(func() (parts objectParts, err error) {
+		parts.list, err = written(func(w io.Writer) error { return pipeline.WriteList(w, objects) })
+		if err != nil {
+			return parts, err
+		}
+		parts.inReport = report.ObjectsOf(objects)
+		err = parts.inReport.WriteStart(&parts.reportStart)
+		return parts, err
+	})
+	return e.parts
+}

@@ -1,0 +1,86 @@
+package bundle
+
+import (
+	"context"
+	"io"
+
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/redact"
+)
+
+// shownExtras are the extras, redacted.
+type shownExtras struct {
+	// diff, or why there is none, and the Events are also in the report.
+	diff     *diff.Diff
+	noDiff   string
+	events   []live.Event
+	writers  map[string]func(io.Writer) error
+	noReport bool
+}
+
+// redactExtras comes before all writing, so that the redactor has seen all that it will.
+func (a *writer) redactExtras(ctx context.Context, extras Extras) (*shownExtras, error) {
+	lastGood := diff.LastGoodOf(extras.Diff)
+	if err := a.Mend(ctx); err != nil {
+		return nil, err
+	}
+
+	shown := &shownExtras{writers: map[string]func(io.Writer) error{}}
+	if extras.Diff != nil {
+		shown.diff = diff.Renamed(a.Analysis, extras.Diff)
+		shown.writers[diffFile] = indented(shown.diff)
+	} else {
+		shown.noDiff = a.redactReason(extras.NoDiff)
+	}
+	if lastGood != nil {
+		shown.writers[lastGoodFile] = linedLists(redact.Rename(a.Redactor, lastGood))
+	}
+	if len(extras.Events) > 0 {
+		shown.events = a.redactEvents(extras.Events)
+		shown.writers[eventsFile] = lined("events", shown.events)
+	}
+	if extras.Controller != nil {
+		shown.writers[controllerFile] = indented(a.ExplainController(extras.Controller))
+	}
+	if !extras.Stages {
+		return shown, nil
+	}
+	for i, name := range []string{stateFile, modelFile} {
+		stage := pipeline.State + pipeline.Stage(i)
+		pass, err := a.Retranslate(ctx, pipeline.Pipeline{Filters: a.Filters, To: stage})
+		if err != nil {
+			return nil, err
+		}
+		pass.Sources = nil
+		pass.SetFindings(analysis.WithoutSources(pass.Findings()))
+		shown.writers[name] = pass.WriteJSON
+	}
+	return shown, nil
+}
+
+// redactReason keeps the reason for a missing diff from ever costing the whole bundle.
+func (a *writer) redactReason(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	reason = redact.Rename(a.Redactor, reason)
+	if a.Redactor.Guard().Check(ManifestFile, []byte(reason)) != nil {
+		return reasonLeftOut
+	}
+	return reason
+}
+
+func (a *writer) redactEvents(events []live.Event) []live.Event {
+	clean := a.Redactor.Text()
+	redacted := make([]live.Event, len(events))
+	for i, event := range events {
+		message := clean(event.Message)
+		event.Message = ""
+		redacted[i] = redact.Rename(a.Redactor, event)
+		redacted[i].Message = message
+	}
+	return redacted
+}

@@ -1,0 +1,41 @@
+package diff
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/redact"
+)
+
+// Renamed gives a diff the names that the redacted pass has.
+func Renamed(a *analysis.Analysis, diff *Diff) *Diff {
+	unrenamed := cmp.Or(diff.unrenamed, diff)
+	rename := redact.Rename[*Diff]
+	if a.Names != nil {
+		rename = anonymousDiff
+	}
+	renamed := rename(a.Redactor, unrenamed)
+	if renamed != unrenamed {
+		renamed.unrenamed = unrenamed
+	}
+	return renamed
+}
+
+// anonymousDiff renames all of a diff but what has no real name, and would only lose words to stand-ins.
+func anonymousDiff(redactor *redact.Redactor, real *Diff) *Diff {
+	named := *real
+	named.Findings = nil // They are those of the anonymous pass.
+	if strings.Trim(real.Baseline.KongVersion, "0123456789.") == "" {
+		named.Baseline.KongVersion = ""
+	}
+	if real.Baseline.Trust == baseline.TrustIn[real.Baseline.Kind] {
+		named.Baseline.Trust = ""
+	}
+	diff := redact.Rename(redactor, &named)
+	diff.Findings = real.Findings
+	diff.Baseline.KongVersion = cmp.Or(diff.Baseline.KongVersion, real.Baseline.KongVersion)
+	diff.Baseline.Trust = cmp.Or(diff.Baseline.Trust, real.Baseline.Trust)
+	return diff
+}

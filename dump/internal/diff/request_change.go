@@ -1,0 +1,67 @@
+package diff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kicdump/kicdump/dump/internal/follow"
+)
+
+// A RequestChange is a sample request whose outcome changes. It stands for all that change in the same way
+// between the same two routes.
+type RequestChange struct {
+	Method  string            `json:"method"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// Differs has status alone, or any of backend, path and plugins.
+	Differs []string       `json:"differs"`
+	Before  follow.Outcome `json:"before"`
+	After   follow.Outcome `json:"after"`
+}
+
+// Request tells the request in one line.
+func (c RequestChange) Request() string {
+	text := c.Method + " " + c.URL
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		text += ", " + name + ": " + c.Headers[name]
+	}
+	return text
+}
+
+// Was tells in one line what happened before, as far as that differs.
+func (c RequestChange) Was() string { return c.tell(c.Before, c.After) }
+
+// Is tells in one line what happens now, as far as that differs.
+func (c RequestChange) Is() string { return c.tell(c.After, c.Before) }
+
+func (c RequestChange) tell(outcome, other follow.Outcome) string {
+	var parts []string
+	for _, aspect := range c.Differs {
+		switch aspect {
+		case "status":
+			parts = append(parts, outcome.String())
+		case "backend":
+			parts = append(parts, "goes to "+outcome.Backend+" over "+outcome.Protocol)
+			if outcome.Host != other.Host {
+				parts = append(parts, "with Host: "+cmp.Or(outcome.Host, "the target's address"))
+			}
+		case "path":
+			parts = append(parts, "the backend gets "+outcome.PathWithSteps())
+		case "plugins":
+			parts = append(parts, "runs "+outcome.PluginNames())
+			if slices.Equal(outcome.Plugins, other.Plugins) {
+				parts = append(parts, "with a config of its own")
+			}
+		}
+	}
+	text := strings.Join(parts, ", ")
+	if len(outcome.Objects) > 0 {
+		text += "  [" + outcome.Objects[0].String() + "]"
+	}
+	if len(outcome.Ties) > 0 {
+		text += "; only IDs decide between it and " + outcome.Ties[0]
+	}
+	return text
+}

@@ -1,0 +1,53 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// Totals reads "2 added, 1 changed." or "No changes.".
+func (d *Diff) Totals() string {
+	counts := map[string]int{}
+	for _, change := range d.Changes {
+		counts[change.Action]++
+	}
+	var parts []string
+	for _, action := range []string{Added, Removed, Changed} {
+		if counts[action] > 0 {
+			parts = append(parts, fmt.Sprint(counts[action], " ", action))
+		}
+	}
+	total := cmp.Or(strings.Join(parts, ", "), "No changes")
+	if len(d.Findings) > 0 {
+		total += "; " + counted(len(d.Findings), "new finding", "new findings")
+	}
+	if len(d.Endpoints) > 0 {
+		total += "; " + counted(len(d.Endpoints), "target", "targets") + " came or went"
+	}
+	return total + "."
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
+// TrafficTotals says in a sentence how many requests fare differently. It is empty where there is nothing to say:
+// no change, no certainty, or a diff that predates traffic.
+func (d *Diff) TrafficTotals() string {
+	switch {
+	case len(d.Traffic) > 0:
+		return counted(len(d.Traffic), "sample request fares", "sample requests fare") + " differently."
+	case d.Traffic != nil && d.TrafficUnknown == 0 && len(d.Changes) > 0:
+		return "No request changes its backend, path, plugins or status."
+	}
+	return ""
+}
+
+// Field is the operation's path as people write it: config.minute. It is empty for a whole entity.
+func (o Operation) Field() string {
+	return strings.NewReplacer("/", ".", "~1", "/", "~0", "~").Replace(strings.TrimPrefix(o.Path, "/"))
+}

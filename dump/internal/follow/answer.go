@@ -1,0 +1,169 @@
+package follow
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
+)
+
+// A Question is a request, with what should become of it.
+type Question struct {
+	Request router.Request
+	// Expect is nil if anything will do.
+	Expect *Expectation
+	// Line is where the question stands in its file, if it has one.
+	Line int
+}
+
+// An Answer says what becomes of a request, and why.
+type Answer struct {
+	Method string `json:"method"`
+	URL    string `json:"url"`
+	// Headers has only the names of those that were sent.
+	Headers []string `json:"headers,omitempty"`
+	Line    int      `json:"line,omitempty"`
+	Outcome
+
+	Winner   *RouteFacts `json:"winner,omitempty"`
+	RunnerUp *RunnerUp   `json:"runnerUp,omitempty"`
+	// ConsumerPlugins has the first few of the ConsumerPluginCount plugins that run only for a consumer or a group.
+	ConsumerPlugins     []router.Plugin `json:"consumerPlugins,omitempty"`
+	ConsumerPluginCount int             `json:"consumerPluginCount,omitempty"`
+	// Consumers is set if the route has authentication whose credentials the config holds.
+	Consumers *Consumers `json:"consumers,omitempty"`
+	// Certificate is set for https. It names the Secret, or is [DefaultCertificate].
+	Certificate string `json:"certificate,omitempty"`
+	// TargetsUnknown is set if the backend's endpoints were not read.
+	TargetsUnknown bool `json:"targetsUnknown,omitempty"`
+
+	NearMisses []NearMiss `json:"nearMisses,omitempty"`
+	// Findings are the warnings and worse on the route's objects, its plugins and its backend. Each lists only
+	// its first few objects.
+	Findings []pipeline.Finding `json:"findings,omitempty"`
+	Notes    []string           `json:"notes,omitempty"`
+	// LastGood is what the last good config does with the request.
+	LastGood *Outcome `json:"lastGood,omitempty"`
+
+	// Passed is set if there is an expectation, and Failures then says which parts of it are not met.
+	Passed   *bool    `json:"passed,omitempty"`
+	Failures []string `json:"failures,omitempty"`
+}
+
+// DefaultCertificate is what [Answer.Certificate] says of the one that Kong starts with.
+const DefaultCertificate = "Kong's default"
+
+// A RunnerUp is the route that would take a request if the winner did not.
+type RunnerUp struct {
+	Route  string     `json:"route"`
+	Object object.Ref `json:"object,omitzero"`
+	// Reason says why the winner comes first.
+	Reason string `json:"reason"`
+}
+
+// Consumers says who gets in.
+type Consumers struct {
+	Count int `json:"count"`
+	// Names has the first few.
+	Names []string `json:"names"`
+}
+
+const (
+	// mostListed bounds each list in an answer.
+	mostListed = 5
+	// mostSearches bounds the misses that get their near misses, since each search looks at all routes.
+	mostSearches = 50
+)
+
+// Follow answers questions, as one worker of Kong's would if they came in this order. No answer holds a secret.
+func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	requests := make([]router.Request, len(questions))
+	for i, question := range questions {
+		requests[i] = question.Request
+	}
+	answers, searches := make([]*Answer, len(questions)), 0
+	consumers := map[*router.Route]*Consumers{}
+	for i, outcome := range t.decides.FollowAll(requests) {
+		request := requests[i]
+		answer := t.answer(request, outcome, consumers)
+		answer.Line = questions[i].Line
+		if expect := questions[i].Expect; expect != nil {
+			answer.Failures = t.failures(expect, *answer, outcome)
+			answer.Passed = new(len(answer.Failures) == 0)
+		}
+		isMiss := outcome.Status == 404 && outcome.Route == nil
+		if isMiss && !ptr.Deref(answer.Passed, false) && searches < mostSearches {
+			searches++
+			answer.NearMisses = append(answer.NearMisses, t.nearMisses(request)...)
+		}
+		t.hideSecrets(answer)
+		answers[i] = answer
+	}
+	return answers, nil
+}
+
+func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map[*router.Route]*Consumers) *Answer {
+	answer := &Answer{
+		Method:  request.Method,
+		URL:     request.URL(),
+		Headers: slices.Sorted(maps.Keys(request.Headers)),
+		Outcome: outcomeOf(t.decides, request, o, withoutKeys),
+		Notes:   t.notes(request, o),
+	}
+	answer.Unknown = cmp.Or(answer.Unknown, t.redactedRival(request, o))
+	rivals := t.decides.Rivals(request)
+	answer.NearMisses = t.leftOutMatches(request, o.Route, rivals)
+	if request.Scheme == "https" {
+		answer.Certificate = t.certificate(shownAs(t, request.Host))
+	}
+	if t.lastGood != nil {
+		answer.LastGood = new(outcomeOf(t.lastGood, request, t.lastGood.Follow(request), withoutKeys))
+	}
+	if len(rivals) > 0 && o.CachedAs == nil {
+		answer.RunnerUp = &RunnerUp{rivals[0].Route.Name, rivals[0].Route.Owner(), rivals[0].Reason}
+	}
+	shown := t.twins[o.Route]
+	if shown == nil {
+		return answer
+	}
+	answer.Winner = t.factsOf(shown)
+	answer.ConsumerPlugins, answer.ConsumerPluginCount = t.shows.ConsumerPlugins(shown, mostListed)
+	answer.TargetsUnknown = len(answer.Winner.Backend.Targets) == 0 && t.decides.TargetsUnknown(o.Route.Service)
+	answer.Findings = t.findingsOn(shown, answer.Winner)
+	if _, known := consumers[shown]; !known && len(answer.Winner.Access.Auth) > 0 {
+		consumers[shown] = t.consumers(shown)
+	}
+	answer.Consumers = consumers[shown]
+	return answer
+}
+
+func (t *Traffic) consumers(shown *router.Route) *Consumers {
+	admitted, known := t.shows.Admitted(shown)
+	if !known {
+		return nil
+	}
+	names := []string{}
+	for _, consumer := range admitted {
+		names = append(names, consumer.Name())
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return &Consumers{len(names), firstOf(names, mostListed)}
+}
+
+func (t *Traffic) certificate(host string) string {
+	certificate := t.shows.Certificate(host)
+	if certificate == nil {
+		return DefaultCertificate
+	}
+	secret, _ := kong.Tagged(certificate.Tags)
+	return cmp.Or(secret, certificate.Origin.Owner().Object).String()
+}

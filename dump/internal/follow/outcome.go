@@ -1,0 +1,128 @@
+package follow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/dump/internal/jsontext"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
+)
+
+// An Outcome is what one Kong does with one request.
+type Outcome struct {
+	// Route is the name of the route that takes the request, or nil.
+	Route *string `json:"route"`
+	router.Effect
+	// Ties names the routes that other IDs would let win.
+	Ties []string `json:"ties"`
+	// Objects are those that the route comes from, the one that defines it first.
+	Objects []object.Ref `json:"objects"`
+	// Backend reads "shop/cart:80", with each one's share where there are several.
+	Backend  string `json:"backend,omitempty"`
+	Protocol string `json:"protocol,omitempty"`
+	// Plugins names those that run for any consumer, in order, but for those whose whole effect is told here.
+	Plugins []string `json:"plugins,omitempty"`
+	// Unknown, where set, says why the rest may be wrong.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// String tells an outcome in one line.
+func (f Outcome) String() string {
+	switch {
+	case f.Location != "":
+		return fmt.Sprintf("%d to %s: %s", f.Status, f.Location, f.Cause)
+	case f.Status != 0:
+		return fmt.Sprintf("%d: %s", f.Status, f.Cause)
+	}
+	return fmt.Sprintf("%s gets %s, with %s", f.Backend, f.PathWithSteps(), f.PluginNames())
+}
+
+// PathWithSteps is the path that the backend gets, and what made it so.
+func (f Outcome) PathWithSteps() string {
+	if len(f.Steps) == 0 {
+		return f.Path
+	}
+	return f.Path + " (" + strings.Join(f.Steps, "; ") + ")"
+}
+
+// PluginNames lists the plugins in words.
+func (f Outcome) PluginNames() string { return cmp.Or(strings.Join(f.Plugins, ", "), "no plugins") }
+
+// outcomeOf words what a router has found, with no more of a rewritten path than hide allows.
+func outcomeOf(r *router.Router, request router.Request, o router.Outcome, hide hiding) Outcome {
+	outcome := Outcome{Effect: o.Effect, Unknown: o.Unknown, Ties: []string{}, Objects: []object.Ref{}}
+	if o.Route == nil {
+		return outcome
+	}
+	if o.Rewritten {
+		outcome.Path = hide(o.Path, request.Path)
+	} else {
+		hideBackendPath(&outcome, o.Route.Service.Path, request.Path)
+	}
+	outcome.Location = locationWith(o.Location, func(path string) string { return hide(path, request.Path) })
+	outcome.Route = &o.Route.Name
+	for _, tie := range o.Ties {
+		outcome.Ties = append(outcome.Ties, tie.Name)
+	}
+	outcome.Objects = append(outcome.Objects, o.Route.Origin.Objects()...)
+	if owner := o.Route.Owner(); len(outcome.Objects) == 0 && owner != (object.Ref{}) {
+		outcome.Objects = append(outcome.Objects, owner)
+	}
+	facts := r.Facts(o.Route)
+	outcome.Backend, outcome.Protocol = BackendOf(o.Route.Service, facts.Backend), facts.Backend.Protocol
+	for _, plugin := range TellingPlugins(facts) {
+		outcome.Plugins = append(outcome.Plugins, plugin.Name)
+	}
+	return outcome
+}
+
+// TellingPlugins leaves out a generated plugin that only rewrites or answers, since there are other ways to do that.
+func TellingPlugins(facts router.Facts) []router.Plugin {
+	return slices.DeleteFunc(facts.Plugins, func(plugin router.Plugin) bool {
+		return plugin.Idle != "" || plugin.Generated && !changesHeaders(plugin.Entity)
+	})
+}
+
+func changesHeaders(plugin *kong.Plugin) bool {
+	config := jsontext.Compact(plugin.Config)
+	for _, action := range []string{"add", "append", "remove"} {
+		for _, header := range gjson.GetBytes(config, action+".headers").Array() {
+			if !strings.HasPrefix(strings.ToLower(header.String()), "host:") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// BackendOf names a backend alike whatever kind of route leads to it. A config tells less of it than a model.
+func BackendOf(service *kong.Service, backend router.Backend) string {
+	name := func(ref object.Ref) string { return ref.Namespace + "/" + ref.Name }
+	switch len(backend.Services) {
+	case 0:
+		return service.Name
+	case 1:
+		if len(service.Backends) < 2 {
+			return name(backend.Services[0]) + ":" + strconv.Itoa(ptr.Deref(service.Port, 80))
+		}
+	}
+	total := 0
+	for _, b := range service.Backends {
+		total += int(ptr.Deref(b.Weight, 1))
+	}
+	var shares []string
+	for _, b := range service.Backends {
+		share := 100 * float64(ptr.Deref(b.Weight, 1)) / float64(max(total, 1))
+		shares = append(shares, fmt.Sprintf("%s:%s (%.3g%%)", name(b.Target), b.Port.String(), share))
+	}
+	slices.Sort(shares)
+	return strings.Join(shares, ", ")
+}

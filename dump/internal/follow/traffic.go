@@ -1,0 +1,175 @@
+// Package follow says what Kong does with a request. Real values decide, and no answer holds a secret.
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
+)
+
+// Traffic says what Kong does with requests, under the config of an analysis. It is safe for concurrent use.
+type Traffic struct {
+	mu   sync.Mutex
+	pass *pipeline.Pass
+	// decides has the real values where they are known. All that is told of a route comes from its twin in shows.
+	decides, shows *router.Router
+	twins          map[*router.Route]*router.Route
+	// helm is the router that the Helm chart sets, where the flavor was only assumed.
+	helm *router.Router
+	// lastGood is nil if there is no such config.
+	lastGood *router.Router
+	basis    Basis
+
+	// analysis is nil where only redacted values decide. To hide a secret that was guessed would be to confirm it.
+	analysis *analysis.Analysis
+	findings map[object.Ref][]pipeline.Finding
+	leftOut  func() *router.Router
+	// placeholders lists those in the hosts and paths of the routes that decide.
+	placeholders func() []string
+}
+
+// Basis is what answers about traffic rest on.
+type Basis struct {
+	RouterFlavor string `json:"routerFlavor"`
+	// Assumed is set if nothing said which router Kong has.
+	Assumed bool `json:"assumed,omitempty"`
+	// Rejected is set if Kong refuses the config, so that it does not have these routes. Culprits are to blame.
+	Rejected bool         `json:"rejected,omitempty"`
+	Culprits []object.Ref `json:"culprits,omitempty"`
+	// LastGood names the last good config, if there is one.
+	LastGood string `json:"lastGood,omitempty"`
+	// Notes say what was not read.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// New prepares to follow requests. Real values decide, unless the analysis was made with NoDiff. lastGood may be nil.
+func New(a *analysis.Analysis, lastGood *baseline.Baseline) (*Traffic, error) {
+	opened, entities, err := open(a, lastGood)
+	if err == nil && entities != nil {
+		err = baseline.Learn(a, entities)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := &Traffic{analysis: a}
+	if a.Real.Model == nil {
+		return t, t.prepare(a, a.Redacted, opened, entities)
+	}
+	return t, t.prepare(a, a.Real, opened, entities)
+}
+
+// ForStrangers prepares to follow requests by redacted values alone, so that no run of questions can find out
+// a secret. lastGood must be redacted, or nil.
+func ForStrangers(a *analysis.Analysis, lastGood *baseline.Baseline) (*Traffic, error) {
+	opened, entities, err := open(a, lastGood)
+	if err != nil {
+		return nil, err
+	}
+	t := &Traffic{}
+	return t, t.prepare(a, a.Redacted, opened, entities)
+}
+
+// open also flattens a baseline that has no objects to learn its secrets from.
+func open(a *analysis.Analysis, lastGood *baseline.Baseline) (*baseline.Opened, []*flat.Entity, error) {
+	if lastGood == nil {
+		return nil, nil, nil
+	}
+	opened, err := baseline.Open(a, lastGood)
+	if err != nil || opened.Pass != nil && opened.Pass.Model == nil {
+		return opened, nil, err
+	}
+	return opened, opened.Entities(a.Redacted), nil
+}
+
+func (t *Traffic) prepare(
+	a *analysis.Analysis, deciding *pipeline.Pass, lastGood *baseline.Opened, entities []*flat.Entity,
+) error {
+	pass := a.Redacted
+	if pass.Config == nil {
+		return errors.New("traffic needs an analysis that has run to the end")
+	}
+	t.pass, t.findings = pass, map[object.Ref][]pipeline.Finding{}
+	t.basis.RouterFlavor = pass.Settings.RouterFlavor
+	t.basis.Assumed = pass.Settings.Origins["router-flavor"] == ""
+	t.readFindings()
+	t.leftOut = sync.OnceValue(t.routerOfLeftOut)
+	t.placeholders = sync.OnceValue(t.placeholdersOfRoutes)
+
+	t.shows = analysis.NewRouter(pass.Model, pass.Settings, true)
+	t.decides = analysis.NewRouter(deciding.Model, deciding.Settings, deciding.Redacted)
+	t.decides.TargetsUnknown = t.targetsUnknown()
+	t.twins = a.Twins(t.decides.Routes(), t.shows.Routes())
+	if t.basis.Assumed && pass.Settings.RouterFlavor == kong.TraditionalCompatible {
+		settings := pass.Settings
+		settings.RouterFlavor = kong.Traditional
+		t.helm = analysis.NewRouter(deciding.Model, settings, deciding.Redacted)
+		t.helm.TargetsUnknown = t.decides.TargetsUnknown
+	}
+	if lastGood != nil {
+		t.lastGood, _ = lastGood.Router(entities, pass.Settings)
+		t.basis.LastGood = lastGood.Source
+	}
+	return nil
+}
+
+func (t *Traffic) readFindings() {
+	for _, f := range t.pass.Findings() {
+		for _, ref := range f.Objects {
+			t.findings[ref] = append(t.findings[ref], f)
+		}
+		if f.Severity == pipeline.Rejected {
+			t.basis.Rejected = true
+			t.basis.Culprits = append(t.basis.Culprits, f.Objects...)
+		}
+	}
+	t.basis.Culprits = object.Distinct(t.basis.Culprits, 0)
+	t.basis.Notes = append(t.basis.Notes, analysis.VersionNotes(t.pass)...)
+	var unread []string
+	for _, gap := range t.pass.Gaps {
+		if pipeline.KindNamed(gap.Kind) != nil && !slices.Contains(unread, gap.Kind) {
+			unread = append(unread, gap.Kind)
+		}
+	}
+	if unread != nil {
+		t.basis.Notes = append(t.basis.Notes,
+			fmt.Sprintf("Not all was read, and the rest may change the answer: %s.", strings.Join(unread, ", ")))
+	}
+	if t.pass.Repository != nil && len(t.pass.Repository.Unread) > 0 {
+		t.basis.Notes = append(t.basis.Notes, "Some files were left unread, and may hold routes; check lists them.")
+	}
+}
+
+// targetsUnknown tells the services whose endpoints were not read. Manifests have none until the pods run.
+func (t *Traffic) targetsUnknown() func(*kong.Service) bool {
+	hasEndpoints := map[object.Ref]bool{}
+	for _, slice := range t.pass.Objects.OfKind("EndpointSlice") {
+		name := slice.GetLabels()["kubernetes.io/service-name"]
+		hasEndpoints[object.Ref{Kind: "Service", Namespace: slice.GetNamespace(), Name: name}] = true
+	}
+	isUnknown := func(backend kong.Backend) bool {
+		service, by := shownAs(t, backend.Target), shownAs(t, backend.By.Object)
+		lacksPort := func(f pipeline.Finding) bool { return f.Code == "port-missing" && f.Field == backend.By.Field }
+		switch {
+		case hasEndpoints[service] || slices.ContainsFunc(t.findings[by], lacksPort):
+			return false
+		case t.pass.Objects.Find(service) == nil:
+			return t.pass.Unknown(service)
+		}
+		endpoints := object.Ref{Kind: "EndpointSlice", Namespace: service.Namespace}
+		return t.pass.Repository != nil || t.pass.Unknown(endpoints)
+	}
+	return func(service *kong.Service) bool { return slices.ContainsFunc(service.Backends, isUnknown) }
+}
+
+// Basis says what the answers rest on.
+func (t *Traffic) Basis() Basis { return t.basis }

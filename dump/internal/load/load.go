@@ -1,0 +1,287 @@
+// Package load reads an input, learns its settings, and finds the last good config.
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/filters/read"
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// Input says what to read, and what to compare it with.
+type Input struct {
+	// Paths name manifests, a stage document, a bundle or a support bundle. With none, the Cluster is read.
+	Paths   []string
+	Cluster *Cluster
+	// Reader reads every path of the input.
+	Reader read.Reader
+
+	// Overlays name manifests to apply on top.
+	Overlays []string
+	// Patches change some fields of an object each, after the overlays.
+	Patches []read.Patch
+	// Without leaves objects out. Only keeps those that match, and all that they depend on or collide with.
+	Without, Only []pipeline.Pattern
+
+	// Settings win over those that the input brings, and over those that are discovered.
+	Settings []Setting
+	// Defaults are settings for manifests alone. They win over those of a controller that the manifests deploy.
+	Defaults []Setting
+	// Schemas name folders with plugins/NAME.json and entities/NAME.json.
+	Schemas []string
+
+	// LastGood is the path of a config, a bundle or manifests, a URL, "kong", "controller", "none", or
+	// "git:" and a revision, for the Paths as that has them. The default is the best that there is.
+	LastGood string
+	// LastGoodSettings are for the last good config alone: the controller-version, kong-version and router-flavor from
+	// before an upgrade. With these, the best that there is is the input itself.
+	LastGoodSettings []Setting
+	// Access is for Kong's Admin API, and wins over the controller's own.
+	Access live.Access
+}
+
+// A Setting is a value for one of [pipeline.Options].
+type Setting struct {
+	Name, Value string
+	// Origin is what the bundle says of where it came from. The default is "flag".
+	Origin string
+}
+
+// Loaded is an input that has been read. Its passes are not redacted.
+type Loaded struct {
+	Pass *pipeline.Pass
+	// Before is the input without the overlays and patches, if there are any.
+	Before *pipeline.Pass
+	// Bundle is set if the input is one.
+	Bundle *bundle.Bundle
+
+	input Input
+	// files are those that have been named or read, also for the last good config.
+	files *[]string
+	// cluster is set if the input is one, and installation if it has a controller.
+	cluster      *read.Cluster
+	installation *live.Installation
+	// remote is set if the last good config is at a URL.
+	remote *remote
+	// saved reads it if it is in files, once for all environments.
+	saved func() (*saved, error)
+	// own is what a cluster or a bundle says of its Kong.
+	own ownKong
+}
+
+// IsManifests tells manifests from a cluster, its export, a bundle, a support bundle and a stage document.
+func (l *Loaded) IsManifests() bool {
+	return l.Pass.Repository != nil && l.Bundle == nil && l.Pass.Complete == 0
+}
+
+// Hooks tell how the reading goes. Warn and Loaded must be set.
+type Hooks struct {
+	Warn    func(message string)
+	Reading func(objects int)
+	Loaded  func(*pipeline.Pass)
+	// Steps are what runs if the input has to be cut down.
+	Steps pipeline.Pipeline
+}
+
+// One reads an input that has one environment.
+func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
+	l, err := start(ctx, input, hooks)
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := l.input.readOverlays()
+	if err != nil {
+		return nil, err
+	}
+	if len(input.Paths) > 0 {
+		err = l.readFiles()
+	} else {
+		err = l.readCluster(ctx, overlay, hooks.Reading)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := l.finish(ctx, overlay, hooks); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
+	if input.Reader.Warn == nil {
+		input.Reader.Warn = hooks.Warn
+	}
+	files, opened := input.namedFiles(), input.Reader.Opened
+	input.Reader.Opened = func(path string) {
+		files = append(files, path)
+		if opened != nil {
+			opened(path)
+		}
+	}
+	shownAs := input.LastGood
+	if len(input.Paths) > 0 {
+		shownAs = input.Paths[0]
+	}
+	readOnce := func() (*saved, error) {
+		if name, isRevision := strings.CutPrefix(input.LastGood, gitPrefix); isRevision {
+			return input.readRevision(ctx, name)
+		}
+		return readSaved(input.Reader, input.LastGood, shownAs)
+	}
+	return &Loaded{input: input, files: &files, saved: sync.OnceValues(readOnce)}, input.check()
+}
+
+// finish takes a pass that has been read to what was asked for.
+func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, hooks Hooks) error {
+	if err := l.learnSettings(ctx); err != nil {
+		return err
+	}
+	if err := l.edit(overlay, hooks.Warn); err != nil {
+		return err
+	}
+	hooks.Loaded(l.Pass)
+	return l.narrow(ctx, hooks.Steps)
+}
+
+func (in Input) check() error {
+	if len(in.Paths) == 0 && (in.Cluster == nil || in.Cluster.Config == nil) {
+		return errors.New("there is no input; name paths or a cluster")
+	}
+	switch {
+	case slices.ContainsFunc(slices.Concat(in.Paths, in.Overlays, in.Schemas), isAddress):
+		return errors.New("a URL was given in place of a path; download it first, or pipe it in with -f -")
+	case isAddress(in.LastGood) && !isURL(in.LastGood):
+		return errors.New("--last-good names no file; a URL must start with http:// or https://")
+	}
+	for _, s := range in.LastGoodSettings {
+		if err := new(pipeline.DefaultSettings()).Set(s.Name, s.Value, ""); err != nil {
+			return fmt.Errorf("--last-good-%s: %w", s.Name, err)
+		}
+	}
+	return in.applySettings(new(pipeline.DefaultSettings()))
+}
+
+// isAddress reports whether a path that leads nowhere could be a URL with credentials, which no error may repeat.
+func isAddress(path string) bool {
+	if _, err := os.Lstat(path); err == nil {
+		return false
+	}
+	matched, _ := regexp.MatchString(`://|^[^/\\]*@|:.*@|\?.*=`, path) // The pattern is valid.
+	return matched
+}
+
+// namesObjects reports whether the input is to be changed or cut down.
+func (in Input) namesObjects() bool {
+	return len(in.Overlays)+len(in.Patches)+len(in.Without)+len(in.Only) > 0
+}
+
+func (in Input) readOverlays() (*pipeline.Pass, error) {
+	if len(in.Overlays) == 0 {
+		return nil, nil
+	}
+	in.Reader.Environment = ""
+	return in.Reader.Read(in.Overlays...)
+}
+
+func (l *Loaded) readFiles() error {
+	files, err := l.unpack()
+	if err != nil {
+		return err
+	}
+	l.Pass, err = l.input.Reader.Decode(files)
+	return err
+}
+
+// unpack also opens the bundle, if the files are one.
+func (l *Loaded) unpack() ([]read.File, error) {
+	paths := l.input.Paths
+	files, err := l.input.Reader.Unpack(paths...)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s: it holds no .yaml, .yml or .json file; check the path", strings.Join(paths, ", "))
+	}
+	l.Bundle, err = bundle.Open(files)
+	return files, err
+}
+
+// namedFiles lists the files that are named, the schemas, and the files of a bundle that is the baseline.
+func (in Input) namedFiles() []string {
+	files := slices.Concat(in.Paths, in.Overlays, in.lastGoodFiles())
+	for _, patch := range in.Patches {
+		files = append(files, patch.Source.File)
+	}
+	for _, folder := range in.Schemas {
+		schemas, _ := fs.Glob(os.DirFS(folder), "*/*.json") // The pattern is valid.
+		for _, name := range schemas {
+			files = append(files, filepath.Join(folder, name))
+		}
+	}
+	return files
+}
+
+// learnSettings settles what translation depends on. Those that were given win, then the input's own or the
+// discovered ones, then those of a Kong that the input is compared with.
+func (l *Loaded) learnSettings(ctx context.Context) error {
+	settings := &l.Pass.Settings
+	if l.cluster == nil {
+		l.own.settings = settings.Clone()
+	}
+	l.own.schemas = l.Pass.Schemas
+	hasOwn := l.cluster != nil || l.Bundle != nil || l.Pass.Complete > 0
+	if err := l.input.settle(l.Pass, l.IsManifests(), hasOwn); err != nil {
+		return err
+	}
+	if len(l.input.LastGoodSettings) > 0 { // Both sides are then translated with what is known of versions today.
+		settings.ControllerVersion = cmp.Or(settings.ControllerVersion, pipeline.DefaultSettings().ControllerVersion)
+	}
+	if l.own.isKnown("kong-version") {
+		l.Pass.Schemas = baseline.SchemasFor(l.own.schemas, l.own.settings, *settings)
+	}
+	spareUnreadablePlugins(l.Pass, l.own.settings.KongSchemas(l.own.schemas))
+	if settings.Now.IsZero() {
+		settings.Now = time.Now().UTC().Truncate(time.Second)
+	}
+	for _, folder := range l.input.Schemas {
+		if err := read.Schemas(l.Pass, folder); err != nil {
+			return err
+		}
+	}
+	if !isURL(l.input.LastGood) {
+		return nil
+	}
+
+	var err error
+	l.remote, err = contact(ctx, l.input.LastGood, l.input.Access)
+	if err != nil {
+		return err
+	}
+	if l.Bundle == nil && l.Pass.Complete == 0 { // A bundle and a stage document have settings of their own.
+		l.remote.teach(ctx, settings)
+	}
+	return nil
+}
+
+func (in Input) applySettings(settings *pipeline.Settings) error {
+	for _, s := range in.Settings {
+		if err := settings.Set(s.Name, s.Value, cmp.Or(s.Origin, "flag")); err != nil {
+			return fmt.Errorf("--%s: %w", s.Name, err)
+		}
+	}
+	return nil
+}

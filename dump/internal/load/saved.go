@@ -1,0 +1,137 @@
+package load
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/filters/read"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// saved is a last good config in files.
+type saved struct {
+	source string
+	// baseline is set for a config or a bundle, and environments for manifests.
+	baseline     *baseline.Baseline
+	environments []*pipeline.Pass
+	// bundled decodes the objects of a bundle.
+	bundled func() (*pipeline.Pass, error)
+}
+
+// readSaved names the files of a folder as if that were another, so that findings about them compare and read alike.
+func readSaved(reader read.Reader, path, shownAs string) (*saved, error) {
+	reader.Environment = ""
+	files, err := reader.Unpack(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &saved{source: filepath.Base(path)}
+	opened, err := bundle.Open(files)
+	if err != nil {
+		return nil, err
+	}
+	if opened != nil {
+		s.bundled = func() (*pipeline.Pass, error) { return reader.Decode(files) }
+		s.baseline, err = bundle.AsBaseline(opened, s.source)
+		return s, err
+	}
+	if len(files) == 1 {
+		if config, err := baseline.Parse(files[0].Name, files[0].Data); err == nil {
+			s.baseline, config.Source = config, s.source
+			return s, nil
+		}
+	}
+
+	if isFolder(path) && isFolder(shownAs) {
+		files = renamed(files, path, shownAs)
+	}
+	s.environments, err = reader.DecodeEach(files)
+	if errors.Is(err, read.ErrNoObjects) && isFolder(path) { // As a repository is before its first manifest.
+		s.environments, err = []*pipeline.Pass{pipeline.NewPass()}, nil
+	}
+	return s, err
+}
+
+// renamed names the files that were found from one path as if from another.
+func renamed(files []read.File, from, to string) []read.File {
+	for i := range files {
+		within, _ := filepath.Rel(from, files[i].Name) // Its name was joined to that path.
+		files[i].Name = filepath.ToSlash(filepath.Join(to, within))
+	}
+	return files
+}
+
+// twinOf copies the environment of the same name or, as after a move, the one with most of the same objects.
+func (s *saved) twinOf(pass *pipeline.Pass) *pipeline.Pass {
+	twin, most := s.environments[0], -1
+	if len(s.environments) == 1 {
+		return twin.Fork()
+	}
+	for _, earlier := range s.environments {
+		if pass.Repository != nil && earlier.Repository.Environment == pass.Repository.Environment {
+			return earlier.Fork()
+		}
+		shared := 0
+		for _, o := range earlier.Objects.All() {
+			if pass.Objects.Find(object.RefOf(o)) != nil {
+				shared++
+			}
+		}
+		if shared > most {
+			twin, most = earlier, shared
+		}
+	}
+	return twin.Fork()
+}
+
+// fromFiles also has manifests judged as a change of the earlier ones: see [asChangeOf].
+func (l *Loaded) fromFiles(found *LastGood) error {
+	saved, err := l.saved()
+	if err != nil {
+		return err
+	}
+	if saved.baseline != nil {
+		found.Baseline, found.objects = saved.baseline, saved.bundled
+	} else if err := l.fromManifests(saved, found); err != nil {
+		return err
+	}
+	if l.Pass.Repository == nil || l.Pass.Repository.Supplier == nil {
+		return nil
+	}
+	before, err := found.Objects()
+	if before != nil {
+		l.Pass.Repository = asChangeOf(l.Pass, before)
+	}
+	return err
+}
+
+func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {
+	twin, like := saved.twinOf(l.Pass), l.Pass
+	if l.IsManifests() && twin.Repository != nil && len(twin.Repository.Pods)+len(twin.OperatorObjects) > 0 {
+		// The change may be to the controller itself.
+		twin.Settings.Now, twin.Schemas, like = l.Pass.Settings.Now, l.Pass.Schemas, twin
+		if err := l.input.settle(twin, true, false); err != nil {
+			return err
+		}
+	}
+	found.Baseline, err = baseline.OfManifests(saved.source, twin, like)
+	found.objects = func() (*pipeline.Pass, error) { return twin.Fork(), nil }
+	return err
+}
+
+// Objects returns a new pass of what the last good config was made from. It is nil for one that is only a config.
+func (g *LastGood) Objects() (*pipeline.Pass, error) {
+	if g.objects == nil {
+		return nil, nil
+	}
+	return g.objects()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
