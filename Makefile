@@ -38,7 +38,7 @@ bench:
 docs:
 	go test ./dump ./filters/internal/versions -run TestReferencePages -update
 	go test ./dump/internal/report -run TestTheScriptsTypes -update
-	go test ./redact -run TestProse -update
+	go test ./redact/internal/allow -run TestProse -update
 
 # FROM is a checkout of github.com/Kong/developer.konghq.com.
 enterprise-schemas:

@@ -112,7 +112,7 @@ func documentedAsKept(t *testing.T) *regexp.Regexp {
 	keeps := regexp.MustCompile(`^(names?|hosts?|pairs?|tags|plain-path|route-path|keep)$`)
 	kept := []string{`\w+ metadata\.(name|namespace|uid)`}
 	for _, file := range []string{"objects.txt", "metadata.txt"} {
-		text, err := os.ReadFile("../redact/allow/" + file)
+		text, err := os.ReadFile("../redact/internal/allow/" + file)
 		if err != nil {
 			t.Fatal(err)
 		}

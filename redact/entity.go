@@ -1,122 +1,52 @@
 package redact
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
-
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/redact/internal/allow"
+	"github.com/kicdump/kicdump/redact/internal/scrub"
 )
 
 // Entity redacts the fields of a Kong entity that has no objects behind it, such as one of a baseline.
 // fromSecret lists the fields, such as config.redis, whose values came from a Secret or may have.
 // place names the entity, and must hold no secret. Call [Redactor.Pass] first, for the schemas.
 func (r *Redactor) Entity(entityType, place string, fields map[string]any, fromSecret []string) map[string]any {
-	root := node{
-		site:   site{Redactor: r, place: place},
-		schema: r.schemas.Entity(entityType), rules: allowedConfig()[entityType], secretFields: fromSecret,
-	}
-	isThisType := func(t kong.CredentialType) bool { return t.Entity == entityType }
-	root.fromSecret = slices.ContainsFunc(credentialTypes, isThisType)
-	_, hidesUsername := r.asked("consumer", "username")
-
-	redacted := make(map[string]any, len(fields))
-	for rank, name := range slices.Sorted(maps.Keys(fields)) {
-		n, key := root.member(name, rank)
-		text, isText := fields[name].(string)
-		isConsumerName := entityType == "consumers" && (name == "username" || name == "custom_id")
-		switch {
-		case name == "config" && entityType == "plugins":
-			plugin, _ := fields["name"].(string)
-			n = r.pluginConfig(n.place, plugin)
-			n.secretFields, n.fromSecret = fromSecret, slices.Contains(fromSecret, "config")
-		case name == "config" && entityType == "vaults":
-			n = r.vaultConfig(n.place)
-		case name == "id" && hidesUsername && (entityType == "consumers" || fields["consumer"] != nil):
-			continue // It is a hash of the name.
-		case isText && (name == "consumer" || isConsumerName):
-			n.fromSecret = false
-			redacted[key] = n.consumerName(strings.Replace(name, "consumer", "username", 1), text)
-			continue
-		case root.fromSecret:
-			n.class = entityType + " " + name
-		}
-		redacted[key] = n.redact(fields[name])
-	}
-	if r.isRenaming && r.renames.aliases != nil {
-		if plugin, _ := fields["name"].(string); entityType == "plugins" {
-			r.usePlugin(plugin)
-		}
-		renamed(redacted, r.learnLate)
+	redacted := r.scrubber.Entity(entityType, place, fields, fromSecret)
+	if r.scrubber.Renames.Aliases != nil {
+		r.namer.LearnEntity(entityType, redacted)
 	}
 	return redacted
 }
 
-// model redacts a copy of a model. One that says that it is redacted has no source left to check that against,
-// and is taken at its word.
-func (r *Redactor) model(real *kong.Config, isRedacted bool) (*kong.Config, error) {
-	model := &kong.Config{}
-	if err := json.Unmarshal(encode(real), model); err != nil {
-		return nil, errors.New("the model does not survive a copy")
-	}
-	if isRedacted {
-		r.name(string(encode(real)))
-		return model, nil
-	}
-	for _, authority := range model.CACertificates {
-		if authority != nil {
-			r.authorityIDs[authority.ID] = true
-		}
-	}
-	for i, entity := range model.Entities() {
-		owner := entity.Origin.Owner()
-		r.name(string(encode(entity.Origin)))
-		place := fmt.Sprintf("%s %d of %s", kong.Singular(entity.Type), i, owner.Object)
-		if entity.Type != "consumers" && entity.Parent == nil && entity.Type != "plugins" {
-			place = entity.String()
-		}
-		fields := r.Entity(entity.Type, place, entity.Fields(), SecretFields(entity))
-		if err := setFields(entity, fields); err != nil {
-			return nil, err
-		}
-	}
-	return model, nil
-}
-
-// setFields gives an entity new values for some of its fields.
-func setFields(entity *kong.Entity, fields map[string]any) error {
-	if custom, ok := entity.Value.(*kong.CustomEntity); ok {
-		custom.Fields = fields
-		return nil
-	}
-	// Decoding would merge into the maps that are there, which have the real keys, and write to shared lists.
-	value := reflect.ValueOf(entity.Value).Elem()
-	for _, field := range reflect.VisibleFields(value.Type()) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if _, isSet := fields[name]; isSet {
-			value.FieldByIndex(field.Index).SetZero()
-		}
-	}
-	if json.Unmarshal(encode(fields), entity.Value) != nil {
-		return fmt.Errorf("a %s of the model cannot be redacted", kong.Singular(entity.Type))
-	}
-	return nil
-}
-
 // SecretFields lists the fields of a plugin of the model that came from Secrets.
-func SecretFields(entity *kong.Entity) (fields []string) {
-	if entity.Type != "plugins" {
-		return nil
+func SecretFields(entity *kong.Entity) []string { return scrub.SecretFields(entity) }
+
+// A Masker hides in entities all that redaction would replace, so that they can be compared and the result shown.
+type Masker struct{ redactor *Redactor }
+
+// Masker returns a masker. If compare is set, equal secrets get equal masks and others different ones.
+// If not, all get the same, as do placeholders: that is for when one side is redacted.
+func (r *Redactor) Masker(compare bool) Masker {
+	masking := *r
+	masking.scrubber = r.scrubber.Masking(compare)
+	return Masker{&masking}
+}
+
+// Entity masks an entity. Its arguments are those of [Redactor.Entity].
+// Pass what is shown of the result through [Unmask].
+func (m Masker) Entity(entityType, place string, fields map[string]any, fromSecret []string) map[string]any {
+	kept := m.redactor.scrubber.Kept
+	masked := m.redactor.Entity(entityType, place, fields, fromSecret)
+	for _, text := range m.redactor.scrubber.Kept[len(kept):] { // They are public, but no part of the review.
+		m.redactor.scrubber.Name(text.Value)
 	}
-	for field, place := range entity.Origin.Fields {
-		if place.Object.Kind == "Secret" && strings.HasPrefix(field, "config") {
-			whole, _, _ := strings.Cut(field, "[") // A later patch may have moved it within its list.
-			fields = append(fields, whole)
-		}
+	m.redactor.scrubber.Kept = kept
+	return masked
+}
+
+// Type gives the name of an entity type if it is a known one, or else "others".
+func (m Masker) Type(entityType string) string {
+	if allow.Config()[entityType] == nil && m.redactor.scrubber.Schemas.Entity(entityType) == nil {
+		return "others"
 	}
-	return fields
+	return entityType
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact/internal/rewrite"
+	"github.com/kicdump/kicdump/redact/internal/scrub"
 )
 
 // Filter returns a filter for a redacted pass that runs another, and then redacts what that has added or changed.
@@ -38,11 +40,11 @@ func (r *Redactor) Filter(other *pipeline.Filter) *pipeline.Filter {
 
 // noteWording tells the guard of the words in which a filter speaks of anonymous objects. They are no names.
 func (r *Redactor) noteWording(findings []pipeline.Finding) {
-	if r.renames.aliases == nil {
+	if r.scrubber.Renames.Aliases == nil {
 		return
 	}
 	for _, f := range findings {
-		r.wording.Add(f.Code + " " + f.Message + " " + strings.Join(f.More, " ") + " " + f.Hint)
+		r.scrubber.Wording.Add(f.Code + " " + f.Message + " " + strings.Join(f.More, " ") + " " + f.Hint)
 	}
 }
 
@@ -54,7 +56,7 @@ func (r *Redactor) redactNewObjects(pass *pipeline.Pass, before *object.Store) {
 			continue
 		}
 		if redacted == nil {
-			redacted = r.objects(pass.State, pass.Settings) // All of them, since they say what a Secret is for.
+			redacted = r.scrubber.Objects(pass.State, pass.Settings) // All of them, since they say what a Secret is for.
 		}
 		pass.State.Remove(ref)
 		if clean := redacted.Find(ref); clean != nil {
@@ -67,7 +69,7 @@ func (r *Redactor) redactNewObjects(pass *pipeline.Pass, before *object.Store) {
 func fieldsOf(config *kong.Config) map[any]map[string]any {
 	all := map[any]map[string]any{}
 	if config != nil {
-		config.Visit(func(entity *kong.Entity) { all[entity.Value] = decodedAgain(entity.Fields()) })
+		config.Visit(func(entity *kong.Entity) { all[entity.Value] = rewrite.Decoded(entity.Fields()) })
 	}
 	return all
 }
@@ -77,7 +79,7 @@ func (r *Redactor) redactChanges(filter string, config *kong.Config, before map[
 		return nil
 	}
 	for i, entity := range config.Entities() {
-		was, fields := before[entity.Value], decodedAgain(entity.Fields())
+		was, fields := before[entity.Value], rewrite.Decoded(entity.Fields())
 		if reflect.DeepEqual(was, fields) {
 			continue
 		}
@@ -87,7 +89,7 @@ func (r *Redactor) redactChanges(filter string, config *kong.Config, before map[
 			isUnchanged := func(name string, _ any) bool { return reflect.DeepEqual(was[name], fields[name]) }
 			maps.DeleteFunc(redacted, isUnchanged)
 		}
-		if err := setFields(entity, redacted); err != nil {
+		if err := scrub.SetFields(entity, redacted); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,9 @@ import (
 
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact/internal/guard"
+	"github.com/kicdump/kicdump/redact/internal/placeholder"
+	"github.com/kicdump/kicdump/redact/internal/rewrite"
 )
 
 func TestGuardFindsEncodedForms(t *testing.T) {
@@ -27,7 +30,7 @@ func TestGuardFindsEncodedForms(t *testing.T) {
 	forPages, _ := json.Marshal(password)
 	forms := map[string]string{
 		"plain":           password,
-		"JSON":            string(encode(password)),
+		"JSON":            string(rewrite.JSON(password)),
 		"JSON for a page": string(forPages),
 		"HTML":            html.EscapeString(password),
 		"query":           url.QueryEscape(password),
@@ -63,7 +66,7 @@ func TestGuardFindsASecretAcrossPieces(t *testing.T) {
 func TestGuardFindsLongAndUnusedSecrets(t *testing.T) {
 	long, key := strings.Repeat("0aZ", 400), issue(t, "leaf.example", nil, nil).key
 	r, _ := redactAll(t, Options{}, secretOf("unused", "long", long, "key", key))
-	for _, output := range []string{long, key, string(encode(key)), base64.StdEncoding.EncodeToString([]byte(key))} {
+	for _, output := range []string{long, key, string(rewrite.JSON(key)), base64.StdEncoding.EncodeToString([]byte(key))} {
 		if r.Guard().Check("out.json", []byte(output)) == nil {
 			t.Errorf("it misses %s", output)
 		}
@@ -80,10 +83,12 @@ func TestGuardFindsARealNameInAFindingThatCameWithTheObjects(t *testing.T) {
 	r.Derive(func(w io.Writer, redacted *pipeline.Pass) error {
 		return json.NewEncoder(w).Encode(redacted.Findings())
 	})
-	if _, err := r.Pass(real); err != nil {
+	redacted, err := r.Pass(real)
+	if err != nil {
 		t.Fatal(err)
 	}
-	r.redacted.SetFindings(real.Findings()) // As if renaming had passed it by.
+	redacted.SetFindings(real.Findings()) // As if renaming had passed it by.
+	guard.Watch(r.Guard(), redacted)
 	if err := r.Guard().Check("findings.json", []byte("wombat is not there")); err == nil {
 		t.Error("the name gets out")
 	}
@@ -97,7 +102,7 @@ func TestAnEverydayPasswordIsNoHit(t *testing.T) {
 		if err := r.Guard().Check("objects.json", []byte(text)); err != nil {
 			t.Errorf("%s blocks the dump: %v", word, err)
 		}
-		if !strings.Contains(text, `"name":"`+word+`"`) || !isPlaceholder(dataOf(redacted, "ann", "password")) {
+		if !strings.Contains(text, `"name":"`+word+`"`) || !placeholder.Is(dataOf(redacted, "ann", "password")) {
 			t.Errorf("%s should stay as a name and go as a password:\n%s", word, text)
 		}
 	}
@@ -111,12 +116,13 @@ func TestACredentialInKeptTextIsReplacedThereToo(t *testing.T) {
 		&corev1.Namespace{ObjectMeta: named(key)},
 		plugin("acl", `{"allow":["`+key+`"]}`),
 	} {
-		r, redacted := redactAll(t, Options{}, append(consumer("ann", "key-auth", "key", key), exposed)...)
-		text := textOf(t, redacted) + string(encode([]any{r.Replaced(), r.Kept()}))
+		r := must(New(Options{}))
+		redacted := must(r.Pass(pipeline.NewPass(append(consumer("ann", "key-auth", "key", key), exposed)...)))
+		text := textOf(t, redacted.Objects) + string(rewrite.JSON([]any{r.Replaced(), r.Kept()}))
 		if err := r.Guard().Check("objects.json", []byte(text)); err != nil || strings.Contains(text, key) {
 			t.Errorf("got %v for\n%s", err, text)
 		}
-		if findings := r.redacted.Findings(); len(findings) != 1 || findings[0].Code != "secret-exposed" {
+		if findings := redacted.Findings(); len(findings) != 1 || findings[0].Code != "secret-exposed" {
 			t.Errorf("the findings are %+v", findings)
 		}
 		if r.Guard().Check("out.json", []byte(key)) == nil {
@@ -128,7 +134,7 @@ func TestACredentialInKeptTextIsReplacedThereToo(t *testing.T) {
 func TestAnIDInAnUnusedKeyIsNoHit(t *testing.T) {
 	const id = "0b1e5f3c-7a10-4c55-9d1e-3f6a2b8c4d70"
 	ca := secretOf("ca", "id", id)
-	ca.Labels = map[string]string{caLabel: "true"}
+	ca.Labels = map[string]string{"konghq.com/ca-cert": "true"}
 	r, redacted := redactAll(t, Options{}, ca, secretOf("mtls", "ca_certificate", id+"/"))
 	output := textOf(t, redacted) + id + "/" + base64.StdEncoding.EncodeToString([]byte(id+"/"))
 	if err := r.Guard().Check("objects.json", []byte(output)); err != nil || dataOf(redacted, "ca", "id") != id {

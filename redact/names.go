@@ -10,6 +10,9 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact/internal/alias"
+	"github.com/kicdump/kicdump/redact/internal/allow"
+	"github.com/kicdump/kicdump/redact/internal/anonymous"
+	"github.com/kicdump/kicdump/redact/internal/ledger"
 )
 
 // Names is a name map: the stand-ins for the names, hosts, paths and addresses of anonymous bundles.
@@ -18,7 +21,7 @@ type Names struct{ aliases *alias.Map }
 
 // NewNames returns an empty map, whose stand-ins will be like those of no other.
 func NewNames() *Names {
-	return &Names{alias.New(func(word string) bool { return commonWords()[word] })}
+	return &Names{alias.New(func(word string) bool { return allow.CommonWords()[word] })}
 }
 
 // ParseNames reads what [Names.MarshalJSON] has written. Its errors quote nothing.
@@ -37,14 +40,7 @@ func (n *Names) MarshalJSON() ([]byte, error) { return n.aliases.MarshalJSON() }
 func (n *Names) ID() string { return n.aliases.ID() }
 
 // NameMapOf gives the ID of the name map that a pass with these findings was made anonymous by, or nothing.
-func NameMapOf(findings []pipeline.Finding) string {
-	for _, f := range findings {
-		if f.Code == anonymized.Name {
-			return strings.TrimPrefix(f.Message, anonymizedBy)
-		}
-	}
-	return ""
-}
+func NameMapOf(findings []pipeline.Finding) string { return anonymous.NameMapOf(findings) }
 
 // Reveal puts the real names back into any text about an anonymous bundle.
 func (n *Names) Reveal(text string) string { return n.aliases.Reveal(text) }
@@ -69,7 +65,9 @@ func (n *Names) Request(real router.Request) router.Request {
 	return request
 }
 
-func (n *Names) value(real string) string { return n.aliases.ReplaceInRequest(sealed(real, n.aliases)) }
+func (n *Names) value(real string) string {
+	return n.aliases.ReplaceInRequest(ledger.Sealed(real, n.aliases))
+}
 
 func (n *Names) query(real string) string {
 	parameters := strings.Split(real, "&")

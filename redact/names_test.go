@@ -13,6 +13,7 @@ import (
 
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact/internal/rewrite"
 )
 
 func TestAnAnonymousCertificateStillCoversItsHost(t *testing.T) {
@@ -71,7 +72,7 @@ func TestAllThatIsReviewedCanBeTakenOut(t *testing.T) {
 	for _, text := range r.Kept() {
 		after, objects := redactAll(t, Options{Redact: []string{"text:" + text.Value}}, reviewed()...)
 		isLeft := slices.Contains(after.Kept(), text) ||
-			strings.Contains(textOf(t, objects), string(encode(text.Value)))
+			strings.Contains(textOf(t, objects), string(rewrite.JSON(text.Value)))
 		if isLeft && text.Value != "/" {
 			t.Errorf("%s is still there", text.Value)
 		}
@@ -93,20 +94,6 @@ func TestPatternsForValues(t *testing.T) {
 			if strings.Contains(text, word) != strings.Contains(c.kept, word) {
 				t.Errorf("with %s, %s fares wrongly in %s", c.pattern, word, text)
 			}
-		}
-	}
-}
-
-func TestTokens(t *testing.T) {
-	for path, want := range map[string]string{
-		"/webhook/T0KEN9f8e7d6c5b4a39281706f5e4":     "T0KEN9f8e7d6c5b4a39281706f5e4",
-		"/~/in/aZ3-k9Qw_x7Lm2-pR8/.*":                "aZ3-k9Qw_x7Lm2-pR8",
-		"/hook/9f1c0a52-7c1e-4b7a-9d55-3a2f6f0e8b11": "9f1c0a52-7c1e-4b7a-9d55-3a2f6f0e8b11",
-		"/api/v2/order-history-2024/oauth2callback":  "",
-		"/redacted-q3vx7m2kfa":                       "",
-	} {
-		if got := strings.Join(KeptText{Value: path}.Tokens(), " "); got != want {
-			t.Errorf("in %s it finds %q", path, got)
 		}
 	}
 }

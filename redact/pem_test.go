@@ -20,7 +20,6 @@ import (
 
 	netv1 "k8s.io/api/networking/v1"
 
-	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -70,7 +69,7 @@ func issue(t *testing.T, name string, issuer *pair, key crypto.Signer) *pair {
 func withTLS(cert, key, caName, ca string) []object.Object {
 	ingress, authority := annotated(nil), secretOf(caName, "cert", ca)
 	ingress.Spec.TLS = []netv1.IngressTLS{{SecretName: "server"}}
-	authority.Labels = map[string]string{caLabel: "true"}
+	authority.Labels = map[string]string{"konghq.com/ca-cert": "true"}
 	return []object.Object{ingress, authority, secretOf("server", "tls.crt", cert, "tls.key", key)}
 }
 
@@ -161,17 +160,6 @@ func TestBrokenPairsStayBroken(t *testing.T) {
 		}
 		if line := strings.Split(broken[1], "\n")[1]; strings.Contains(textOf(t, redacted), line) {
 			t.Errorf("%s: a line of the key is kept", name)
-		}
-	}
-}
-
-func TestPublicKeysStayPublicKeys(t *testing.T) {
-	public := pemOf("PUBLIC KEY", issue(t, "shop.example", nil, nil).parsed.RawSubjectPublicKeyInfo)
-	for _, value := range []string{public, strings.Replace(standInJWK(), "%s", "hidden", 1)} {
-		got := siteWith(t, ruleText).opaque(value)
-		problem := kong.PublicKey.Check(got)
-		if problem != "" || strings.Contains(got, "hidden") || strings.Contains(got, strings.Split(public, "\n")[1]) {
-			t.Errorf("%s becomes %s %s", value, got, problem)
 		}
 	}
 }

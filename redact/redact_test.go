@@ -16,6 +16,7 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/redact/internal/placeholder"
 )
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "shop", Name: name} }
@@ -45,7 +46,7 @@ func pluginFromSecret(name, config string) []object.Object {
 // consumer is a KongConsumer, and the Secret of its one credential.
 func consumer(name, credentialType string, pairs ...string) []object.Object {
 	s := secretOf(name, pairs...)
-	s.Labels = map[string]string{credentialLabel: credentialType}
+	s.Labels = map[string]string{"konghq.com/credential": credentialType}
 	c := &crd.KongConsumer{Meta: crd.Meta{ObjectMeta: named(name)}, Username: "user-" + name}
 	c.Credentials = []string{name}
 	return []object.Object{c, s}
@@ -91,7 +92,7 @@ func TestWhatIsKept(t *testing.T) {
 	const caID = "0b1e5f3c-7a10-4c55-9d1e-3f6a2b8c4d70"
 	const otherID = "9c2d7e41-0b3a-4f68-8a55-6e1d0c9b7f23"
 	ca := secretOf("ca", "id", caID)
-	ca.Labels = map[string]string{caLabel: "true"}
+	ca.Labels = map[string]string{"konghq.com/ca-cert": "true"}
 	caMap := &corev1.ConfigMap{ObjectMeta: ca.ObjectMeta, Data: map[string]string{"id": caID}}
 	mtls := plugin("mtls-auth", `{"ca_certificates":["`+caID+`","`+otherID+`"],"realm":"hidden"}`)
 	transformer := `{"add":{"headers":["X-Tenant-Id:acme","X-Key:hidden","Cache-Control:no-store"],` +
@@ -225,7 +226,7 @@ func TestBadPatternIsNotQuoted(t *testing.T) {
 }
 
 func TestPlaceholders(t *testing.T) {
-	keysOf := func(redactionKey string, keys ...string) (placeholders []string) {
+	keysOf := func(redactionKey string, keys ...string) (words []string) {
 		var objects []object.Object
 		for i, key := range keys {
 			objects = append(objects, consumer(fmt.Sprint("c", i), "key-auth", "key", key)...)
@@ -236,12 +237,12 @@ func TestPlaceholders(t *testing.T) {
 		}
 		_, redacted := redactAll(t, options, objects...)
 		for i := range keys {
-			placeholders = append(placeholders, dataOf(redacted, fmt.Sprint("c", i), "key"))
+			words = append(words, dataOf(redacted, fmt.Sprint("c", i), "key"))
 		}
-		return placeholders
+		return words
 	}
 	for _, key := range []string{"", "a key of sixteen bytes"} {
-		if got := keysOf(key, "one", "two", "one"); !isPlaceholder(got[0]) || got[0] == got[1] || got[0] != got[2] {
+		if got := keysOf(key, "one", "two", "one"); !placeholder.Is(got[0]) || got[0] == got[1] || got[0] != got[2] {
 			t.Errorf("with the key %q, the first and the last alone should be equal: %v", key, got)
 		}
 	}
@@ -292,10 +293,10 @@ func TestSharingLeavesTheRealObjectsAlone(t *testing.T) {
 func TestReview(t *testing.T) {
 	r, _ := redactAll(t, Options{}, plugin("request-termination", `{"content_type":"text/plain","message":"hidden"}`))
 	const place = "KongPlugin/shop/request-termination config."
-	if got, want := r.Replaced(), []Replacement{{place + "message", "text"}}; !slices.Equal(got, want) {
+	if got, want := r.Replaced(), []Replacement{{Place: place + "message", Rule: "text"}}; !slices.Equal(got, want) {
 		t.Errorf("replaced %v, want %v", got, want)
 	}
-	if got, want := r.Kept(), []KeptText{{place + "content_type", "text/plain"}}; !slices.Equal(got, want) {
+	if got, want := r.Kept(), []KeptText{{Place: place + "content_type", Value: "text/plain"}}; !slices.Equal(got, want) {
 		t.Errorf("kept %v, want %v", got, want)
 	}
 }

@@ -36,7 +36,7 @@ func (b *builder) addSummary() {
 	b.Refusal = b.refusal()
 	b.Setup = setupOf(pass.Settings)
 	b.Unread = unreadOf(pass)
-	b.Anonymous = redact.IsAnonymous(b.Findings)
+	b.Anonymous = redact.NameMapOf(b.Findings) != ""
 	b.Events = b.page.Events
 	b.Made = fmt.Sprintf("Made by kicdump %s at %s, from redacted objects.",
 		b.page.Version, pass.Settings.Now.Format(time.RFC3339))

@@ -37,7 +37,8 @@ func MayBeKey(text string) bool {
 	const longName, longMixedName = 24, 12
 	isLower := strings.Trim(text, "abcdefghijklmnopqrstuvwxyz-_.") == ""
 	isOdd := func(word string) bool { return oddness(word) >= 3 }
-	return len(text) >= longName || len(text) >= longMixedName && !isLower || len(Keys(text)) > 0 ||
+	return strings.Contains(text, "=") || len(text) >= longName ||
+		len(text) >= longMixedName && !isLower || len(Keys(text)) > 0 ||
 		slices.ContainsFunc(strings.FieldsFunc(noKey.ReplaceAllString(text, " "), isBreak), isOdd)
 }
 

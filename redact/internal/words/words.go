@@ -28,3 +28,19 @@ func (s Set) Add(text string) {
 func IsSmallNumber(word string) bool {
 	return len(word) <= 5 && strings.Trim(word, "0123456789") == ""
 }
+
+// IsMadeOf reports whether a text has words, and each is a small number or is in one of the sets.
+func IsMadeOf(text string, sets ...Set) bool {
+	hasWords := false
+	for word := range In(text) {
+		isKnown := IsSmallNumber(word)
+		for _, set := range sets {
+			isKnown = isKnown || set[word]
+		}
+		if !isKnown {
+			return false
+		}
+		hasWords = true
+	}
+	return hasWords
+}

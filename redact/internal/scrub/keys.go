@@ -1,0 +1,46 @@
+package scrub
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/redact/internal/allow"
+	"github.com/kicdump/kicdump/redact/internal/ledger"
+	"github.com/kicdump/kicdump/redact/internal/rewrite"
+	"github.com/kicdump/kicdump/redact/internal/words"
+)
+
+// noteKeys has what looks like a key in a kept value replaced. In a path or a header's name, a UUID is one too.
+func (s site) noteKeys(value string) {
+	s.suspect(words.Keys(value), false)
+	if ledger.PathIn(value) != "" || slices.Contains([]allow.Rule{allow.Header, allow.HeaderEntry, allow.Entry, allow.Pair}, s.rule) {
+		s.suspect(words.IDs(value), true)
+	}
+}
+
+func (s site) suspect(keys []string, mayBeID bool) {
+	for _, key := range keys {
+		keep, _ := s.Asked("text", key)
+		switch {
+		case keep, s.IsAnonymous, s.Renames.Aliases != nil && s.Renames.Aliases.IsStandIn(key):
+		case s.Renames.StandIns[key] == "":
+			s.Suspects = append(s.Suspects, ledger.Suspect{Text: key, Place: s.place, MayBeID: mayBeID})
+		case s.masks == nil:
+			place, _, _ := strings.Cut(s.place, "#")
+			s.Replaced = append(s.Replaced, ledger.Replacement{Place: place, Rule: string(allow.KeyLike)})
+		}
+	}
+}
+
+// noteKeysOfContext covers the settings, and what findings say of objects that could not be read.
+func (r *Scrubber) noteKeysOfContext(real *pipeline.Pass) {
+	note := func(text string) string {
+		site{Scrubber: r, place: "the settings and findings"}.suspect(words.Keys(text), false)
+		return text
+	}
+	rewrite.Strings(real.Settings, note)
+	for _, f := range real.Findings() {
+		rewrite.Strings([]any{f.Objects, f.Missing, f.Field}, note)
+	}
+}
