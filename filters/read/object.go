@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -119,16 +118,10 @@ func (d decoded) with(text []byte, isStored bool) decoded {
 	if kind.Name == "Secret" {
 		text, d.masked = withoutMasks(text)
 	}
-	var unknown []error
-	// The first decoder is twice as fast, and stricter. What it refuses goes to the API server's own.
 	d.object = kind.New()
-	if jsonv2.Unmarshal(text, d.object, jsonv2.RejectUnknownMembers(!isStored)) != nil {
-		var err error
-		d.object = kind.New()
-		unknown, err = kjson.UnmarshalStrict(text, d.object)
-		if err != nil {
-			return d.mistyped(err)
-		}
+	unknown, err := kjson.UnmarshalStrict(text, d.object)
+	if err != nil {
+		return d.mistyped(err)
 	}
 	if d.object.GetNamespace() == d.ref.Namespace && d.object.GetName() == d.ref.Name {
 		d.ref = object.RefOf(d.object) // One copy of the strings is enough.
