@@ -1,7 +1,6 @@
 package read
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/kicdump/kicdump/filters/read/internal/unpack"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -46,14 +46,14 @@ func openBundle(pass *pipeline.Pass, files []File) ([]File, error) {
 	}
 	var context pipeline.Context
 	if json.Unmarshal(manifest.Data, &context) != nil {
-		return nil, damaged(manifest.Name, nil)
+		return nil, unpack.Damaged(manifest.Name, nil)
 	}
 	if err := pass.Resume(context); err != nil {
 		return nil, fmt.Errorf("%s: %w", manifest.Name, err)
 	}
 	others := slices.DeleteFunc(slices.Clone(files), func(file File) bool {
 		isBeside := troubleshootFile.MatchString(file.Name) || isGathered(file)
-		return file.found && (file.root == manifest.root || isBeside)
+		return file.IsFound && (file.Root == manifest.Root || isBeside)
 	})
 	pass.Redacted = pass.Redacted && len(others) == 0
 	return append([]File{objects}, others...), nil
@@ -64,13 +64,13 @@ func openBundle(pass *pipeline.Pass, files []File) ([]File, error) {
 func withoutStrayBundles(files []File) (rest []File, strays []string) {
 	folders := bundleFolders(files)
 	rest = slices.DeleteFunc(slices.Clone(files), func(file File) bool {
-		return file.isSealed || slices.Contains(folders, path.Dir(file.Name)) && isBundleFile(file.Name)
+		return file.IsSealed || slices.Contains(folders, path.Dir(file.Name)) && isBundleFile(file.Name)
 	})
-	if len(rest) == len(files) || !slices.ContainsFunc(rest, mayHoldObjects) || slices.ContainsFunc(rest, isCollected) {
+	if len(rest) == len(files) || !slices.ContainsFunc(rest, unpack.MayHoldObjects) || slices.ContainsFunc(rest, isCollected) {
 		return files, nil
 	}
 	for _, file := range files {
-		if file.isSealed {
+		if file.IsSealed {
 			folders = append(folders, file.Name)
 		}
 	}
@@ -96,8 +96,4 @@ func isBundleFile(name string) bool {
 		return true
 	}
 	return false
-}
-
-func mayHoldObjects(file File) bool {
-	return path.Ext(file.Name) != ".html" && bytes.Contains(file.Data, []byte("apiVersion"))
 }

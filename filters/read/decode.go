@@ -27,7 +27,7 @@ func (r Reader) Decode(files []File) (*pipeline.Pass, error) {
 	}
 	if len(passes) > 1 {
 		return nil, fmt.Errorf("%s: it holds %d environments, which are never merged; "+
-			"choose one with --environment: %s", files[0].root, len(passes), environmentsOf(passes))
+			"choose one with --environment: %s", files[0].Root, len(passes), environmentsOf(passes))
 	}
 	return passes[0], nil
 }
@@ -82,7 +82,7 @@ func (r Reader) decode(files []File) ([]*pipeline.Pass, error) {
 	if err := firstProblem(parts, isManifests); err != nil {
 		return nil, err
 	}
-	if isManifests && slices.ContainsFunc(files, func(file File) bool { return file.found }) {
+	if isManifests && slices.ContainsFunc(files, func(file File) bool { return file.IsFound }) {
 		return r.decodeTree(pass, files, parts)
 	}
 	if len(files) > 0 && !slices.ContainsFunc(parts, (*part).isKubernetes) {
@@ -97,8 +97,8 @@ func (r Reader) decode(files []File) ([]*pipeline.Pass, error) {
 }
 
 func explainNothing(files []File) error {
-	if i := slices.IndexFunc(files, func(file File) bool { return file.isSealed }); i >= 0 {
-		return nothingRead(files[i].root, "to read "+files[i].Name+", give it to -f alone, and any key to -i")
+	if i := slices.IndexFunc(files, func(file File) bool { return file.IsSealed }); i >= 0 {
+		return nothingRead(files[i].Root, "to read "+files[i].Name+", give it to -f alone, and any key to -i")
 	}
-	return nothingRead(cmp.Or(files[0].root, files[0].Name), "check that it is the right one")
+	return nothingRead(cmp.Or(files[0].Root, files[0].Name), "check that it is the right one")
 }

@@ -13,6 +13,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/kicdump/kicdump/filters/internal/admit"
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -46,7 +47,7 @@ func openStage(pass *pipeline.Pass, text []byte) error {
 		return err
 	}
 	for i, encoded := range document.Objects {
-		d := item{json: encoded}.decode("default")
+		d := decodeItem(parse.Item{JSON: encoded}, "default")
 		if d.object == nil {
 			return fmt.Errorf("objects[%d] is no object that the controller reads; correct or remove it", i)
 		}

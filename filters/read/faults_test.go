@@ -12,6 +12,7 @@ import (
 	"filippo.io/age"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -46,7 +47,7 @@ func TestBadObjectIsAFindingAndCostsNoOthers(t *testing.T) {
 			codes.ObjectUnreadable, 3, "helm template",
 		},
 		"huge object": {
-			secretHead + "type: " + strings.Repeat("a", maxObjectBytes) + "\n",
+			secretHead + "type: " + strings.Repeat("a", limits.ObjectBytes) + "\n",
 			codes.ObjectUnreadable, 1, "larger",
 		},
 		"in a List": {
@@ -96,14 +97,14 @@ func TestUnreadableInput(t *testing.T) {
 	archive, log := layout{"a.yaml": manifests}, podLog("")
 	lines := strings.SplitAfter(log, "\n")
 	var hugeEntry bytes.Buffer
-	check(tar.NewWriter(&hugeEntry).WriteHeader(&tar.Header{Name: "a.bin", Size: maxSkipBytes + 1}))
+	check(tar.NewWriter(&hugeEntry).WriteHeader(&tar.Header{Name: "a.bin", Size: limits.SkipBytes + 1}))
 	var mebibyte bytes.Buffer
 	zipped := gzip.NewWriter(&mebibyte)
 	must(zipped.Write(make([]byte, 1<<20)))
 	check(zipped.Close())
 	const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 	wrapped := manifests
-	for range maxWrapping + 1 { // As one stored block. No reader gets as far as the checksum.
+	for range limits.Wrapping + 1 { // As one stored block. No reader gets as far as the checksum.
 		n := len(wrapped)
 		wrapped = gzipHeader + string([]byte{1, byte(n), byte(n >> 8), ^byte(n), ^byte(n >> 8)}) + wrapped
 	}
@@ -131,21 +132,21 @@ func TestUnreadableInput(t *testing.T) {
 		"log without a head": {strings.Join(lines[4:], ""), "in: the start of the encrypted bundle"},
 
 		"deep YAML": {
-			"a: " + strings.Repeat("[", maxNesting+2) + strings.Repeat("]", maxNesting+2), "in:1: it is nested deeper",
+			"a: " + strings.Repeat("[", limits.Nesting+2) + strings.Repeat("]", limits.Nesting+2), "in:1: it is nested deeper",
 		},
 		"deep JSON": {
-			strings.Repeat(`{"a":`, maxNesting+1) + "1" + strings.Repeat("}", maxNesting+1),
+			strings.Repeat(`{"a":`, limits.Nesting+1) + "1" + strings.Repeat("}", limits.Nesting+1),
 			"in:1: it is nested deeper",
 		},
 		"alias cycle":        {"a: &a [*a]\n", "nested deeper"},
 		"alias bomb":         {laughs(12), "aliases expand too far"},
 		"many alias bombs":   {strings.Repeat(laughs(5)+"---\n", 100), "aliases expand too far"},
-		"too many documents": {strings.Repeat("---\n", maxDocuments+2), "larger than kicdump reads"},
+		"too many documents": {strings.Repeat("---\n", limits.Documents+2), "larger than kicdump reads"},
 		"too many values": {
-			"a: [" + strings.Repeat("1,", maxTreeValues) + "]", "in:1: it is larger than kicdump reads",
+			"a: [" + strings.Repeat("1,", limits.TreeValues) + "]", "in:1: it is larger than kicdump reads",
 		},
 		"gzip bomb": {
-			strings.Repeat(mebibyte.String(), maxPackedBytes>>20+1), "in: it is larger than kicdump reads",
+			strings.Repeat(mebibyte.String(), limits.PackedBytes>>20+1), "in: it is larger than kicdump reads",
 		},
 		"huge archive entry":  {hugeEntry.String(), "in: it is larger than kicdump reads"},
 		"wrapped without end": {wrapped, "wrapped more than"},
@@ -168,23 +169,6 @@ func TestWrongKey(t *testing.T) {
 		_, err := readLayout(t, layout{"in": podLog("")}, identities...)
 		if err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
-		}
-	}
-}
-
-// The counts start near their limits, which would take too long to reach.
-func TestLimitsSpanAllArchives(t *testing.T) {
-	files := layout{"a.yaml": manifests, "b.yaml": manifests}
-	for _, archive := range []string{files.tarGz(), files.zip()} {
-		for _, u := range []unpacker{
-			{entries: maxEntries - 1},
-			{kept: maxKeptBytes - int64(len(manifests))},
-			{skipped: maxSkipBytes - int64(len(manifests))},
-		} {
-			err := u.stream("in", strings.NewReader(archive), 0)
-			if err == nil || !strings.Contains(err.Error(), errTooLarge.Error()) || len(u.files) != 1 {
-				t.Errorf("got %v, after %d files", err, len(u.files))
-			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/filters/read/internal/supply"
 	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/filters/read/internal/variables"
@@ -92,7 +93,7 @@ func (r Reader) fill(o *pending, values valuesOf, repository *pipeline.Repositor
 		var filled []byte
 		filled, unset = variables.Fill(o.json, o.ref, values(o.variables))
 		implied := metav1.TypeMeta{APIVersion: o.apiVersion, Kind: o.ref.Kind}
-		again := item{filled, o.source, implied}.identify(o.ref.Namespace)
+		again := identify(parse.Item{JSON: filled, Source: o.source, Implied: implied}, o.ref.Namespace)
 		again.ref.Namespace = cmp.Or(again.ref.Namespace, o.ref.Namespace) // It may be one that Argo CD gave.
 		again.isDrifting = o.isDrifting
 		*o = again

@@ -12,6 +12,8 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -55,25 +57,25 @@ type pending struct {
 
 func (p pending) isObject() bool { return p.ref != object.Ref{} }
 
-func (it item) decode(defaultNamespace string) decoded {
-	p := it.identify(defaultNamespace)
+func decodeItem(it parse.Item, defaultNamespace string) decoded {
+	p := identify(it, defaultNamespace)
 	p.finish()
 	return p.decoded
 }
 
-func (it item) identify(defaultNamespace string) pending {
-	get := func(path string) string { return gjson.GetBytes(it.json, path).Str }
-	apiVersion := cmp.Or(get("apiVersion"), it.implied.APIVersion)
-	kindName := cmp.Or(get("kind"), it.implied.Kind)
-	metadata := gjson.GetBytes(it.json, "metadata").Raw
+func identify(it parse.Item, defaultNamespace string) pending {
+	get := func(path string) string { return gjson.GetBytes(it.JSON, path).Str }
+	apiVersion := cmp.Or(get("apiVersion"), it.Implied.APIVersion)
+	kindName := cmp.Or(get("kind"), it.Implied.Kind)
+	metadata := gjson.GetBytes(it.JSON, "metadata").Raw
 	namespace, name := gjson.Get(metadata, "namespace").Str, gjson.Get(metadata, "name").Str
-	d := decoded{ref: object.Ref{Kind: kindName, Namespace: namespace, Name: name}, source: it.source}
-	if it.json[0] != '{' || d.ref.Name == "" && (kindName == "" || apiVersion == "") || kindName+apiVersion == "" {
+	d := decoded{ref: object.Ref{Kind: kindName, Namespace: namespace, Name: name}, source: it.Source}
+	if it.JSON[0] != '{' || d.ref.Name == "" && (kindName == "" || apiVersion == "") || kindName+apiVersion == "" {
 		return pending{}
 	}
 	version, _ := schema.ParseGroupVersion(apiVersion) // One that does not parse is no kind's.
 	kind := pipeline.KindNamed(kindName)
-	p := pending{apiVersion: apiVersion, json: it.json, isDrifting: namespace == ""}
+	p := pending{apiVersion: apiVersion, json: it.JSON, isDrifting: namespace == ""}
 	if kind == nil || kind.Name != kindName {
 		p.decoded = d.unknownKind(version.Group)
 		return p
@@ -90,7 +92,7 @@ func (it item) identify(defaultNamespace string) pending {
 	case strings.Contains(d.ref.Name+d.ref.Namespace, "{{"):
 		d = d.unreadable("metadata", "this is a template that has not been rendered",
 			"Pipe in the output of helm template, with -f -.")
-	case len(it.json) > maxObjectBytes:
+	case len(it.JSON) > limits.ObjectBytes:
 		d = d.unreadable("", "it is far larger than a cluster would store", "Split it up.")
 	case d.ref.Name == "":
 		d = d.unreadable("metadata", "it has no name", "Add metadata.name.")

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -118,7 +119,7 @@ func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader) (p page[dec
 	} else {
 		implied := metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}
 		p.next, err = streamItems(body, func(text []byte) error {
-			take(item{json: text, implied: implied}.decode(""))
+			take(decodeItem(parse.Item{JSON: text, Implied: implied}, ""))
 			return nil
 		})
 	}

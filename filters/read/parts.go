@@ -13,14 +13,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/filters/read/internal/tree"
+	"github.com/kicdump/kicdump/filters/read/internal/unpack"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // A part is a chunk, and what came of it.
 type part struct {
-	chunk
+	chunk   parse.Chunk
+	file    *File
 	implied metav1.TypeMeta
 
 	objects []pending
@@ -61,31 +65,31 @@ func partsOf(pass *pipeline.Pass, files []File, collected *collection) (parts []
 	}
 	aliasBytes := new(atomic.Int64)
 	for _, file := range files {
-		file.aliasBytes = aliasBytes
-		if file.isSealed {
+		if file.IsSealed {
 			reportSealed(pass, file)
 			continue
 		}
-		if file.leadsOut {
+		if file.LeadsOut {
 			continue
 		}
-		if !file.found && len(bytes.TrimSpace(file.Data)) == 0 {
+		if !file.IsFound && len(bytes.TrimSpace(file.Data)) == 0 {
 			return nil, fmt.Errorf("%s: it is empty; check that the command that wrote it succeeded", file.Name)
 		}
 		implied, skip := collected.see(&file, names)
-		isOther := file.found && implied.Kind == "" && !mayHoldObjects(file) && !tree.IsKustomization(file.Name)
+		isOther := file.IsFound && implied.Kind == "" && !unpack.MayHoldObjects(file) && !tree.IsKustomization(file.Name)
 		if skip || isOther {
 			continue
 		}
-		chunks, err := split(&file)
+		file.Data = withoutLogs(file.Data)
+		chunks, err := parse.Split(file.Name, file.Data, aliasBytes)
 		if err != nil {
-			parts = append(parts, &part{chunk: chunk{file: &file}, err: err})
+			parts = append(parts, &part{file: &file, err: err})
 		}
-		if len(parts)+len(chunks) > maxDocuments {
-			return nil, damaged(file.Name, errTooLarge)
+		if len(parts)+len(chunks) > limits.Documents {
+			return nil, limits.Exceeded(file.Name)
 		}
 		for _, c := range chunks {
-			parts = append(parts, &part{chunk: c, implied: implied})
+			parts = append(parts, &part{chunk: c, file: &file, implied: implied})
 		}
 	}
 	return parts, nil
@@ -102,15 +106,15 @@ func (p *part) parse(namespace string) {
 	if p.err != nil {
 		return
 	}
-	var items []item
-	items, p.listed, p.err = p.items()
+	var items []parse.Item
+	items, p.listed, p.err = p.chunk.Items()
 	p.objects = make([]pending, len(items))
 	for i, it := range items {
-		it.implied = cmp.Or(it.implied, p.implied)
-		p.objects[i] = it.identify(namespace)
+		it.Implied = cmp.Or(it.Implied, p.implied)
+		p.objects[i] = identify(it, namespace)
 	}
-	if len(items) == 1 && !p.file.found && !p.isKubernetes() && isDocument(items[0].json) {
-		p.document = items[0].json
+	if len(items) == 1 && !p.file.IsFound && !p.isKubernetes() && isDocument(items[0].JSON) {
+		p.document = items[0].JSON
 	}
 }
 
@@ -122,8 +126,8 @@ func isDocument(text []byte) bool {
 func firstProblem(parts []*part, isManifests bool) error {
 	recognised := map[*File]bool{}
 	for _, p := range parts {
-		_, isSyntax := errors.AsType[*parseError](p.err)
-		isSpared := p.file.found && (isManifests && isSyntax || p.err != nil && !p.file.mayDeclareKinds())
+		_, isSyntax := errors.AsType[*parse.Error](p.err)
+		isSpared := p.file.IsFound && (isManifests && isSyntax || p.err != nil && !mayDeclareKinds(p.file))
 		if p.err != nil && !isSpared {
 			return p.err
 		}
@@ -136,14 +140,14 @@ func firstProblem(parts []*part, isManifests bool) error {
 		}
 	}
 	for _, p := range parts {
-		if !recognised[p.file] && !p.file.found && len(p.objects) > 0 {
+		if !recognised[p.file] && !p.file.IsFound && len(p.objects) > 0 {
 			return nothingRead(p.file.Name, "check that it is the right file")
 		}
 	}
 	return nil
 }
 
-func (f File) mayDeclareKinds() bool { return bytes.Contains(f.Data, []byte("kind")) }
+func mayDeclareKinds(f *File) bool { return bytes.Contains(f.Data, []byte("kind")) }
 
 func objectsOfParts(parts []*part) []*pending {
 	objects := make([]*pending, 0, len(parts))

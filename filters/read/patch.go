@@ -11,7 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"github.com/kicdump/kicdump/filters/read/internal/lines"
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -24,7 +25,7 @@ type Patch struct {
 	JSON   json.RawMessage
 	Source object.Source
 
-	written chunk
+	written parse.Chunk
 }
 
 // Patches reads the patches in a file. With no target, each names its own by kind and metadata.
@@ -33,27 +34,24 @@ func (r Reader) Patches(path string, target object.Ref) ([]Patch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(files) != 1 || files[0].found {
+	if len(files) != 1 || files[0].IsFound {
 		return nil, fmt.Errorf("%s: a patch is one file; give each by itself", path)
 	}
-	chunks, err := split(&files[0])
+	chunks, err := parse.Split(files[0].Name, files[0].Data, nil)
 	if err != nil {
 		return nil, err
 	}
 	var patches []Patch
 	for _, c := range chunks {
-		text, root, err := c.toJSON()
+		whole, err := c.Whole()
 		if err != nil {
 			return nil, err
 		}
-		if text == nil {
+		if whole.JSON == nil {
 			continue
 		}
-		patch := Patch{JSON: text, Source: c.source(), written: c}
-		if root != nil {
-			patch.Source.Line = c.line + root.Line
-		}
-		patch.Target, err = r.targetOf(text, target)
+		patch := Patch{JSON: whole.JSON, Source: whole.Source, written: c}
+		patch.Target, err = r.targetOf(patch.JSON, target)
 		if err != nil {
 			return nil, patch.failed(err)
 		}
@@ -98,7 +96,8 @@ func (p Patch) Apply(pass *pipeline.Pass) error {
 	if err != nil {
 		return p.failed(err)
 	}
-	patched := item{json: text, source: p.sourceOver(pass.Sources[p.Target])}.decode(p.Target.Namespace)
+	item := parse.Item{JSON: text, Source: p.sourceOver(pass.Sources[p.Target])}
+	patched := decodeItem(item, p.Target.Namespace)
 	if patched.ref != p.Target {
 		return p.failed(fmt.Errorf("it changes the kind, namespace or name of %s, which no patch can", p.Target))
 	}
@@ -144,13 +143,10 @@ func (p Patch) operate(text []byte) ([]byte, error) {
 		return nil, errors.New("it is not a JSON Patch; give each item an op, a path, and its value or from")
 	}
 	options := jsonpatch.NewApplyOptions()
-	options.AccumulatedCopySizeLimit = maxObjectBytes
+	options.AccumulatedCopySizeLimit = limits.ObjectBytes
 	for i := range operations {
 		text, err = operations[i:i+1].ApplyWithOptions(text, options)
-		if err == nil && len(text) > maxObjectBytes {
-			err = errTooLarge
-		}
-		if err != nil {
+		if err != nil || len(text) > limits.ObjectBytes {
 			return nil, fmt.Errorf("operation %d fails on %s; check its path against translate --to objects",
 				i+1, p.Target)
 		}
@@ -165,8 +161,8 @@ func (p Patch) sourceOver(base object.Source) object.Source {
 	}
 	source := base
 	source.Patched = func(field string) (string, int) {
-		if line := lines.InPatch(p.written.tree(), field); line > 0 {
-			return p.Source.File, p.written.line + line
+		if line := p.written.LineInPatch(field); line > 0 {
+			return p.Source.File, line
 		}
 		return base.Locate(field)
 	}

@@ -4,33 +4,16 @@ package read
 
 import (
 	"io"
-	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"filippo.io/age"
 
+	"github.com/kicdump/kicdump/filters/read/internal/unpack"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
-// A File is a text file of the input, with all wrapping taken off.
-type File struct {
-	// Name is its path. In an archive, that follows the archive's own.
-	Name string
-	Data []byte
-	// root is the path that was asked for, and that led to it. rootPath is that made absolute, and path its own.
-	root, rootPath, path string
-	// isAside is set if it was read only because a kustomization names it.
-	isAside bool
-	// found is set if it lay in a folder or an archive, and so need not be for kicdump.
-	found bool
-	// isSealed is set for what may be a bundle, and was found and not opened. It has no data.
-	isSealed bool
-	// leadsOut is set for a link that leads out of the repository. It has no data.
-	leadsOut bool
-	// aliasBytes counts what aliases have added to all files of one input.
-	aliasBytes *atomic.Int64
-}
+// A File is a text file of the input, with all wrapping taken off. Name is its path, and Data its content.
+type File = unpack.File
 
 // A Reader reads files. Its zero value takes whatever is not encrypted.
 type Reader struct {
@@ -69,41 +52,30 @@ func (r Reader) Read(paths ...string) (*pipeline.Pass, error) {
 // Unpack reads paths into memory: it walks folders, opens archives, and decrypts. It writes nothing.
 func (r Reader) Unpack(paths ...string) ([]File, error) {
 	var files []File
-	u := &unpacker{identities: r.Identities, exclude: r.Exclude}
+	unpacker := &unpack.Unpacker{Identities: r.Identities, Exclude: r.Exclude, Stdin: r.Stdin}
 	for _, name := range paths {
-		u.root = name
-		if err := u.path(name, r.Stdin); err != nil {
+		all, err := unpacker.Unpack(name)
+		if err != nil {
 			return nil, err
 		}
-		rest, strays := withoutStrayBundles(u.files)
-		for i := range rest {
-			rest[i].root, rest[i].rootPath, rest[i].path = rootName(name), absolute(u.root), absolute(rest[i].Name)
-			if r.Opened != nil && !rest[i].isSealed {
-				r.Opened(rest[i].Name)
+		kept, strays := withoutStrayBundles(all)
+		for _, file := range kept {
+			if r.Opened != nil && !file.IsSealed {
+				r.Opened(file.Name)
 			}
 		}
 		for _, stray := range strays {
-			r.warn(stray + " is left out: it is a bundle or an archive among manifests; give it to -f to read it")
+			if r.Warn != nil {
+				r.Warn(stray + " is left out: it is a bundle or an archive among manifests; give it to -f to read it")
+			}
 		}
-		files, u.files = append(files, rest...), nil
+		files = append(files, kept...)
 	}
 	return files, nil
 }
 
-func rootName(name string) string {
-	if name == "-" {
-		return "stdin"
-	}
-	return name
-}
+// Text reads a small text file, such as a key, however it was saved. It never repeats a path that is a key itself.
+func Text(path string) (string, error) { return unpack.Text(path) }
 
-func absolute(name string) string {
-	full, _ := filepath.Abs(name) // Without a working folder, no file with a relative name was read.
-	return filepath.ToSlash(full)
-}
-
-func (r Reader) warn(message string) {
-	if r.Warn != nil {
-		r.Warn(message)
-	}
-}
+// CheckLink returns an error if a file that was found, and not named, is a link that leads out of its repository.
+func CheckLink(path string) error { return unpack.CheckLink(path) }

@@ -45,7 +45,7 @@ func isCollected(file File) bool { return isTroubleshoots(file) || isGathered(fi
 // isTroubleshoots tells the files of troubleshoot.sh from those of a repository with a folder cluster-resources.
 func isTroubleshoots(file File) bool {
 	m := troubleshootFile.FindStringSubmatch(file.Name)
-	if m == nil || !file.found || file.isAside {
+	if m == nil || !file.IsFound || file.IsAside {
 		return false
 	}
 	isCustom, stem := m[1] != "", m[2]
@@ -61,7 +61,7 @@ func isGathered(file File) bool {
 
 // see notes a file, and returns the kind that its name implies. It says to skip one that holds nothing new.
 func (c *collection) see(file *File, all map[string]bool) (implied metav1.TypeMeta, skip bool) {
-	if !file.found || file.isAside {
+	if !file.IsFound || file.IsAside {
 		return implied, false
 	}
 	if isGathered(*file) {
@@ -186,4 +186,16 @@ func withoutMasks(secret []byte) (_ []byte, masked bool) {
 		}
 	}
 	return secret, masked
+}
+
+var clusterInfoLogs = regexp.MustCompile(`(?ms)^==== START logs for .*?==== END logs for [^\n]*`)
+
+// withoutLogs blanks the logs in the output of kubectl cluster-info dump. The other lines keep their numbers.
+func withoutLogs(data []byte) []byte {
+	if !bytes.Contains(data, []byte("\n==== START logs for ")) {
+		return data
+	}
+	return clusterInfoLogs.ReplaceAllFunc(data, func(log []byte) []byte {
+		return bytes.Repeat([]byte("\n"), bytes.Count(log, []byte("\n")))
+	})
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -88,44 +89,44 @@ func explainOmissions(files []File, omitted []tree.Omission) error {
 	if first.Problem != "" {
 		return fmt.Errorf("%s:%d: %s. Besides that, %w", first.File, first.Line, first.Problem, ErrNoObjects)
 	}
-	return nothingRead(files[0].root, "the "+string(first.What)+" "+first.Name+" is left out. "+remedies[first.What])
+	return nothingRead(files[0].Root, "the "+string(first.What)+" "+first.Name+" is left out. "+remedies[first.What])
 }
 
 func treeFiles(files []File, parts []*part) (all []*tree.File) {
 	byPath := map[string]*tree.File{}
 	for _, file := range files {
-		if known := byPath[file.path]; known != nil {
-			known.IsAside = known.IsAside && file.isAside
+		if known := byPath[file.Path]; known != nil {
+			known.IsAside = known.IsAside && file.IsAside
 			continue
 		}
-		byPath[file.path] = &tree.File{
-			Name: file.Name, Path: file.path, Root: file.rootPath, Data: file.Data, IsAside: file.isAside,
-			LeadsOut: file.leadsOut,
+		byPath[file.Path] = &tree.File{
+			Name: file.Name, Path: file.Path, Root: file.RootPath, Data: file.Data, IsAside: file.IsAside,
+			LeadsOut: file.LeadsOut,
 		}
-		all = append(all, byPath[file.path])
+		all = append(all, byPath[file.Path])
 	}
 	read := map[string]*File{}
 	for _, p := range parts {
-		if read[p.file.path] == nil {
-			read[p.file.path] = p.file
+		if read[p.file.Path] == nil {
+			read[p.file.Path] = p.file
 		}
-		if read[p.file.path] == p.file { // One that two paths lead to is read once.
-			p.addTo(byPath[p.file.path])
+		if read[p.file.Path] == p.file { // One that two paths lead to is read once.
+			p.addTo(byPath[p.file.Path])
 		}
 	}
 	return all
 }
 
 func (p *part) addTo(file *tree.File) {
-	syntax, isBroken := errors.AsType[*parseError](p.err)
-	if isBroken && file.Problem == "" && (p.file.mayDeclareKinds() || tree.IsKustomization(file.Name)) {
-		file.Problem, file.Line = syntax.problem, syntax.line
-		file.IsTemplate = syntax.problem == unrendered || hasDirectives(file.Data)
+	syntax, isBroken := errors.AsType[*parse.Error](p.err)
+	if isBroken && file.Problem == "" && (mayDeclareKinds(p.file) || tree.IsKustomization(file.Name)) {
+		file.Problem, file.Line = syntax.Problem, syntax.Line
+		file.IsTemplate = syntax.IsTemplate() || hasDirectives(file.Data)
 	}
 	for _, o := range p.objects {
 		if o.isObject() {
 			file.Documents = append(file.Documents, o.document())
-			file.IsTemplate = file.IsTemplate || p.file.found && strings.Contains(o.ref.Name+o.ref.Namespace, "{{")
+			file.IsTemplate = file.IsTemplate || p.file.IsFound && strings.Contains(o.ref.Name+o.ref.Namespace, "{{")
 		}
 	}
 }
@@ -143,7 +144,7 @@ func (p pending) document() tree.Document {
 
 func (r Reader) pendingOf(document tree.Document) *pending {
 	implied := metav1.TypeMeta{APIVersion: document.APIVersion, Kind: document.Ref.Kind}
-	p := item{document.JSON, document.Source, implied}.identify(r.namespace())
+	p := identify(parse.Item{JSON: document.JSON, Source: document.Source, Implied: implied}, r.namespace())
 	if document.Ref.Namespace != "" && p.isDrifting {
 		p.ref.Namespace, p.isDrifting = document.Ref.Namespace, false
 	}

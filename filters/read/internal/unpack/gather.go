@@ -1,12 +1,9 @@
-package read
+package unpack
 
 import (
-	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
@@ -14,7 +11,7 @@ import (
 )
 
 // gather reads what the kustomizations among the files name: bases beside the folder, and the files of generators.
-func (u *unpacker) gather() error {
+func (u *Unpacker) gather() error {
 	if !slices.ContainsFunc(u.files, func(file File) bool { return tree.IsKustomization(file.Name) }) {
 		return nil
 	}
@@ -48,42 +45,6 @@ func (u *unpacker) gather() error {
 	return nil
 }
 
-// leadsOut reports whether a link leads out of the repository that a folder is in or, with none, out of that folder.
-func leadsOut(link, folder string) bool {
-	limit, _ := repositoryOf(resolved(folder))
-	return resolved(link) != "" && !isBelow(resolved(link), limit)
-}
-
-// CheckLink returns an error if a file that was found, and not named, is a link that leads out of its repository.
-func CheckLink(path string) error {
-	if leadsOut(path, filepath.Dir(path)) {
-		return fmt.Errorf("%s: it is a link that leads out of the repository; name what it leads to instead", path)
-	}
-	return nil
-}
-
-// repositoryOf finds the Git repository that a folder is in, or else gives that folder.
-func repositoryOf(folder string) (_ string, found bool) {
-	for above := folder; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			return above, true
-		}
-	}
-	return folder, false
-}
-
-func resolved(name string) string {
-	real, _ := filepath.EvalSymlinks(absolute(name)) // What leads nowhere is below nothing.
-	return real
-}
-
-// isBelow never holds for Git's own files, which may have its credentials.
-func isBelow(name, folder string) bool {
-	within, err := filepath.Rel(folder, name)
-	return err == nil && filepath.IsLocal(within) &&
-		!slices.Contains(strings.Split(filepath.ToSlash(within), "/"), ".git")
-}
-
 // fileAt gives the file at a path or, for a folder, its kustomization. It is empty if there is none.
 func fileAt(name string) string {
 	candidates := []string{name}
@@ -98,7 +59,7 @@ func fileAt(name string) string {
 	return ""
 }
 
-func (u *unpacker) aside(name string) error {
+func (u *Unpacker) aside(name string) error {
 	file, err := os.Open(name)
 	if err != nil {
 		return err
@@ -111,5 +72,5 @@ func (u *unpacker) aside(name string) error {
 	if err != nil {
 		return err
 	}
-	return u.keep(File{Name: name, Data: data, found: true, isAside: true})
+	return u.keep(File{Name: name, Data: data, IsFound: true, IsAside: true})
 }

@@ -1,4 +1,4 @@
-package read
+package parse
 
 import (
 	"bytes"
@@ -23,9 +23,9 @@ func (c *lineCounter) at(offset int) int {
 }
 
 // source keeps no syntax tree. The few chunks that have findings are parsed again.
-func (c chunk) source() object.Source {
+func (c Chunk) source() object.Source {
 	const long = 1 << 12 // Such a chunk may have findings by the thousand, so it is parsed just once more.
-	source := object.Source{File: c.file.Name, Line: c.line + 1}
+	source := object.Source{File: c.file.name, Line: c.line + 1}
 	if len(c.text) < long {
 		source.LineOf = func(field string) int { return c.line + lineOf(c.tree(), field) }
 	} else {
@@ -35,7 +35,7 @@ func (c chunk) source() object.Source {
 	return source
 }
 
-func (c chunk) tree() *yamlv3.Node {
+func (c Chunk) tree() *yamlv3.Node {
 	var document yamlv3.Node
 	if !fitsInTree(c.text) || yamlv3.Unmarshal(c.text, &document) != nil || len(document.Content) == 0 {
 		return &yamlv3.Node{Line: 1}
@@ -46,4 +46,12 @@ func (c chunk) tree() *yamlv3.Node {
 func lineOf(node *yamlv3.Node, field string) int {
 	line, _ := lines.Of(node, field)
 	return line
+}
+
+// LineInPatch finds where a chunk that is a patch sets a field, or gives 0.
+func (c Chunk) LineInPatch(field string) int {
+	if line := lines.InPatch(c.tree(), field); line > 0 {
+		return c.line + line
+	}
+	return 0
 }

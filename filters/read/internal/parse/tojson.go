@@ -1,4 +1,4 @@
-package read
+package parse
 
 import (
 	"cmp"
@@ -7,13 +7,15 @@ import (
 	"sync/atomic"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
 )
 
 // toJSON writes a YAML node as JSON, with the meaning that kubectl gives it.
 //
 // sigs.k8s.io/yaml does the same, but it loses the lines, takes no limits, and hides a key that is given twice.
 func toJSON(node *yamlv3.Node, size int, aliasBytes *atomic.Int64) ([]byte, error) {
-	c := converter{out: make([]byte, 0, size), limit: 8*size + max(0, maxAliasBytes-int(aliasBytes.Load()))}
+	c := converter{out: make([]byte, 0, size), limit: 8*size + max(0, limits.AliasBytes-int(aliasBytes.Load()))}
 	err := c.value(node, 0)
 	aliasBytes.Add(int64(max(0, len(c.out)+c.merged-8*size)))
 	return c.out, err
@@ -38,8 +40,8 @@ type pastLimit struct {
 func (e pastLimit) Error() string { return e.problem }
 
 func (c *converter) within(node *yamlv3.Node, depth int) error {
-	if depth > maxNesting {
-		problem := fmt.Sprintf("it is nested deeper than %d; check the brackets and aliases there", maxNesting)
+	if depth > limits.Nesting {
+		problem := fmt.Sprintf("it is nested deeper than %d; check the brackets and aliases there", limits.Nesting)
 		return pastLimit{node.Line, problem}
 	}
 	if len(c.out)+c.merged > c.limit {

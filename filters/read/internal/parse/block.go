@@ -1,10 +1,12 @@
-package read
+package parse
 
 import (
 	"bytes"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
 )
 
 // blockToJSON is a short cut for the YAML that kubectl and most people write: block mappings and lists of one-line
@@ -73,7 +75,7 @@ func (b *block) atItem() bool { return strings.HasPrefix(b.text, "- ") }
 
 func (b *block) collection(depth int) bool {
 	switch {
-	case depth >= maxNesting:
+	case depth >= limits.Nesting:
 		return false
 	case b.atItem():
 		return b.list(depth)

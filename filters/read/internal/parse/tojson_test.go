@@ -1,9 +1,10 @@
-package read
+package parse
 
 import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,6 +13,17 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/yaml"
 )
+
+// documents gives the manifests of one application.
+func documents() []string {
+	text, err := os.ReadFile("../../testdata/application.yaml")
+	if err != nil {
+		panic(err)
+	}
+	return strings.Split(string(text), "---\n")
+}
+
+func wholeOf(text string) (Item, error) { return Chunk{file: &file{}, text: []byte(text)}.Whole() }
 
 var blockSeeds = []string{
 	"---\n# note\n\na: b\nc:\n- 1\n-   d: e\n    f:\n    - g\n- 'h'\ni:\nj: {}\n",
@@ -33,7 +45,7 @@ var oddSeeds = []string{
 }
 
 func yamlSeeds() []string {
-	seeds := append(strings.Split(application, "---\n"), blockSeeds...)
+	seeds := append(documents(), blockSeeds...)
 	seeds = append(seeds, oddSeeds...)
 	const scalars = `y Y n N on ON off yes No true False tRue "on" 'n' note name ~ null Null 80 010 0o17 0x1F 1_000 +1
 		-1 1.0 1.50 1e3 .5 3.14159265358979 1.2.3 2026-01-02 1:30 .inf -.inf .nan 1e99 1e20 -0 -0.0 0b11 -0b11 08
@@ -45,7 +57,7 @@ func yamlSeeds() []string {
 }
 
 func TestBlockTakesCommonYAML(t *testing.T) {
-	for _, text := range append(strings.Split(application, "---\n"), blockSeeds...) {
+	for _, text := range append(documents(), blockSeeds...) {
 		if _, _, ok := blockToJSON(nil, text); !ok {
 			t.Errorf("the short cut declines:\n%s", text)
 		}
@@ -61,12 +73,12 @@ func FuzzBlockAgreesWithParser(f *testing.F) {
 		if !ok {
 			return
 		}
-		want, root, err := chunk{file: &File{}, text: []byte(text)}.toJSON()
-		if err != nil || string(got) != string(want) {
-			t.Fatalf("got %s, but the parser gives %s, %v", got, want, err)
+		want, err := wholeOf(text)
+		if err != nil || string(got) != string(want.JSON) {
+			t.Fatalf("got %s, but the parser gives %s, %v", got, want.JSON, err)
 		}
-		if line != root.Line {
-			t.Fatalf("got line %d, want %d", line, root.Line)
+		if line != want.Source.Line {
+			t.Fatalf("got line %d, want %d", line, want.Source.Line)
 		}
 	})
 }
@@ -93,9 +105,9 @@ func FuzzYAMLMeansWhatItDoesToKubectl(f *testing.F) {
 		if _, err := parseYAML([]byte(text)); err != nil || !parsesForKubectl(text) {
 			return
 		}
-		got, _, err := chunk{file: &File{}, text: []byte(text)}.toJSON()
+		got, err := wholeOf(text)
 		if _, isPastLimit := errors.AsType[pastLimit](err); !isPastLimit {
-			agree("the tree", got, err)
+			agree("the tree", got.JSON, err)
 		}
 	})
 }
@@ -145,22 +157,25 @@ func valueOf(encoded []byte) (value any) {
 	if len(encoded) > 0 {
 		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
 		decoder.UseNumber()
-		check(decoder.Decode(&value))
+		if err := decoder.Decode(&value); err != nil {
+			panic(err)
+		}
 	}
 	return value
 }
 
 // BenchmarkToJSON is the case for the short cut.
 func BenchmarkToJSON(b *testing.B) {
+	texts := documents()
 	for name, convert := range map[string]func(string){
 		"short-cut": func(text string) { blockToJSON(nil, text) },
-		"tree":      func(text string) { _, _, _ = chunk{file: &File{}, text: []byte(text)}.toJSON() },
+		"tree":      func(text string) { _, _ = wholeOf(text) },
 		"kubectl":   func(text string) { _, _ = yaml.YAMLToJSON([]byte(text)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				for _, text := range documents {
+				for _, text := range texts {
 					convert(text)
 				}
 			}

@@ -1,0 +1,33 @@
+package unpack
+
+import (
+	"bytes"
+	"path"
+
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
+)
+
+// A File is a text file of the input, with all wrapping taken off.
+type File struct {
+	// Name is its path. In an archive, that follows the archive's own.
+	Name string
+	Data []byte
+	// Root is the path that was asked for, and that led to it. RootPath is that made absolute, and Path its own.
+	Root, RootPath, Path string
+	// IsFound is set if it lay in a folder or an archive, and so need not be for kicdump.
+	IsFound bool
+	// IsAside is set if it was read only because a kustomization names it.
+	IsAside bool
+	// IsSealed is set for what may be a bundle, and was found and not opened. It has no data.
+	IsSealed bool
+	// LeadsOut is set for a link that leads out of the repository. It has no data.
+	LeadsOut bool
+}
+
+// JSON returns the one document in a YAML or JSON file, as JSON. It is nil if the file has several, or none.
+func (f File) JSON() ([]byte, error) { return parse.Document(f.Name, f.Data) }
+
+// MayHoldObjects is a quick test that needs no parser.
+func MayHoldObjects(file File) bool {
+	return path.Ext(file.Name) != ".html" && bytes.Contains(file.Data, []byte("apiVersion"))
+}

@@ -1,0 +1,45 @@
+package unpack
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// CheckLink returns an error if a file that was found, and not named, is a link that leads out of its repository.
+func CheckLink(path string) error {
+	if leadsOut(path, filepath.Dir(path)) {
+		return fmt.Errorf("%s: it is a link that leads out of the repository; name what it leads to instead", path)
+	}
+	return nil
+}
+
+// leadsOut reports whether a link leads out of the repository that a folder is in or, with none, out of that folder.
+func leadsOut(link, folder string) bool {
+	limit, _ := repositoryOf(resolved(folder))
+	return resolved(link) != "" && !isBelow(resolved(link), limit)
+}
+
+// repositoryOf finds the Git repository that a folder is in, or else gives that folder.
+func repositoryOf(folder string) (_ string, found bool) {
+	for above := folder; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+			return above, true
+		}
+	}
+	return folder, false
+}
+
+func resolved(name string) string {
+	real, _ := filepath.EvalSymlinks(absolute(name)) // What leads nowhere is below nothing.
+	return real
+}
+
+// isBelow never holds for Git's own files, which may have its credentials.
+func isBelow(name, folder string) bool {
+	within, err := filepath.Rel(folder, name)
+	return err == nil && filepath.IsLocal(within) &&
+		!slices.Contains(strings.Split(filepath.ToSlash(within), "/"), ".git")
+}

@@ -1,0 +1,125 @@
+package unpack
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"filippo.io/age/armor"
+
+	"github.com/kicdump/kicdump/filters/read/internal/limits"
+)
+
+func (u *Unpacker) folder(root string) error {
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		full := path.Join(filepath.ToSlash(root), name)
+		if errors.Is(err, fs.ErrNotExist) { // A running dump has just removed it.
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", full, err)
+		}
+		if entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || u.isExcluded(full)) {
+			return fs.SkipDir
+		}
+		if err := u.count(root, 0); err != nil {
+			return err
+		}
+		isLink := entry.Type()&fs.ModeSymlink != 0
+		switch {
+		case isLink && (isWanted(name) || isArchive(name)) && leadsOut(full, u.root):
+			if !u.isExcluded(full) { // Its target may be anything that this user can read.
+				return u.keep(File{Name: full, IsFound: true, LeadsOut: true})
+			}
+		case isWanted(name):
+			return u.file(full)
+		case isArchive(name) && !u.isExcluded(full):
+			return u.keep(File{Name: full, IsFound: true, IsSealed: true})
+		}
+		return nil
+	})
+}
+
+func (u *Unpacker) file(name string) error {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // A dangling link or a pipe is no manifest.
+	}
+	u.skipped += info.Size()
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return Damaged(name, err)
+	}
+	defer file.Close()
+	return u.member(name, file, 0)
+}
+
+func isWanted(name string) bool {
+	base := path.Base(name)
+	isText := slices.Contains([]string{".yaml", ".yml", ".json", ".log"}, strings.ToLower(path.Ext(base)))
+	return !strings.HasPrefix(base, ".") && (isText || base == "report.html" || base == "Kustomization")
+}
+
+// isArchive goes by the names that dump gives to bundles.
+func isArchive(name string) bool {
+	return strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".age")
+}
+
+// member takes a file that was found in a folder or an archive. Of a log it takes only a bundle.
+func (u *Unpacker) member(name string, source io.Reader, depth int) error {
+	if u.isExcluded(name) {
+		return nil
+	}
+	if path.Ext(name) != ".log" {
+		data, err := readAll(name, source, depth)
+		if err == nil {
+			data, err = asText(name, data)
+		}
+		if err != nil {
+			return err
+		}
+		return u.keep(File{Name: name, Data: data, IsFound: true})
+	}
+	log, err := io.ReadAll(io.LimitReader(source, limits.LogBytes))
+	if err != nil {
+		return Damaged(name, err)
+	}
+	armored := findArmor(log)
+	switch {
+	case armored == nil:
+		return nil
+	case len(u.Identities) == 0:
+		return u.keep(File{Name: name, IsFound: true, IsSealed: true})
+	default:
+		return u.decrypt(name, armor.NewReader(bytes.NewReader(armored)), depth)
+	}
+}
+
+// isExcluded reports whether a pattern matches some steps of a path, of which the last lies below the root.
+func (u *Unpacker) isExcluded(name string) bool {
+	if len(u.Exclude) == 0 {
+		return false
+	}
+	steps := strings.Split(absolute(name), "/")
+	above := len(strings.Split(strings.TrimSuffix(absolute(u.root), "/"), "/"))
+	for _, pattern := range u.Exclude {
+		pattern = strings.TrimPrefix(strings.TrimSuffix(path.Clean("/" + pattern)[1:], "/**"), "**/")
+		length := 1 + strings.Count(pattern, "/")
+		for end := max(length, above+1); end <= len(steps); end++ {
+			if matched, _ := path.Match(pattern, strings.Join(steps[end-length:end], "/")); matched {
+				return true
+			}
+		}
+	}
+	return false
+}
