@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -182,8 +183,8 @@ func (c *collector) collect(ctx context.Context, kind *pipeline.Kind, namespace 
 		c.pass.Gaps = append(c.pass.Gaps, gap)
 	}
 	for _, d := range all {
-		add(c.pass, d)
-		delete(c.pass.Sources, d.ref)
+		d.AddTo(c.pass)
+		delete(c.pass.Sources, d.Ref)
 	}
 }
 
@@ -213,7 +214,7 @@ func isBuiltIn(kind *pipeline.Kind) bool {
 	return kind.Group == "" || kind.Group == netv1.GroupName || kind.Group == discoveryv1.GroupName
 }
 
-func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace string) ([]decoded, error) {
+func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace string) ([]*decode.Object, error) {
 	r := request{path: listPath(kind, namespace), query: url.Values{"limit": {"1000"}}, accept: asJSON}
 	if isBuiltIn(kind) && !holdsData(kind) { // Protobuf is decoded a page at a time, and a page of those can be huge.
 		r.accept = asProtobuf
@@ -232,7 +233,7 @@ func (c *collector) list(ctx context.Context, kind *pipeline.Kind, namespace str
 	if !isBuiltIn(kind) || kind.Name == "Secret" {
 		r.query.Set("resourceVersion", "0")
 	}
-	return allPages(ctx, c.Cluster, r, func(reply io.Reader) (page[decoded], error) {
+	return allPages(ctx, c.Cluster, r, func(reply io.Reader) (page[*decode.Object], error) {
 		return c.decodePage(kind, reply)
 	})
 }

@@ -2,20 +2,19 @@ package read
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/kicdump/kicdump/filters/read/internal/contents"
+	"github.com/kicdump/kicdump/filters/read/internal/decode"
+	"github.com/kicdump/kicdump/filters/read/internal/manifests"
+	"github.com/kicdump/kicdump/filters/read/internal/saved"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
 // ErrNoObjects is the error for an input in which nothing could be read.
-var ErrNoObjects = errors.New("it holds no Kubernetes object, bundle or Kong config")
-
-func nothingRead(name, advice string) error {
-	return fmt.Errorf("%s: %w; %s", name, ErrNoObjects, advice)
-}
+var ErrNoObjects = contents.ErrNoObjects
 
 // Decode makes a pass of files. They hold manifests, a bundle or a support bundle, or else one stage document or
 // config. No files make an empty pass, but files that hold none of these are [ErrNoObjects].
@@ -64,41 +63,35 @@ func environmentsOf(passes []*pipeline.Pass) string {
 func (r Reader) decode(files []File) ([]*pipeline.Pass, error) {
 	pass := pipeline.NewPass()
 	isBundle := FindBundle(files) != nil
-	files, err := openBundle(pass, files)
+	files, err := saved.OpenBundle(pass, files)
 	if err != nil {
 		return nil, err
 	}
-	collected := &collection{covered: map[string]bool{}, visited: map[string]bool{}}
-	parts, err := r.parse(pass, files, collected)
+	input, err := contents.Of(pass, files, r.namespace())
 	if err != nil {
 		return nil, err
 	}
-	if len(parts) == 1 && parts[0].document != nil {
-		return []*pipeline.Pass{pass}, openDocument(pass, parts[0].file.Name, parts[0].document)
+	if name, text := input.Document(); text != nil {
+		return []*pipeline.Pass{pass}, saved.OpenDocument(pass, name, text)
 	}
-
-	collected.cover(parts)
-	isManifests := !isBundle && collected.tool == ""
-	if err := firstProblem(parts, isManifests); err != nil {
+	isManifests := !isBundle && !input.Collected.IsBundle()
+	if err := input.FirstProblem(isManifests); err != nil {
 		return nil, err
 	}
-	if isManifests && slices.ContainsFunc(files, func(file File) bool { return file.IsFound }) {
-		return r.decodeTree(pass, files, parts)
+
+	reader := manifests.Reader{
+		Namespace: r.Namespace, DefaultNamespace: r.namespace(), Strict: r.Strict, Elsewhere: r.Elsewhere,
 	}
-	if len(files) > 0 && !slices.ContainsFunc(parts, (*part).isKubernetes) {
-		return nil, explainNothing(files)
+	switch {
+	case isManifests && slices.ContainsFunc(files, func(file File) bool { return file.IsFound }):
+		return reader.Environments(pass, input)
+	case len(files) > 0 && !input.IsKubernetes():
+		return nil, input.ExplainNothing()
+	case isManifests:
+		return []*pipeline.Pass{pass}, reader.Add(pass, input.Objects())
+	default:
+		return []*pipeline.Pass{pass}, decode.AddAll(pass, input.Objects(), input.Collected)
 	}
-	if isManifests {
-		err = r.addManifests(pass, manifestSet{objects: objectsOfParts(parts)})
-	} else {
-		err = addObjects(pass, objectsOfParts(parts), collected)
-	}
-	return []*pipeline.Pass{pass}, err
 }
 
-func explainNothing(files []File) error {
-	if i := slices.IndexFunc(files, func(file File) bool { return file.IsSealed }); i >= 0 {
-		return nothingRead(files[i].Root, "to read "+files[i].Name+", give it to -f alone, and any key to -i")
-	}
-	return nothingRead(cmp.Or(files[0].Root, files[0].Name), "check that it is the right one")
-}
+func (r Reader) namespace() string { return cmp.Or(r.Namespace, "default") }

@@ -61,7 +61,7 @@ func TestBadObjectIsAFindingAndCostsNoOthers(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			pass := must(readLayout(t, layout{"in": test.text + "---\n" + manifests}))
+			pass := must(readLayout(t, layout{"in": test.text + "---\n" + manifestText}))
 			findings := pass.Findings()
 			if len(findings) != 1 || len(pass.Objects.All()) < len(documents) {
 				t.Fatalf("got %v, and %d objects", findings, len(pass.Objects.All()))
@@ -94,7 +94,7 @@ func laughs(levels int) string {
 }
 
 func TestUnreadableInput(t *testing.T) {
-	archive, log := layout{"a.yaml": manifests}, podLog("")
+	archive, log := layout{"a.yaml": manifestText}, podLog("")
 	lines := strings.SplitAfter(log, "\n")
 	var hugeEntry bytes.Buffer
 	check(tar.NewWriter(&hugeEntry).WriteHeader(&tar.Header{Name: "a.bin", Size: limits.SkipBytes + 1}))
@@ -103,7 +103,7 @@ func TestUnreadableInput(t *testing.T) {
 	must(zipped.Write(make([]byte, 1<<20)))
 	check(zipped.Close())
 	const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
-	wrapped := manifests
+	wrapped := manifestText
 	for range limits.Wrapping + 1 { // As one stored block. No reader gets as far as the checksum.
 		n := len(wrapped)
 		wrapped = gzipHeader + string([]byte{1, byte(n), byte(n >> 8), ^byte(n), ^byte(n >> 8)}) + wrapped

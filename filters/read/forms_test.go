@@ -28,9 +28,9 @@ import (
 type layout map[string]string
 
 var (
-	manifests = strings.ReplaceAll(application, "NUMBER", "0")
+	manifestText = strings.ReplaceAll(application, "NUMBER", "0")
 	// The five objects of manifests, and the same as JSON.
-	documents = strings.Split(manifests, "---\n")
+	documents = strings.Split(manifestText, "---\n")
 	service   = jsonOf(documents[0])
 	slice     = jsonOf(documents[1])
 	ingress   = jsonOf(documents[2])
@@ -190,9 +190,9 @@ func TestFormsGiveTheSameObjects(t *testing.T) {
 	kubectl := listOf("v1", "", strings.Replace(service, `{"name"`, lastApplied, 1), slice, ingress, secret, consumer)
 	padding := `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"` + strings.Repeat("p", 1<<18) + `"}}`
 	long := yamlOf(listOf("v1", "", append([]string{padding}, all...)...))
-	crlf := strings.ReplaceAll(manifests, "\n", "\r\n")
+	crlf := strings.ReplaceAll(manifestText, "\n", "\r\n")
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
-	want := objectsOf(t, layout{"in": manifests})
+	want := objectsOf(t, layout{"in": manifestText})
 	if len(want) != len(all) {
 		t.Fatalf("the clean manifests give %v", want)
 	}
@@ -215,10 +215,10 @@ func TestFormsGiveTheSameObjects(t *testing.T) {
 		"mixed folder":   mixedFolder.with(layout{".git/x.yaml": "apiVersion: v1\nkind: ["}),
 		"tar.gz":         {"in": mixedFolder.tarGz()},
 		"zip":            {"in": mixedFolder.zip()},
-		"PowerShell zip": {"in": layout{`shop\all.yaml`: manifests}.zip()},
+		"PowerShell zip": {"in": layout{`shop\all.yaml`: manifestText}.zip()},
 		"CRLF":           {"in": crlf},
-		"CR":             {"in": strings.ReplaceAll(manifests, "\n", "\r")},
-		"BOM":            {"in": "\ufeff" + manifests},
+		"CR":             {"in": strings.ReplaceAll(manifestText, "\n", "\r")},
+		"BOM":            {"in": "\ufeff" + manifestText},
 		"BOM and JSON":   {"all.json": "\ufeff" + kubectl},
 		"UTF-16":         {"in": must(utf16.String(crlf))},
 		"anchors and merge keys": {"in": "kind: List\nitems:\n" +
@@ -231,7 +231,7 @@ func TestFormsGiveTheSameObjects(t *testing.T) {
 		"empty documents": {
 			"in": "---\n---\n" + strings.Join(documents, "...\n---\n\n# nothing\n---\nnull\n--- # next\n") + "---",
 		},
-		"repeated objects": {"in": manifests + "---\n" + manifests},
+		"repeated objects": {"in": manifestText + "---\n" + manifestText},
 		"log":              {"in": podLog("")},
 		"log --timestamps": {"in": podLog("2026-12-25T17:00:00.123456789Z ")},
 		"log --prefix":     {"in": podLog("[pod/kicdump-x7k2p/kicdump] ")},

@@ -10,7 +10,7 @@ import (
 // FuzzRead covers the unpacker, the armor finder, the splitters, the converters and the search for lines.
 func FuzzRead(f *testing.F) {
 	for _, text := range []string{
-		manifests, laughs(2), listOf("v1", "Service", bare(service)) + consumer,
+		manifestText, laughs(2), listOf("v1", "Service", bare(service)) + consumer,
 		yamlOf(listOf("v1", "", secret, ingress)), "\xff\xfea\x00:\x00",
 		troubleshootCustom.tarGz(), mixedFolder.zip(), podLog("[pod/a/b] "),
 		secretHead + "<<: [{type: 1}]\ndata: {a: '***HIDDEN***'}\nbogus: 1\n",

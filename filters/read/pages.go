@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -48,13 +49,13 @@ func List[T any](ctx context.Context, c *Cluster, path string, query url.Values,
 }
 
 // allPages returns a whole list or nothing. It starts over, at most twice, if a token has expired.
-func allPages[T any](ctx context.Context, c *Cluster, r request, decode func(io.Reader) (page[T], error)) ([]T, error) {
+func allPages[T any](ctx context.Context, c *Cluster, r request, read func(io.Reader) (page[T], error)) ([]T, error) {
 	r.query = maps.Clone(r.query)
 	var all []T
 	for restarts := 0; ; {
 		var p page[T]
 		err := c.get(ctx, r, func(reply io.Reader) (err error) {
-			p, err = decode(reply)
+			p, err = read(reply)
 			return err
 		})
 		hasExpired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
@@ -105,11 +106,11 @@ func streamItems(reply io.Reader, take func(text []byte) error) (next string, _ 
 }
 
 // decodePage keeps the objects that are needed, and the faults of the others.
-func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader) (p page[decoded], err error) {
+func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader) (p page[*decode.Object], err error) {
 	seen := 0
-	take := func(d decoded) {
+	take := func(d *decode.Object) {
 		seen++
-		if d.object == nil || c.needs(kind, d.object) {
+		if d.Typed == nil || c.needs(kind, d.Typed) {
 			p.items = append(p.items, d)
 		}
 	}
@@ -119,7 +120,7 @@ func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader) (p page[dec
 	} else {
 		implied := metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}
 		p.next, err = streamItems(body, func(text []byte) error {
-			take(decodeItem(parse.Item{JSON: text, Implied: implied}, ""))
+			take(decode.Item(parse.Item{JSON: text, Implied: implied}, ""))
 			return nil
 		})
 	}
@@ -129,7 +130,7 @@ func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader) (p page[dec
 
 const protobufMagic = "k8s\x00"
 
-func (c *Cluster) protobufItems(kind *pipeline.Kind, reply io.Reader, take func(decoded)) (next string, _ error) {
+func (c *Cluster) protobufItems(kind *pipeline.Kind, reply io.Reader, take func(*decode.Object)) (next string, _ error) {
 	body, err := io.ReadAll(reply)
 	if err != nil {
 		return "", err
@@ -141,10 +142,8 @@ func (c *Cluster) protobufItems(kind *pipeline.Kind, reply io.Reader, take func(
 	}
 	// Each item gets memory of its own, or one that is kept would hold on to its whole page.
 	return paged.GetContinue(), meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-		o := item.(object.Object)
-		o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
-		tidy(o)
-		take(decoded{ref: object.RefOf(o), object: o})
+		o := decode.Tidy(kind, item.(object.Object))
+		take(&decode.Object{Ref: object.RefOf(o), Typed: o})
 		return nil
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/limits"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
@@ -97,18 +98,18 @@ func (p Patch) Apply(pass *pipeline.Pass) error {
 		return p.failed(err)
 	}
 	item := parse.Item{JSON: text, Source: p.sourceOver(pass.Sources[p.Target])}
-	patched := decodeItem(item, p.Target.Namespace)
-	if patched.ref != p.Target {
+	patched := decode.Item(item, p.Target.Namespace)
+	if patched.Ref != p.Target {
 		return p.failed(fmt.Errorf("it changes the kind, namespace or name of %s, which no patch can", p.Target))
 	}
-	if patched.object == nil && patched.faults == nil {
+	if patched.Typed == nil && !patched.HasFaults() {
 		return p.failed(fmt.Errorf("its apiVersion is not that of %s; correct it", p.Target))
 	}
 	pass.Sources = maps.Clone(pass.Sources)
-	pass.Sources[p.Target] = patched.source
-	patched.report(pass)
-	if patched.object != nil {
-		pass.Objects.Put(patched.object)
+	pass.Sources[p.Target] = patched.Source
+	patched.Report(pass)
+	if patched.Typed != nil {
+		pass.Objects.Put(patched.Typed)
 	}
 	pass.Redacted = false // The patch may hold a secret.
 	return nil

@@ -8,6 +8,8 @@ import (
 
 	"filippo.io/age"
 
+	"github.com/kicdump/kicdump/filters/read/internal/contents"
+	"github.com/kicdump/kicdump/filters/read/internal/saved"
 	"github.com/kicdump/kicdump/filters/read/internal/unpack"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -44,7 +46,7 @@ func (r Reader) Read(paths ...string) (*pipeline.Pass, error) {
 		return nil, err
 	}
 	if len(files) == 0 {
-		return nil, nothingRead(strings.Join(paths, ", "), "check the path")
+		return nil, contents.NoObjects(strings.Join(paths, ", "), "check the path")
 	}
 	return r.Decode(files)
 }
@@ -58,7 +60,7 @@ func (r Reader) Unpack(paths ...string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		kept, strays := withoutStrayBundles(all)
+		kept, strays := saved.WithoutStrayBundles(all)
 		for _, file := range kept {
 			if r.Opened != nil && !file.IsSealed {
 				r.Opened(file.Name)
@@ -73,6 +75,9 @@ func (r Reader) Unpack(paths ...string) ([]File, error) {
 	}
 	return files, nil
 }
+
+// FindBundle picks the files of a bundle out of others, by their names in it. It is nil if there is no bundle.
+func FindBundle(files []File) map[string]File { return saved.FindBundle(files) }
 
 // Text reads a small text file, such as a key, however it was saved. It never repeats a path that is a key itself.
 func Text(path string) (string, error) { return unpack.Text(path) }

@@ -54,7 +54,7 @@ func TestBundleAmongManifestsIsLeftOut(t *testing.T) {
 func TestNothingReadIsAnError(t *testing.T) {
 	for name, files := range map[string]layout{
 		"empty folder":      {},
-		"archive of others": {"in": layout{"values.yaml": "a: b", "notes.txt": manifests}.tarGz()},
+		"archive of others": {"in": layout{"values.yaml": "a: b", "notes.txt": manifestText}.tarGz()},
 		"empty archive":     {"in": layout{"notes.txt": ""}.zip()},
 		"only comments":     {"in": "---\n# Source: shop/templates/off.yaml\n"},
 		"no kind":           {"a.yaml": "apiVersion: v2\nname: shop\n"},
@@ -66,12 +66,5 @@ func TestNothingReadIsAnError(t *testing.T) {
 	}
 	if _, err := readLayout(t, layout{"in": listOf("v1", "")}); err != nil {
 		t.Errorf("the list of an empty cluster: %v", err)
-	}
-}
-
-func TestPanicInAWorkerKeepsItsValue(t *testing.T) {
-	err := inParallel([]string{"CANARY"}, func(secret string) { panic(secret) })
-	if err == nil || strings.Contains(err.Error(), "CANARY") {
-		t.Errorf("got %v", err)
 	}
 }

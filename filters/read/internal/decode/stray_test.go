@@ -1,4 +1,4 @@
-package read_test
+package decode_test
 
 import (
 	"fmt"

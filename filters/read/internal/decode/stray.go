@@ -1,4 +1,4 @@
-package read
+package decode
 
 import (
 	"errors"
@@ -97,11 +97,11 @@ func isMadeOfFieldWords(name string) bool {
 	return len(words) > 0 && len(words) <= 3 && !slices.ContainsFunc(words, isUnknown)
 }
 
-var humps = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])`) })
+var humps = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // wordsOf splits a name in camelCase, snake_case or kebab-case.
 func wordsOf(name string) []string {
-	snake := strings.ToLower(humps().ReplaceAllString(name, "${1}_$2"))
+	snake := strings.ToLower(humps.ReplaceAllString(name, "${1}_$2"))
 	return strings.FieldsFunc(snake, func(r rune) bool { return r == '_' || r == '-' })
 }
 

@@ -1,4 +1,4 @@
-package read
+package saved
 
 import (
 	"cmp"
@@ -13,13 +13,20 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/kicdump/kicdump/filters/internal/admit"
+	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-func openDocument(pass *pipeline.Pass, name string, text []byte) (err error) {
+// IsDocument reports whether JSON is a stage document or a Kong config.
+func IsDocument(text []byte) bool {
+	return gjson.GetBytes(text, "kicdumpStage").Exists() || gjson.GetBytes(text, "_format_version").Exists()
+}
+
+// OpenDocument fills a pass from a stage document or a Kong config.
+func OpenDocument(pass *pipeline.Pass, name string, text []byte) (err error) {
 	if gjson.GetBytes(text, "_format_version").Exists() {
 		pass.Model, err = decodeConfig(text)
 		pass.Complete, pass.State = pipeline.Model, pass.Objects
@@ -47,11 +54,11 @@ func openStage(pass *pipeline.Pass, text []byte) error {
 		return err
 	}
 	for i, encoded := range document.Objects {
-		d := decodeItem(parse.Item{JSON: encoded}, "default")
-		if d.object == nil {
+		o := decode.Item(parse.Item{JSON: encoded}, "default").Typed
+		if o == nil {
 			return fmt.Errorf("objects[%d] is no object that the controller reads; correct or remove it", i)
 		}
-		pass.Objects.Put(d.object)
+		pass.Objects.Put(o)
 	}
 	// Someone may have added an object by hand, and the filters count on defaults.
 	if err := admit.Defaults.Run(pass); err != nil {
