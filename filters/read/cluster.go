@@ -1,161 +1,125 @@
 package read
 
 import (
+	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
-	"io"
-	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	netv1 "k8s.io/api/networking/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
-	kjson "sigs.k8s.io/json"
+
+	"github.com/kicdump/kicdump/filters/internal/annotation"
+	"github.com/kicdump/kicdump/filters/read/internal/cluster"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// A Cluster reads from an API server. It sends nothing but GET.
+// A Cluster reads from an API server. It sends nothing but GET, and tries again after a failure that may pass.
 type Cluster struct {
-	client *rest.RESTClient
-	codecs serializer.CodecFactory
-	// gaveUp is set once a request has failed all its attempts.
-	gaveUp atomic.Bool
-	// noCredentials keeps the failure of the credential plugin, which may be slow or ask questions: it fails only once.
-	noCredentials atomic.Pointer[error]
+	client *cluster.Client
 }
-
-// NewCluster connects to nothing yet. config's Timeout and QPS apply to each request.
-func NewCluster(config *rest.Config) (*Cluster, error) {
-	// The full clientset's scheme would double the binary's size and start-up time.
-	scheme := runtime.NewScheme()
-	err := errors.Join(corev1.AddToScheme(scheme), netv1.AddToScheme(scheme), discoveryv1.AddToScheme(scheme))
-	if err != nil {
-		return nil, err
-	}
-	codecs := serializer.NewCodecFactory(scheme)
-	config = rest.CopyConfig(config)
-	config.NegotiatedSerializer = codecs.WithoutConversion()
-	config.WarningHandlerWithContext = rest.NoWarnings{}
-	client, err := rest.UnversionedRESTClientFor(config)
-	return &Cluster{client: client, codecs: codecs}, err
-}
-
-const (
-	asJSON     = "application/json"
-	asProtobuf = "application/vnd.kubernetes.protobuf, application/json"
-	attempts   = 5
-)
-
-// A request is a GET, with the media types that its reply may have.
-type request struct {
-	path   string
-	query  url.Values
-	accept string
-}
-
-// Get decodes the JSON at a path, such as /api/v1/namespaces/kong/secrets/token.
-func (c *Cluster) Get(ctx context.Context, path string, into any) error {
-	return c.get(ctx, request{path: path, accept: asJSON}, func(reply io.Reader) error {
-		body, err := io.ReadAll(reply)
-		if err == nil && kjson.UnmarshalCaseSensitivePreserveInts(body, into) != nil {
-			return errNotUnderstood
-		}
-		return err
-	})
-}
-
-// Ping makes sure that the cluster answers, and takes these credentials.
-func (c *Cluster) Ping(ctx context.Context) error {
-	err := c.get(ctx, request{path: "/version", accept: asJSON}, func(io.Reader) error { return nil })
-	if apierrors.IsForbidden(err) {
-		return nil
-	}
-	return err
-}
-
-var errNotUnderstood = errors.New("the reply is not what an API server sends")
 
 // ErrCredentials is in the error of a request for which the kubeconfig's credential plugin gave nothing.
 // That error is fit to show, and has any hint on how to install the plugin.
-var ErrCredentials = errors.New("the kubeconfig's credential plugin failed")
+var ErrCredentials = cluster.ErrCredentials
 
-// get hands a reply to take, and tries again after what may pass: 429, 5xx, a cut connection or a stall.
-func (c *Cluster) get(ctx context.Context, r request, take func(io.Reader) error) error {
-	for attempt := 1; ; attempt++ {
-		reply, err := c.open(ctx, r)
-		if err == nil {
-			err = take(reply)
-			_ = reply.Close()
-		}
-		if err == nil || ctx.Err() != nil || !mayPass(err) {
-			return err
-		}
-		if attempt == attempts {
-			c.gaveUp.Store(true)
-			return err
-		}
-		select {
-		case <-time.After(pauseAfter(attempt, err)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+// NewCluster connects to nothing yet. config's Timeout and QPS apply to each request.
+func NewCluster(config *rest.Config) (*Cluster, error) {
+	client, err := cluster.NewClient(config)
+	return &Cluster{client}, err
 }
 
-func (c *Cluster) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	if err := c.noCredentials.Load(); err != nil {
-		return nil, *err
-	}
-	call := c.client.Get().AbsPath(r.path).SetHeader("Accept", r.accept).MaxRetries(0)
-	for key := range r.query {
-		call.Param(key, r.query.Get(key))
-	}
-	reply, err := call.Stream(ctx)
-	if failure := credentialFailure(err); failure != nil {
-		c.noCredentials.Store(&failure)
-		return nil, failure
-	}
-	return reply, err
+// Ping makes sure that the cluster answers, and takes these credentials.
+func (c *Cluster) Ping(ctx context.Context) error { return c.client.Ping(ctx) }
+
+// Get decodes the JSON at a path, such as /api/v1/namespaces/kong/secrets/token.
+func (c *Cluster) Get(ctx context.Context, path string, into any) error {
+	return c.client.Get(ctx, path, into)
 }
 
-// credentialFailure picks out the error of an exec plugin, which client-go marks by its text alone.
-func credentialFailure(err error) error {
-	failed, ok := errors.AsType[*url.Error](err)
-	if !ok {
-		return nil
-	}
-	cause, isOfPlugin := strings.CutPrefix(failed.Err.Error(), "getting credentials: ")
-	if !isOfPlugin {
-		return nil
-	}
-	if !strings.HasPrefix(cause, "exec") { // A parser's message may quote the token.
-		cause = "its output is not a valid ExecCredential"
-	}
-	return fmt.Errorf("%w: %s", ErrCredentials, strings.TrimPrefix(cause, "exec: "))
+// List reads all pages of the list at a path, and returns the items that keep accepts.
+func List[T any](ctx context.Context, c *Cluster, path string, query url.Values, keep func(*T) bool) ([]*T, error) {
+	return cluster.List(ctx, c.client, path, query, keep)
 }
 
-func pauseAfter(attempt int, err error) time.Duration {
-	pause := 100 * time.Millisecond << (attempt - 1)
-	pause += rand.N(pause)
-	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
-		pause += min(time.Duration(seconds)*time.Second, 30*time.Second)
-	}
-	return pause
+// Collection says how to read a cluster's objects.
+type Collection struct {
+	// Selector is a label selector for Ingresses, routes and consumers. What they refer to is read regardless.
+	Selector string
+	// Parallel is how many lists are read at once. The default is 4.
+	Parallel int
+	// Also names Secrets and ConfigMaps to read, though nothing in the cluster refers to them.
+	Also []object.Ref
+	// Patches will be applied later, so what they change or come to refer to is read as well.
+	Patches []Patch
+	// Progress, if set, is told the number of objects so far, by one goroutine at a time.
+	Progress func(objects int)
+	// Namespace is where to read a kind that may not be listed in all namespaces. The others are then a gap.
+	Namespace string
 }
 
-func mayPass(err error) bool {
-	var status apierrors.APIStatus
-	if errors.As(err, &status) {
-		return status.Status().Code >= 500 || apierrors.IsTooManyRequests(err)
+// Collect reads into a pass what the controller would watch, given the pass's settings.
+// A list that fails becomes a gap, so call [Cluster.Ping] first. So does a request that failed before,
+// in the search for the controller's pod, since the settings may then be wrong. It is an error if every list fails.
+func (c *Cluster) Collect(ctx context.Context, pass *pipeline.Pass, how Collection) error {
+	if c.client.GaveUp() {
+		const reason = "a request for the controller's settings failed"
+		pass.Gaps = append(pass.Gaps, pipeline.Gap{Kind: "Pod", Reason: reason})
 	}
-	isUntrusted := errors.As(err, new(*tls.CertificateVerificationError))
-	return !isUntrusted && !errors.Is(err, errNotUnderstood) && !errors.Is(err, ErrCredentials)
+	defer c.client.GaveUp() // The failures from here on have gaps of their own, so they are forgotten.
+
+	lister := &cluster.Lister{
+		Client: c.client, Pass: pass, Namespaces: Namespaces(pass.Settings), Fallback: how.Namespace,
+		Selector: how.Selector, Parallel: cmp.Or(how.Parallel, 4), Progress: how.Progress,
+	}
+	if err := lister.List(ctx, slices.DeleteFunc(pipeline.Kinds(), cluster.HoldsData)); err != nil {
+		return err
+	}
+	// Secrets come last, so that those that nothing refers to can be dropped as they arrive.
+	wanted := how.wanted(pass)
+	lister.Keep = func(o object.Object) bool {
+		return wanted.Has(object.RefOf(o)) || o.GetLabels()[annotation.CALabel] == "true"
+	}
+	holders := slices.DeleteFunc(pipeline.Kinds(), func(kind *pipeline.Kind) bool { return !cluster.HoldsData(kind) })
+	if err := lister.List(ctx, holders); err != nil {
+		return err
+	}
+	slices.SortFunc(pass.Gaps, func(a, b pipeline.Gap) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	return cmp.Or(ctx.Err(), lister.Err())
+}
+
+// wanted holds what the objects of a pass refer to, before and after the patches.
+func (how Collection) wanted(pass *pipeline.Pass) sets.Set[object.Ref] {
+	wanted := sets.New(how.Also...)
+	for _, o := range pass.Objects.All() {
+		wanted.Insert(pipeline.References(o)...)
+	}
+	if len(how.Patches) == 0 {
+		return wanted
+	}
+	trial := pass.Fork()
+	for _, patch := range how.Patches {
+		wanted.Insert(patch.Target)
+		if patch.Apply(trial) == nil { // A failure comes up again when it is applied for good.
+			wanted.Insert(pipeline.References(trial.Objects.Find(patch.Target))...)
+		}
+	}
+	return wanted
+}
+
+// Namespaces lists the namespaces that settings have the controller watch. For all of them, it is one empty name.
+func Namespaces(settings pipeline.Settings) []string {
+	if len(settings.WatchNamespaces) == 0 {
+		return []string{""}
+	}
+	namespaces := slices.Clone(settings.WatchNamespaces)
+	if namespace, _, ok := strings.Cut(settings.PublishService, "/"); ok {
+		namespaces = append(namespaces, namespace)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"github.com/kicdump/kicdump/filters/read/internal/cluster"
 	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/limits"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
@@ -126,7 +127,7 @@ func (p Patch) over(original object.Object) ([]byte, error) {
 		return nil, err
 	case p.JSON[0] == '[':
 		return p.operate(text)
-	case isBuiltIn(kind):
+	case cluster.IsBuiltIn(kind):
 		text, err = strategicpatch.StrategicMergePatch(text, p.JSON, original)
 	default:
 		text, err = jsonpatch.MergePatch(text, p.JSON)

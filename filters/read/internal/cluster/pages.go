@@ -1,7 +1,6 @@
-package read
+package cluster
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -18,7 +17,6 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/kicdump/kicdump/filters/read/internal/decode"
-	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -30,7 +28,7 @@ type page[T any] struct {
 }
 
 // List reads all pages of the list at a path, and returns the items that keep accepts.
-func List[T any](ctx context.Context, c *Cluster, path string, query url.Values, keep func(*T) bool) ([]*T, error) {
+func List[T any](ctx context.Context, c *Client, path string, query url.Values, keep func(*T) bool) ([]*T, error) {
 	paged := url.Values{"limit": {"500"}}
 	maps.Copy(paged, query)
 	return allPages(ctx, c, request{path, paged, asJSON}, func(reply io.Reader) (p page[*T], err error) {
@@ -49,7 +47,7 @@ func List[T any](ctx context.Context, c *Cluster, path string, query url.Values,
 }
 
 // allPages returns a whole list or nothing. It starts over, at most twice, if a token has expired.
-func allPages[T any](ctx context.Context, c *Cluster, r request, read func(io.Reader) (page[T], error)) ([]T, error) {
+func allPages[T any](ctx context.Context, c *Client, r request, read func(io.Reader) (page[T], error)) ([]T, error) {
 	r.query = maps.Clone(r.query)
 	var all []T
 	for restarts := 0; ; {
@@ -105,32 +103,9 @@ func streamItems(reply io.Reader, take func(text []byte) error) (next string, _ 
 	}
 }
 
-// decodePage keeps the objects that are needed, and the faults of the others.
-func (c *collector) decodePage(kind *pipeline.Kind, reply io.Reader) (p page[*decode.Object], err error) {
-	seen := 0
-	take := func(d *decode.Object) {
-		seen++
-		if d.Typed == nil || c.needs(kind, d.Typed) {
-			p.items = append(p.items, d)
-		}
-	}
-	body := bufio.NewReaderSize(reply, 64<<10)
-	if magic, _ := body.Peek(len(protobufMagic)); string(magic) == protobufMagic {
-		p.next, err = c.protobufItems(kind, body, take)
-	} else {
-		implied := metav1.TypeMeta{Kind: kind.Name, APIVersion: kind.GroupVersionKind().GroupVersion().String()}
-		p.next, err = streamItems(body, func(text []byte) error {
-			take(decode.Item(parse.Item{JSON: text, Implied: implied}, ""))
-			return nil
-		})
-	}
-	c.progress(seen)
-	return p, err
-}
-
 const protobufMagic = "k8s\x00"
 
-func (c *Cluster) protobufItems(kind *pipeline.Kind, reply io.Reader, take func(*decode.Object)) (next string, _ error) {
+func (c *Client) protobufItems(kind *pipeline.Kind, reply io.Reader, take func(*decode.Object)) (next string, _ error) {
 	body, err := io.ReadAll(reply)
 	if err != nil {
 		return "", err

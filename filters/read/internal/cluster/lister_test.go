@@ -1,4 +1,4 @@
-package read_test
+package cluster_test
 
 import (
 	"fmt"
@@ -157,5 +157,43 @@ func TestCollectMarksAFailedSearchForTheController(t *testing.T) {
 	}
 	if _, gaps := collectFrom(t, cluster, read.Collection{}); len(gaps) != 1 || gaps[0].Kind != "Pod" {
 		t.Errorf("the gaps are %v, want one for pods", gaps)
+	}
+}
+
+// withRoleInShop answers as to a user who may list only in that namespace.
+func withRoleInShop(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/namespaces/shop/services"):
+		listPage("Service", "", `"name": "cart"}`)(w, r)
+	case strings.Contains(r.URL.Path, "/namespaces/shop/"):
+		fmt.Fprint(w, `{"items": []}`)
+	default:
+		failWith(http.StatusForbidden)(w, r)
+	}
+}
+
+func TestCollectFallsBackToOneNamespace(t *testing.T) {
+	cluster := clusterOf(t, withRoleInShop, nil)
+	pass := pipeline.NewPass()
+	if err := cluster.Collect(t.Context(), pass, read.Collection{Namespace: "shop"}); err != nil {
+		t.Fatal(err)
+	}
+	here := object.Ref{Kind: "Service", Namespace: "shop", Name: "cart"}
+	elsewhere := object.Ref{Kind: "Service", Namespace: "billing", Name: "cart"}
+	if pass.Objects.Find(here) == nil || pass.Unknown(here) || !pass.Unknown(elsewhere) {
+		t.Errorf("it read %d objects, with the gaps %v", len(pass.Objects.All()), pass.Gaps)
+	}
+
+	err := cluster.Collect(t.Context(), pipeline.NewPass(), read.Collection{Namespace: "default"})
+	if !strings.Contains(fmt.Sprint(err), "every list is forbidden") {
+		t.Errorf("in another namespace, the error is %v", err)
+	}
+}
+
+func TestAPanicWhileCollectingIsNotQuoted(t *testing.T) {
+	how := read.Collection{Progress: func(int) { panic("CANARY") }}
+	text := fmt.Sprint(fakeAPI{}.connect(t).Collect(t.Context(), pipeline.NewPass(), how))
+	if !strings.Contains(text, "internal error") || strings.Contains(text, "CANARY") {
+		t.Errorf("the error is %s", text)
 	}
 }
