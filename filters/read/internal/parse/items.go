@@ -94,7 +94,8 @@ func (c Chunk) Items() (items []Item, listed string, err error) {
 			one.Source = Chunk{file: c.file, text: one.JSON, line: line, isJSON: true}.source()
 		} else {
 			prefix := fmt.Sprintf("%s[%d].", path, i.Int())
-			one.Source.Line = c.line + lineOf(root, prefix)
+			line, _ := lineOf(root, prefix)
+			one.Source.Line = c.line + line
 			one.Source.LineOf = func(field string) int { return source.LineOf(prefix + field) }
 		}
 		items = append(items, one)

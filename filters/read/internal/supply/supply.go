@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kicdump/kicdump/filters/internal/admit"
 	"github.com/kicdump/kicdump/filters/internal/annotation"
@@ -35,7 +36,7 @@ type Facts struct {
 type index struct {
 	Facts
 	promised                     map[object.Ref]pipeline.Supply
-	unreadable, drifting, beside map[object.Ref]bool
+	unreadable, drifting, beside sets.Set[object.Ref]
 	// names lists what the input holds or promises, by kind and namespace.
 	names map[object.Ref][]string
 	// The input is where these namespaces get their credentials, and their certificates.
@@ -58,16 +59,16 @@ func (f Facts) index() *index {
 	x := &index{
 		Facts: f, promised: map[object.Ref]pipeline.Supply{}, names: map[object.Ref][]string{},
 		credentials: map[string]bool{}, certificates: map[string]bool{},
-		unreadable: setOf(f.Unreadable), drifting: setOf(f.Drifting), beside: map[object.Ref]bool{},
+		unreadable: sets.New(f.Unreadable...), drifting: sets.New(f.Drifting...), beside: sets.New[object.Ref](),
 	}
 	for _, ref := range f.Drifting {
-		x.drifting[anywhere(ref)] = true
+		x.drifting.Insert(anywhere(ref))
 	}
 	for _, ref := range f.Beside {
 		if isClusterScoped(ref) { // Kustomize gives it a namespace all the same.
 			ref = anywhere(ref)
 		}
-		x.beside[ref] = true
+		x.beside.Insert(ref)
 	}
 	for _, o := range f.Objects.All() {
 		x.hold(object.RefOf(o))
@@ -87,14 +88,6 @@ func (f Facts) index() *index {
 		}
 	}
 	return x
-}
-
-func setOf(refs []object.Ref) map[object.Ref]bool {
-	set := map[object.Ref]bool{}
-	for _, ref := range refs {
-		set[ref] = true
-	}
-	return set
 }
 
 func (x *index) hold(ref object.Ref) {
@@ -119,13 +112,13 @@ func (x *index) supply(want, by object.Ref) pipeline.Supply {
 	switch {
 	case x.promised[want].From != "":
 		return x.promised[want]
-	case x.Objects.Find(want) != nil, x.unreadable[want]:
+	case x.Objects.Find(want) != nil, x.unreadable.Has(want):
 		return missing
 	case x.promised[anywhere(want)].From != "":
 		return x.promised[anywhere(want)]
 	case slices.ContainsFunc(x.Declared, func(pattern pipeline.Pattern) bool { return pattern.Matches(want) }):
 		return pipeline.Supply{From: "another place, as the settings say", Certainty: pipeline.Promised}
-	case x.beside[want] || x.beside[anywhere(want)]:
+	case x.beside.HasAny(want, anywhere(want)):
 		return possibly("another part of the tree")
 	case x.driftsTo(want, by):
 		return possibly(admit.AppliedNamespace)
@@ -148,8 +141,8 @@ func (x *index) supply(want, by object.Ref) pipeline.Supply {
 
 // driftsTo reports whether the namespace that manifests are applied in could bring two objects together.
 func (x *index) driftsTo(want, by object.Ref) bool {
-	isBesideDrifter := x.drifting[by] && by.Namespace == want.Namespace
-	return x.drifting[anywhere(want)] || isBesideDrifter && len(x.Objects.Named(want.Kind, want.Name)) > 0
+	isBesideDrifter := x.drifting.Has(by) && by.Namespace == want.Namespace
+	return x.drifting.Has(anywhere(want)) || isBesideDrifter && len(x.Objects.Named(want.Kind, want.Name)) > 0
 }
 
 func (x *index) isMisspelt(want object.Ref) bool {

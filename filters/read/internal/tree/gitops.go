@@ -32,20 +32,23 @@ type order struct {
 	isAbroad bool
 }
 
-func (d Document) givesOrders() bool {
-	return d.is(fluxGroup, "Kustomization") || d.is(argoGroup, "Application") || d.is(argoGroup, "ApplicationSet")
-}
-
-// ordersOf is not ok for a document whose orders cannot be worked out.
-func (t *tree) ordersOf(d Document) (orders []order, ok bool) {
-	switch d.Ref.Kind {
-	case "Kustomization":
-		return fluxOrders(d)
-	case "Application":
-		return argoOrders(d, d.JSON)
-	default:
-		return t.setOrders(d)
+// ordersIn gives the orders in a document, or else says that they could not be worked out.
+func (t *tree) ordersIn(d Document) (orders []order, unread Deployment) {
+	omission := Omission{What: Remote, Name: d.Ref.Kind + " " + d.Ref.Name, Kinds: remoteKinds()}
+	ok := true
+	switch {
+	case d.is(fluxGroup, "Kustomization"):
+		orders, ok = fluxOrders(d)
+	case d.is(argoGroup, "Application"):
+		orders, ok = argoOrders(d, d.JSON)
+	case d.is(argoGroup, "ApplicationSet"):
+		orders, ok = t.setOrders(d)
+		omission.What, omission.Name = ApplicationSet, d.Ref.Name
 	}
+	if !ok {
+		return nil, omitting(omission)
+	}
+	return orders, Deployment{}
 }
 
 type fluxKustomization struct {

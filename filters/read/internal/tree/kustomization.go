@@ -21,7 +21,7 @@ func IsKustomization(name string) bool {
 
 // References lists the paths that a kustomization names, as it spells them.
 func References(text []byte) (names []string) {
-	spec, err := parse(text)
+	spec, err := parseSpec(text)
 	if err != nil {
 		return nil
 	}
@@ -39,10 +39,10 @@ func References(text []byte) (names []string) {
 	return names
 }
 
-// parse also replaces the deprecated fields, of which kustomize would complain on stderr.
+// parseSpec also replaces the deprecated fields, of which kustomize would complain on stderr.
 //
 //nolint:staticcheck // Repositories still use those fields.
-func parse(text []byte) (*types.Kustomization, error) {
+func parseSpec(text []byte) (*types.Kustomization, error) {
 	spec := &types.Kustomization{}
 	if err := spec.Unmarshal(text); err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func refusedLine(text []byte) int {
 	for _, root := range documentsOf(string(text)) {
 		for pair := range slices.Chunk(root.Content, 2) {
 			alone, _ := yamlv3.Marshal(&yamlv3.Node{Kind: root.Kind, Content: pair}) // It has just been parsed.
-			if _, err := parse(alone); err != nil {
+			if _, err := parseSpec(alone); err != nil {
 				return pair[0].Line
 			}
 		}
@@ -135,7 +135,7 @@ func (t *tree) kustomizationIn(folder string) *kustomization {
 	}
 	k := &kustomization{file: file, folder: folder}
 	t.kustomizations[folder] = k
-	if spec, err := parse(file.Data); err == nil {
+	if spec, err := parseSpec(file.Data); err == nil {
 		t.confine(k, spec)
 	}
 	return k

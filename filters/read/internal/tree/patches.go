@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/kicdump/kicdump/filters/read/internal/lines"
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 )
 
 // A patch is one strategic merge patch or one list of JSON operations, and where it is written.
@@ -125,7 +125,7 @@ func patchFinder(patches []patch, document Document, builtName string) func(stri
 			if !matches(p.kind, document.Ref.Kind) || !isNamed || p.offset < 0 {
 				continue
 			}
-			if line := lines.InPatch(p.root, field); line > 0 {
+			if line := parse.LineInPatch(p.root, field); line > 0 {
 				return p.file, p.offset + line
 			}
 		}

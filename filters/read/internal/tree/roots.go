@@ -80,7 +80,7 @@ func (t *tree) ungather(u *unit, units []*unit) {
 
 func (t *tree) orderUnits(file *File) (units []*unit) {
 	for _, document := range file.Documents {
-		orders, unread := t.read(document)
+		orders, unread := t.ordersIn(document)
 		switch {
 		case document.Ref.Kind == "ApplicationSet" && len(orders) > 0:
 			for _, o := range orders {

@@ -57,7 +57,7 @@ func (t *tree) orderUnit(orders ...order) *unit {
 
 func (t *tree) obeyAll(u *unit, documents []Document) {
 	for _, document := range documents {
-		orders, unread := t.read(document)
+		orders, unread := t.ordersIn(document)
 		u.add(unread)
 		for _, o := range orders {
 			if o.isAbroad {
@@ -67,22 +67,6 @@ func (t *tree) obeyAll(u *unit, documents []Document) {
 			}
 		}
 	}
-}
-
-// read gives the orders in a document, or else says that they were left unread.
-func (t *tree) read(d Document) ([]order, Deployment) {
-	if !d.givesOrders() {
-		return nil, Deployment{}
-	}
-	orders, ok := t.ordersOf(d)
-	if ok {
-		return orders, Deployment{}
-	}
-	omission := Omission{What: Remote, Name: d.Ref.Kind + " " + d.Ref.Name, Kinds: remoteKinds()}
-	if d.Ref.Kind == "ApplicationSet" {
-		omission.What, omission.Name = ApplicationSet, d.Ref.Name
-	}
-	return nil, omitting(omission)
 }
 
 func (o order) key() string {

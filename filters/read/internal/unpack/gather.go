@@ -65,12 +65,5 @@ func (u *Unpacker) aside(name string) error {
 		return err
 	}
 	defer file.Close()
-	data, err := readAll(name, file, 0)
-	if err == nil && isWanted(name) {
-		data, err = asText(name, data)
-	}
-	if err != nil {
-		return err
-	}
-	return u.keep(File{Name: name, Data: data, IsFound: true, IsAside: true})
+	return u.read(File{Name: name, IsFound: true, IsAside: true}, file, 0)
 }

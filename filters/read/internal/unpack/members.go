@@ -81,14 +81,7 @@ func (u *Unpacker) member(name string, source io.Reader, depth int) error {
 		return nil
 	}
 	if path.Ext(name) != ".log" {
-		data, err := readAll(name, source, depth)
-		if err == nil {
-			data, err = asText(name, data)
-		}
-		if err != nil {
-			return err
-		}
-		return u.keep(File{Name: name, Data: data, IsFound: true})
+		return u.read(File{Name: name, IsFound: true}, source, depth)
 	}
 	log, err := io.ReadAll(io.LimitReader(source, limits.LogBytes))
 	if err != nil {

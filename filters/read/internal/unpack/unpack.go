@@ -72,6 +72,18 @@ func (u *Unpacker) path(name string) error {
 	return u.stream(name, file, 0)
 }
 
+// read keeps a file that was found. That of a generator may be binary, and then stays as it is.
+func (u *Unpacker) read(file File, source io.Reader, depth int) (err error) {
+	file.Data, err = readAll(file.Name, source, depth)
+	if err == nil && (!file.IsAside || isWanted(file.Name)) {
+		file.Data, err = asText(file.Name, file.Data)
+	}
+	if err != nil {
+		return err
+	}
+	return u.keep(file)
+}
+
 func (u *Unpacker) keep(file File) error {
 	u.kept += int64(len(file.Data))
 	if u.kept > limits.KeptBytes {
