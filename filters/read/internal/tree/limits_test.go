@@ -1,4 +1,4 @@
-package read_test
+package tree_test
 
 import (
 	"fmt"
