@@ -60,7 +60,7 @@ func (r Reader) Patches(path string, target object.Ref) ([]Patch, error) {
 		patches = append(patches, patch)
 	}
 	if len(patches) == 0 {
-		return nil, fmt.Errorf("%s: it holds no patch; check that it is the right file", files[0].Name)
+		return nil, fmt.Errorf("%s: it contains no patch; check that it is the right file", files[0].Name)
 	}
 	return patches, nil
 }

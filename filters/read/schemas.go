@@ -35,7 +35,7 @@ func Schemas(pass *pipeline.Pass, folder string) error {
 		}
 	}
 	if found == 0 {
-		return fmt.Errorf("%s: it holds no plugins/NAME.json or entities/NAME.json; check the path", folder)
+		return fmt.Errorf("%s: it contains no plugins/NAME.json or entities/NAME.json; check the path", folder)
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func Of(pass *pipeline.Pass, files []unpack.File, namespace string) (*Contents, 
 
 func reportSealed(pass *pipeline.Pass, file unpack.File) {
 	if path.Ext(file.Name) == ".log" {
-		pass.Report(codes.NotRead, object.Place{}, "the log %s holds an encrypted bundle", path.Base(file.Name)).
+		pass.Report(codes.NotRead, object.Place{}, "the log %s contains an encrypted bundle", path.Base(file.Name)).
 			Suggest("Pass its key with -i to read that instead.")
 	}
 }

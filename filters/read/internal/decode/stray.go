@@ -53,7 +53,7 @@ func hintForStray(o object.Object, name, near string) string {
 	plugin, isPlugin := o.(crd.Plugin)
 	switch {
 	case isPlugin && slices.Contains([]string{"consumer", "consumers", "route", "routes", "service", "services"}, name):
-		hint := "A plugin does not say where it runs. Name it in konghq.com/plugins on the KongConsumer, " +
+		hint := "A plugin does not say where it runs. Reference it in konghq.com/plugins on the KongConsumer, " +
 			"the Ingress, the route or the Service."
 		if o.GetLabels()["global"] == "true" {
 			hint += " Then drop its label global, which makes it run for everyone."
@@ -62,7 +62,7 @@ func hintForStray(o object.Object, name, near string) string {
 	case isPlugin && name == "enabled":
 		return "A plugin runs unless it has disabled: true."
 	case isPlugin && name == "spec":
-		return "A plugin has no spec: plugin and config stand at the top, beside metadata."
+		return "A plugin has no spec: plugin and config are top-level fields, like metadata."
 	case isPlugin && kong.Schemas{}.Plugin(plugin.Spec().Plugin).Child("config").Child(name) != nil:
 		return "It belongs under config."
 	case near != "":

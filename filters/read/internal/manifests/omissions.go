@@ -18,8 +18,8 @@ var remedies = map[tree.What]string{
 	tree.Template:    "Render it with its own tool, and add the output with another -f.",
 	tree.Remote:      "It is not in the input, and kicdump fetches nothing. Add a copy with another -f.",
 	tree.Plugin:      "kicdump runs no plugin. Pipe in the output of kustomize build, with -f -.",
-	tree.Ungenerated: "It is taken to hold Secrets that are kept out of Git.",
-	tree.Unlisted: "The kustomization above it does not name it. " +
+	tree.Ungenerated: "It is assumed to contain Secrets that are kept out of Git.",
+	tree.Unlisted: "The kustomization above it does not reference it. " +
 		"Add it to resources, or leave it out with --exclude.",
 	tree.Link:           "It leads out of the repository. To read what it leads to, give that to another -f.",
 	tree.Encrypted:      "Have SOPS encrypt only the values, with encrypted_regex: ^(data|stringData)$.",
