@@ -73,7 +73,8 @@ func TestUnreadableInput(t *testing.T) {
 		"log without a head": {strings.Join(lines[4:], ""), "in: the start of the encrypted bundle"},
 
 		"deep YAML": {
-			"a: " + strings.Repeat("[", limits.Nesting+2) + strings.Repeat("]", limits.Nesting+2), "in:1: it is nested deeper",
+			"a: " + strings.Repeat("[", limits.Nesting+2) + strings.Repeat("]", limits.Nesting+2),
+			"in:1: it is nested deeper",
 		},
 		"deep JSON": {
 			strings.Repeat(`{"a":`, limits.Nesting+1) + "1" + strings.Repeat("}", limits.Nesting+1),

@@ -62,7 +62,7 @@ func hintForStray(o object.Object, name, near string) string {
 	case isPlugin && name == "enabled":
 		return "A plugin runs unless it has disabled: true."
 	case isPlugin && name == "spec":
-		return "A plugin has no spec: plugin and config are top-level fields, like metadata."
+		return "A plugin has no spec: plugin and config are fields at the top, beside metadata."
 	case isPlugin && kong.Schemas{}.Plugin(plugin.Spec().Plugin).Child("config").Child(name) != nil:
 		return "It belongs under config."
 	case near != "":

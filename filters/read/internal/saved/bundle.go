@@ -67,7 +67,8 @@ func WithoutStrayBundles(files []unpack.File) (rest []unpack.File, strays []stri
 	rest = slices.DeleteFunc(slices.Clone(files), func(file unpack.File) bool {
 		return file.IsSealed || slices.Contains(folders, path.Dir(file.Name)) && isBundleFile(file.Name)
 	})
-	if len(rest) == len(files) || !slices.ContainsFunc(rest, unpack.MayHoldObjects) || slices.ContainsFunc(rest, support.IsCollected) {
+	if len(rest) == len(files) || !slices.ContainsFunc(rest, unpack.MayHoldObjects) ||
+		slices.ContainsFunc(rest, support.IsCollected) {
 		return files, nil
 	}
 	for _, file := range files {

@@ -11,7 +11,7 @@ import (
 // CheckLink returns an error if a file that was found, and not named, is a link that leads out of its repository.
 func CheckLink(path string) error {
 	if leadsOut(path, filepath.Dir(path)) {
-		return fmt.Errorf("%s: it is a link that leads out of the repository; give the path of its target instead", path)
+		return fmt.Errorf("%s: it is a link that leads out of the repository; give its target instead", path)
 	}
 	return nil
 }
