@@ -18,8 +18,9 @@ lint:
 	.tools/node_modules/.bin/tsc --project dump/internal/report/page
 	set -e; for module in . $(E2E); do (cd $$module; go mod tidy -diff; go vet ./...; golangci-lint run); done
 
+# Type-checks the programs and the Go names that the last release's manual shows.
 api:
-	.ci/api
+	go vet ./testdata/release/programs/*
 
 e2e:
 	.ci/install etcd kube-apiserver kubectl age rclone chromium axe-core
