@@ -98,6 +98,39 @@ func openCases() []trafficCase {
 			ingressOf("i", "", "a.test /admin/export api")),
 		want: list("auth-bypassed Ingress/i: under Ingress default/admin"),
 	}, {
+		name: "an open path behind a global deny list",
+		manifests: list(keys, admin, ingressOf("i", "", "a.test /admin/export api"),
+			globalPluginOf("ip", "ip-restriction", "config: {deny: [203.0.113.9]}")),
+		want: list("auth-bypassed Ingress/i: GET http://a.test/admin/export"),
+	}, {
+		name: "an open path behind a global allow list",
+		manifests: list(keys, admin, ingressOf("i", "", "a.test /admin/export api"),
+			globalPluginOf("ip", "ip-restriction", "config: {allow: [192.0.2.0/24]}")),
+		want: list("auth-bypassed Ingress/i: GET http://a.test/admin/export"),
+	}, {
+		name: "an open path with its own deny list",
+		manifests: list(keys, admin, ingressOf("i", "konghq.com/plugins: ip", "a.test /admin/export api"),
+			pluginOf("ip", "ip-restriction", "config: {deny: [203.0.113.9]}")),
+		want: list("auth-bypassed Ingress/i: GET http://a.test/admin/export"),
+	}, {
+		name: "a path with its own allow list",
+		manifests: list(keys, admin, ingressOf("i", "konghq.com/plugins: ip", "a.test /admin/export api"),
+			pluginOf("ip", "ip-restriction", "config: {allow: [192.0.2.0/24]}")),
+	}, {
+		name: "an open path under optional auth",
+		manifests: list(admin, ingressOf("i", "", "a.test /admin/export api"),
+			pluginOf("keys", "key-auth", "config: {anonymous: guest}"),
+			manifest("configuration.konghq.com/v1", "KongConsumer", "guest", "kubernetes.io/ingress.class: kong",
+				"username: guest")),
+	}, {
+		name: "an open path under optional auth with an acl",
+		manifests: list(ingressOf("admin", "konghq.com/plugins: 'acl,keys'", "a.test /admin web"),
+			ingressOf("i", "", "a.test /admin/export api"), pluginOf("acl", "acl", "config: {allow: [staff]}"),
+			pluginOf("keys", "key-auth", "config: {anonymous: guest}"),
+			manifest("configuration.konghq.com/v1", "KongConsumer", "guest", "kubernetes.io/ingress.class: kong",
+				"username: guest")),
+		want: list("auth-bypassed Ingress/i: which has key-auth"),
+	}, {
 		name: "one open call",
 		manifests: list(keys, admin,
 			strings.Replace(ingressOf("i", "konghq.com/methods: POST", "a.test /admin web"), "Prefix", "Exact", 1)),

@@ -22,7 +22,8 @@ type Access struct {
 	// Allow and Deny are the groups of the acl plugin.
 	Allow []string `json:"allow,omitempty"`
 	Deny  []string `json:"deny,omitempty"`
-	// Unknown names the plugins that run and of which nothing is known. They may turn requests away.
+	// Unknown names the plugins that run and may refuse requests: those of which nothing is known, and those that go by
+	// something that is not, such as the client's address.
 	Unknown []string `json:"unknown,omitempty"`
 }
 
@@ -77,7 +78,7 @@ func (r *Router) gateOf(route *Route, plugins []Plugin) gate {
 		case plugin.Name == "acl":
 			groups := configOf[struct{ Allow, Deny []string }](plugin)
 			g.Allow, g.Deny = groups.Allow, groups.Deny
-		case plugin.Unranked:
+		case plugin.Unranked, plugin.Entity.Restricts():
 			g.Unknown = append(g.Unknown, plugin.Name)
 		}
 	}
@@ -94,8 +95,10 @@ func (g gate) letsThrough(consumer *kong.Consumer) bool {
 			return slices.Contains(groups, ptr.Deref(acl.Group, ""))
 		})
 	}
-	isTerminated := func(scope pluginScope) bool { return g.entities.terminated[termination{scope, consumer}] }
-	return !slices.ContainsFunc(g.route.scopes(), isTerminated) && !isIn(g.Deny) && (len(g.Allow) == 0 || isIn(g.Allow))
+	isTerminated := slices.ContainsFunc(g.entities.terminations[consumer], func(p *kong.Plugin) bool {
+		return (p.Route == "" || p.Route == g.route.Name) && (p.Service == "" || p.Service == g.route.Service.Name)
+	})
+	return !isTerminated && !isIn(g.Deny) && (len(g.Allow) == 0 || isIn(g.Allow))
 }
 
 // Admitted lists the consumers whose credentials get them into a route. It is not known, and known is false, if a

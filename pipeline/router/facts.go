@@ -137,6 +137,53 @@ func (r *Route) MatchedValues() map[string][]string {
 	return values
 }
 
+// entities indexes what is not a route. It is built on first use.
+type entities struct {
+	plugins kong.PluginIndex
+	// terminations has, by consumer, the request-termination plugins that end all of its requests in their scope.
+	terminations map[*kong.Consumer][]*kong.Plugin
+	upstreams    map[string]*kong.Upstream
+	// targets has those of the upstreams that have been asked for.
+	targets      map[string][]Target
+	certificates map[string]*kong.Certificate
+	// consumers has each by its name and by its ID.
+	consumers map[string]*kong.Consumer
+}
+
+func (r *Router) indexed() *entities {
+	if r.entities != nil {
+		return r.entities
+	}
+	e := &entities{
+		plugins:      r.config.IndexPlugins(),
+		terminations: map[*kong.Consumer][]*kong.Plugin{},
+		targets:      map[string][]Target{},
+		upstreams:    make(map[string]*kong.Upstream, len(r.config.Upstreams)),
+		certificates: map[string]*kong.Certificate{},
+		consumers:    map[string]*kong.Consumer{},
+	}
+	for _, upstream := range r.config.Upstreams {
+		e.upstreams[upstream.Name] = upstream
+	}
+	for _, certificate := range r.config.Certificates {
+		for _, sni := range certificate.SNIs {
+			e.certificates[sni.Name] = certificate
+		}
+	}
+	for _, consumer := range r.config.Consumers {
+		e.consumers[consumer.ID], e.consumers[consumer.Name()] = consumer, consumer
+	}
+	for _, plugin := range r.config.Plugins {
+		trigger, _ := plugin.Config["trigger"].(string)
+		if plugin.Name == "request-termination" && plugin.Consumer != "" && trigger == "" && plugin.IsEnabled() {
+			consumer := e.consumers[plugin.Consumer]
+			e.terminations[consumer] = append(e.terminations[consumer], plugin)
+		}
+	}
+	r.entities = e
+	return e
+}
+
 func (r *Router) backend(service *kong.Service) Backend {
 	backend := Backend{Protocol: cmp.Or(service.Protocol, "http"), Targets: r.targets(service)}
 	if service.Path != "/" {

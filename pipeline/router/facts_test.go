@@ -83,6 +83,21 @@ services: [{name: s, routes: [{name: r, paths: [/], plugins: [`+c.plugins+`]}]}]
 	}
 }
 
+// No Kong was asked for these: what gets in depends on the client's address, which a request here does not have.
+func TestAnAllowListIsNotOpenToAnyone(t *testing.T) {
+	for list, want := range map[string]string{
+		"deny":  "anyone: no authentication plugin runs",
+		"allow": "not known: that is up to ip-restriction",
+	} {
+		r := newRouter(parse(t, `
+plugins: [{name: ip-restriction, config: {`+list+`: [192.0.2.1]}}]
+services: [{name: s, routes: [{name: r, paths: [/]}]}]`), kong.Traditional)
+		if got := strings.Join(r.Facts(r.Routes()[0]).Access.Describe(nil, -1), "; "); got != want {
+			t.Errorf("%s: got %q, want %q", list, got, want)
+		}
+	}
+}
+
 func TestHostAndLocation(t *testing.T) {
 	r := newRouter(parse(t, `
 upstreams: [{name: up, host_header: inner.test, targets: [{target: "127.0.0.1:9000"}]}]

@@ -3,7 +3,6 @@ package plugins
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -116,10 +115,6 @@ func (u *users) combinations() (all []combination) {
 	return all
 }
 
-// guards matches the names of plugins, or of objects that configure them, that keep strangers out.
-var guards = regexp.MustCompile(
-	`(?i)auth|jwt|oidc|openid|saml|sso|login|acl|mtls|ldap|opa\b|key|token|ip-restrict|allowlist|whitelist|rbac`)
-
 // warnIfAuth raises the alarm if a plugin that is not applied may have been the guard of a route or service.
 func warnIfAuth(pass *pipeline.Pass, by object.Place, missing object.Ref) {
 	name := missing.Name
@@ -130,7 +125,8 @@ func warnIfAuth(pass *pipeline.Pass, by object.Place, missing object.Ref) {
 			break
 		}
 	}
-	if guards.MatchString(name) && !strings.HasPrefix(by.Object.Kind, "KongConsumer") {
+	plugin := kong.Plugin{Name: name}
+	if plugin.MayGuard() && !strings.HasPrefix(by.Object.Kind, "KongConsumer") {
 		const format = "it may be OPEN TO ANYONE: it is live without the plugin %s"
 		finding := pass.Report(codes.AuthMissing, by, format, missing.Name)
 		if pass.Objects.Find(missing) == nil && pass.Objects.Find(clusterWide(missing)) == nil {

@@ -58,7 +58,7 @@ func (v *view) checkProtocol(service *kong.Service, k8sService *corev1.Service, 
 		return
 	}
 	proxied := slices.DeleteFunc(slices.Clone(service.Routes), func(route *kong.Route) bool {
-		return slices.ContainsFunc(v.running(service, route), answers)
+		return slices.ContainsFunc(v.running(service, route), (*kong.Plugin).Answers)
 	})
 	if len(proxied) == 0 {
 		return
@@ -256,7 +256,7 @@ func findRulesWithoutBackends(v *view) {
 		}
 		at, rule, isRule := v.ruleOf(route)
 		switch {
-		case !isRule, slices.ContainsFunc(route.Protocols, isStream), v.mayNotProxy(service, route):
+		case !isRule, route.HasStreamProtocol(), v.mayNotProxy(service, route):
 		case len(rule.Backends) == 0:
 			v.Report(codes.BackendAbsent, at, "the rule has no backendRefs, so Kong answers 503 for what it matches").
 				Suggest("Give it backendRefs. If the next rule has them and no matches, join the two: " +

@@ -28,8 +28,7 @@ func findBypasses(v *view) {
 	}
 	for _, route := range v.crowded() {
 		running := v.running(route.Service, route.Route)
-		isOpen := !slices.ContainsFunc(running, isGuard) && !slices.ContainsFunc(running, answers)
-		if !isOpen || v.lacksPlugin(route.Service, route.Route) {
+		if slices.ContainsFunc(running, mayProtect) || v.lacksPlugin(route.Service, route.Route) {
 			continue
 		}
 		// A prefix's last sample lies below it, and so shows best how much is open.
@@ -42,6 +41,15 @@ func findBypasses(v *view) {
 			}
 		}
 	}
+}
+
+// mayProtect reports whether a plugin may take the place of another route's authentication. A global allow list does
+// not: the other route has it too, and asks for credentials as well.
+func mayProtect(plugin *kong.Plugin) bool {
+	if plugin.MayAuthenticate() || plugin.Authorizes() || plugin.Answers() {
+		return true
+	}
+	return !isGlobal(plugin) && (plugin.Restricts() || plugin.IsOpaque())
 }
 
 // runnerUp finds the route that would take a request if the one that it is a sample of did not. It may be nil.
@@ -67,17 +75,17 @@ func (v *view) bypassedAuth(c contest) *kong.Plugin {
 		return nil
 	}
 	theirs := v.running(c.rival.Service, c.rival.Route)
-	i := slices.IndexFunc(theirs, authenticates)
-	if i < 0 || c.looksDeliberate() {
+	if !slices.ContainsFunc(theirs, (*kong.Plugin).MayAuthenticate) || c.looksDeliberate() {
 		return nil
 	}
-	mayGuard := func(plugin *kong.Plugin) bool { return v.isOpaque(plugin) && !isGlobal(plugin) }
-	anonymous, _ := theirs[i].Config["anonymous"].(string)
-	isOptional := anonymous != "" && !slices.ContainsFunc(theirs[i+1:], isGuard)
-	if isOptional || slices.ContainsFunc(v.running(c.own.Service, c.own.Route), mayGuard) {
-		return nil
+	isOpen := v.router().Facts(c.rival).Access.Open
+	for _, plugin := range theirs {
+		anonymous, _ := plugin.Config["anonymous"].(string)
+		if plugin.MayAuthenticate() && (!isOpen || anonymous == "") {
+			return plugin
+		}
 	}
-	return theirs[i]
+	return nil
 }
 
 func writes(method string) bool { return !isOneOf(method, "GET HEAD OPTIONS") }

@@ -39,7 +39,7 @@ func (v *view) checkPreflightRoute(route *router.Route, cors *kong.Plugin, runni
 		return !isOneOf(name, "origin referer user-agent accept accept-language access-control-request-method")
 	})
 	// A plain read needs no preflight, and a global plugin does not say that this route is for more.
-	isPlainRead := !slices.ContainsFunc(conditions.Methods, writes) && !slices.ContainsFunc(running, authenticates)
+	isPlainRead := !slices.ContainsFunc(conditions.Methods, writes) && !slices.ContainsFunc(running, (*kong.Plugin).MayAuthenticate)
 	if !lacksMethod && !needsOwnHeader || isGlobal(cors) && isPlainRead {
 		return
 	}
@@ -82,7 +82,7 @@ func (v *view) checkPreflightAuth(service *kong.Service, route *kong.Route) {
 	for _, plugin := range running {
 		anonymous, _ := plugin.Config["anonymous"].(string)
 		letsItPass := anonymous != "" || plugin.Config["run_on_preflight"] == false
-		if !authenticates(plugin) || v.isOpaque(plugin) || letsItPass {
+		if !plugin.MayAuthenticate() || plugin.IsOpaque() || letsItPass {
 			continue
 		}
 		at := object.Place{Object: ownerOf(cors.Origin), Field: "config.preflight_continue"}

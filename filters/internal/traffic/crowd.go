@@ -42,7 +42,7 @@ func (v *view) findCrowded() (crowded []*router.Route) {
 func hostsMatchedBy(route *kong.Route) []string {
 	hosts := route.Hosts
 	switch {
-	case slices.ContainsFunc(route.Protocols, isStream):
+	case route.HasStreamProtocol():
 		return nil
 	case route.Expression != nil:
 		hosts = (&router.Route{Route: route}).Conditions().Hosts
@@ -60,7 +60,7 @@ func (v *view) bearsOnNamedHosts(service *kong.Service, route *kong.Route) bool 
 		ptr.Deref(route.Priority, 0) > 0 || slices.ContainsFunc(v.running(service, route), isOwnAuth)
 }
 
-func isOwnAuth(plugin *kong.Plugin) bool { return authenticates(plugin) && !isGlobal(plugin) }
+func isOwnAuth(plugin *kong.Plugin) bool { return plugin.MayAuthenticate() && !isGlobal(plugin) }
 
 // withinBudget keeps the time linear. The router tells routes apart by host and by the text that their paths start
 // with, so it tries all that are alike in those. Where there are many such, only the first of the routes are sampled.

@@ -71,7 +71,7 @@ func (u use) isAnnotated(key string) bool {
 
 func (u use) mayAuthenticate() bool {
 	return slices.ContainsFunc(u.running(u.service, u.route), func(plugin *kong.Plugin) bool {
-		return isGuard(plugin) && plugin.Name != "ip-restriction" || u.isOpaque(plugin)
+		return plugin.MayAuthenticate() || plugin.Authorizes() || plugin.IsOpaque()
 	})
 }
 

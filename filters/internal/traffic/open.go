@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,36 +24,23 @@ var Guards = &pipeline.Filter{
 	Run:   rules(findIdleGuards),
 }
 
-// authenticates goes by the name, so that it holds for most plugins of Kong Enterprise and of others too.
-func authenticates(plugin *kong.Plugin) bool {
-	return hasWord(plugin.Name, "auth jwt oauth2 oidc openid saml") && plugin.Name != "upstream-oauth"
-}
-
-func isGuard(plugin *kong.Plugin) bool {
-	return authenticates(plugin) || isOneOf(plugin.Name, "acl ip-restriction opa")
-}
-
-func isStream(protocol string) bool { return isOneOf(protocol, "tcp tls udp tls_passthrough") }
-
-// fits reports whether a plugin's protocols let it run on a route. Kong 3.9 only tells HTTP from streams.
-func fits(plugin *kong.Plugin, route *kong.Route) bool {
-	onStream := slices.ContainsFunc(route.Protocols, isStream)
-	return len(plugin.Protocols) == 0 ||
-		slices.ContainsFunc(plugin.Protocols, func(protocol string) bool { return isStream(protocol) == onStream })
-}
-
 func findIdleGuards(v *view) {
-	byScope := sync.OnceValue(v.usesByScope)
 	hasStreams := sync.OnceValue(v.hasStreams)
-	for _, plugin := range v.Model.Plugins {
-		if !isGuard(plugin) || plugin.Consumer+plugin.ConsumerGroup != "" {
-			continue
-		}
-		if isEnabled(plugin) && !v.choosesProtocols(plugin) && !hasStreams() {
-			continue
-		}
-		for _, u := range byScope()[scope{plugin.Service, plugin.Route}] {
-			u.checkGuard(plugin)
+	mayBeIdle := func(plugin *kong.Plugin) bool {
+		return plugin.Guards() && (!plugin.IsEnabled() || v.choosesProtocols(plugin) || hasStreams())
+	}
+	if !slices.ContainsFunc(v.Model.Plugins, mayBeIdle) {
+		return
+	}
+	for service, route := range v.Model.Routes() {
+		for _, effect := range v.plugins().On(service, route) {
+			switch u := (use{v, service, route}); {
+			case !effect.Plugin.Guards():
+			case effect.Disabled, effect.OtherProtocols:
+				u.checkGuard(effect.Plugin)
+			default:
+				u.checkGuardProtocols(effect.Plugin)
+			}
 		}
 	}
 }
@@ -64,46 +52,34 @@ func (v *view) choosesProtocols(plugin *kong.Plugin) bool {
 }
 
 func (v *view) hasStreams() bool {
-	return slices.ContainsFunc(v.Model.Services, func(service *kong.Service) bool { return isStream(service.Protocol) })
-}
-
-// A scope is the service or the route that a plugin names. It is zero for a global one.
-type scope struct{ service, route string }
-
-func (v *view) usesByScope() map[scope][]use {
-	uses := map[scope][]use{}
-	for service, route := range v.Model.Routes() {
-		for _, s := range []scope{{}, {service: service.Name}, {route: route.Name}} {
-			uses[s] = append(uses[s], use{v, service, route})
+	for _, route := range v.Model.Routes() {
+		if route.HasStreamProtocol() {
+			return true
 		}
 	}
-	return uses
+	return false
 }
 
 func (u use) checkGuard(guard *kong.Plugin) {
 	owner, routeOwner := ownerOf(guard.Origin), ownerOf(u.route.Origin)
-	if isEnabled(guard) && fits(guard, u.route) {
-		u.checkGuardProtocols(guard)
-		return
-	}
 	standsIn := func(plugin *kong.Plugin) bool {
-		return plugin.Name == guard.Name || authenticates(plugin) && authenticates(guard)
+		return plugin.Name == guard.Name || plugin.MayAuthenticate() && guard.MayAuthenticate()
 	}
-	isOnStream := slices.ContainsFunc(u.route.Protocols, isStream)
+	isOnStream := u.route.HasStreamProtocol()
 	if slices.ContainsFunc(u.running(u.service, u.route), standsIn) || isGlobal(guard) && isOnStream {
 		return
 	}
-	field, why := "protocols", "is only for "+strings.Join(guard.Protocols, ", ")
+	field, why := "protocols", "is only for "+cmp.Or(strings.Join(guard.Protocols, ", "), "HTTP")
 	hint := fmt.Sprintf("Remove protocols from %s, once its clients can pass it.", lookup.Name(owner))
 	switch {
-	case !isEnabled(guard):
+	case !guard.IsEnabled():
 		field, why = "disabled", "is disabled"
 		hint = fmt.Sprintf("Remove disabled: true from %s, once its clients can pass it.", lookup.Name(owner))
-	case isOnStream && guard.Name != "ip-restriction":
+	case isOnStream && !guard.LimitsAddresses():
 		hint = "Of the plugins that come with Kong, only ip-restriction can guard a stream route."
 	}
 	outcome := "is OPEN TO ANYONE"
-	if !authenticates(guard) {
+	if !guard.MayAuthenticate() {
 		outcome = "lets in those whom it would turn away"
 	}
 	var finding *pipeline.Finding

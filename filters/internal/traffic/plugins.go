@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
@@ -35,8 +33,6 @@ func (v *view) globalPlugins() (globals []*kong.Plugin) {
 	return globals
 }
 
-func isEnabled(plugin *kong.Plugin) bool { return ptr.Deref(plugin.Enabled, true) }
-
 // namers lists the objects whose annotations or filters ask for a plugin.
 func namers(plugin *kong.Plugin) (refs []object.Ref) {
 	for _, place := range plugin.Origin.From[1:] {
@@ -49,7 +45,7 @@ func findGlobalAndNamed(v *view) {
 	for _, global := range v.globalPlugins() {
 		owner := ownerOf(global.Origin)
 		for _, plugin := range v.Model.Plugins {
-			if isGlobal(plugin) || ownerOf(plugin.Origin) != owner || !isEnabled(plugin) {
+			if isGlobal(plugin) || ownerOf(plugin.Origin) != owner || !plugin.IsEnabled() {
 				continue
 			}
 			v.Report(codes.PluginScope, object.Place{Object: owner, Field: "metadata.labels[global]"},
@@ -83,7 +79,7 @@ func findRetiredScopes(v *view) {
 func findFailedExemptions(v *view) {
 	for _, global := range v.globalPlugins() {
 		for _, plugin := range v.Model.Plugins {
-			if isEnabled(plugin) || !isEnabled(global) || plugin.Name != global.Name {
+			if plugin.IsEnabled() || !global.IsEnabled() || plugin.Name != global.Name {
 				continue
 			}
 			v.Report(codes.PluginScope, plugin.Origin.Owner().Dot("disabled"),
@@ -102,10 +98,7 @@ func findACLsWithoutAuth(v *view) {
 	for service, route := range v.Model.Routes() {
 		running := v.running(service, route)
 		plugin := named(running, "acl")
-		mayName := func(plugin *kong.Plugin) bool {
-			return authenticates(plugin) || plugin.Name == "session" || v.isOpaque(plugin)
-		}
-		if plugin == nil || slices.ContainsFunc(running, mayName) || v.lacksPlugin(service, route) {
+		if plugin == nil || slices.ContainsFunc(running, (*kong.Plugin).MayIdentify) || v.lacksPlugin(service, route) {
 			continue
 		}
 		acl := ownerOf(plugin.Origin)
@@ -119,7 +112,7 @@ func checkTemplates(v *view) {
 	seen := map[object.Ref]bool{}
 	for _, plugin := range v.Model.Plugins {
 		owner := ownerOf(plugin.Origin)
-		if plugin.Name != "request-transformer" || !isEnabled(plugin) || seen[owner] {
+		if plugin.Name != "request-transformer" || !plugin.IsEnabled() || seen[owner] {
 			continue
 		}
 		seen[owner] = true

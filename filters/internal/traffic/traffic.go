@@ -23,7 +23,6 @@ type view struct {
 
 	router  func() *router.Router
 	plugins func() kong.PluginIndex
-	bundled func() []string
 	crowded func() []*router.Route
 }
 
@@ -38,7 +37,6 @@ func rules(all ...func(*view)) func(*pipeline.Pass) error {
 				return built
 			}),
 			plugins: sync.OnceValue(pass.Model.IndexPlugins),
-			bundled: sync.OnceValue(kong.BundledPlugins),
 		}
 		v.crowded = sync.OnceValue(v.findCrowded)
 		for _, rule := range all {
@@ -57,7 +55,7 @@ func rules(all ...func(*view)) func(*pipeline.Pass) error {
 // running lists the plugins that run on a route.
 func (v *view) running(service *kong.Service, route *kong.Route) (plugins []*kong.Plugin) {
 	for _, effect := range v.plugins().On(service, route) {
-		if fits(effect.Plugin, route) {
+		if effect.Runs() {
 			plugins = append(plugins, effect.Plugin)
 		}
 	}
@@ -77,21 +75,10 @@ func named(plugins []*kong.Plugin, name string) *kong.Plugin {
 // hasPlugin reports whether the model has a plugin of a type, so that a rule about it need look no further if not.
 func (v *view) hasPlugin(name string) bool { return named(v.Model.Plugins, name) != nil }
 
-// isOpaque reports whether a plugin may do anything: it runs the user's code, or does not come with Kong.
-func (v *view) isOpaque(plugin *kong.Plugin) bool {
-	return strings.HasSuffix(plugin.Name, "-function") || !slices.Contains(v.bundled(), plugin.Name)
-}
-
-// answers reports whether a plugin answers requests itself, or sends them elsewhere than to the route's backend.
-func answers(plugin *kong.Plugin) bool {
-	return isOneOf(plugin.Name, "request-termination redirect aws-lambda azure-functions ai-proxy")
-}
-
 // mayNotProxy reports whether a route's requests may never get to its backend.
 func (v *view) mayNotProxy(service *kong.Service, route *kong.Route) bool {
-	running := v.running(service, route)
-	return slices.ContainsFunc(running, answers) || slices.ContainsFunc(running, v.isOpaque) ||
-		v.lacksPlugin(service, route)
+	mayAnswer := func(plugin *kong.Plugin) bool { return plugin.Answers() || plugin.IsOpaque() }
+	return slices.ContainsFunc(v.running(service, route), mayAnswer) || v.lacksPlugin(service, route)
 }
 
 // lacksPlugin reports whether a route may be meant to have a plugin that is not here: it names one that is missing or
