@@ -18,7 +18,12 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/plugins"
 	"github.com/kicdump/kicdump/filters/internal/render"
 	"github.com/kicdump/kicdump/filters/internal/routes"
-	"github.com/kicdump/kicdump/filters/internal/traffic"
+	"github.com/kicdump/kicdump/filters/internal/traffic/conflicts"
+	"github.com/kicdump/kicdump/filters/internal/traffic/foreign"
+	"github.com/kicdump/kicdump/filters/internal/traffic/guards"
+	"github.com/kicdump/kicdump/filters/internal/traffic/proxying"
+	"github.com/kicdump/kicdump/filters/internal/traffic/rivals"
+	"github.com/kicdump/kicdump/filters/internal/traffic/tls"
 	"github.com/kicdump/kicdump/filters/internal/validate"
 	"github.com/kicdump/kicdump/filters/internal/versions"
 	"github.com/kicdump/kicdump/pipeline"
@@ -74,12 +79,12 @@ func table() []*pipeline.Filter {
 		certs.Certificates,
 		certs.Authorities,
 		ids.Filter,
-		traffic.Annotations,
-		traffic.Guards,
-		traffic.Routes,
-		traffic.Backends,
-		traffic.Plugins,
-		traffic.TLS,
+		foreign.Filter,
+		guards.Filter,
+		rivals.Filter,
+		proxying.Filter,
+		conflicts.Filter,
+		tls.Filter,
 
 		render.Filter,
 		validate.Schemas,

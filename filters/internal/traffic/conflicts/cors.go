@@ -1,4 +1,4 @@
-package traffic
+package conflicts
 
 import (
 	"slices"
@@ -6,57 +6,59 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-func checkPreflights(v *view) {
-	if !v.hasPlugin("cors") {
+func checkPreflights(v *traffic.View) {
+	if !v.HasPlugin("cors") {
 		return
 	}
 	isSelective := false
 	for service, route := range v.Model.Routes() {
 		isSelective = isSelective || len(route.Methods)+len(route.Headers) > 0 || route.Expression != nil
-		v.checkPreflightAuth(service, route)
+		checkPreflightAuth(v, service, route)
 	}
 	if !isSelective {
 		return
 	}
-	for _, route := range v.router().Routes() {
-		running := v.running(route.Service, route.Route)
-		cors := named(running, "cors")
-		if cors != nil && !route.IsStream() && !isGRPC(route.Route) {
-			v.checkPreflightRoute(route, cors, running)
+	for _, route := range v.Router().Routes() {
+		running := v.Running(route.Service, route.Route)
+		cors := traffic.Named(running, "cors")
+		if cors != nil && !route.IsStream() && !traffic.IsGRPC(route.Route) {
+			checkPreflightRoute(v, route, cors, running)
 		}
 	}
 }
 
-func (v *view) checkPreflightRoute(route *router.Route, cors *kong.Plugin, running []*kong.Plugin) {
+func checkPreflightRoute(v *traffic.View, route *router.Route, cors *kong.Plugin, running []*kong.Plugin) {
 	conditions := route.Conditions()
 	lacksMethod := len(conditions.Methods) > 0 && !slices.Contains(conditions.Methods, "OPTIONS")
 	needsOwnHeader := slices.ContainsFunc(conditions.Headers, func(name string) bool {
-		return !isOneOf(name, "origin referer user-agent accept accept-language access-control-request-method")
+		return !traffic.IsOneOf(name, "origin referer user-agent accept accept-language access-control-request-method")
 	})
 	// A plain read needs no preflight, and a global plugin does not say that this route is for more.
-	isPlainRead := !slices.ContainsFunc(conditions.Methods, writes) && !slices.ContainsFunc(running, (*kong.Plugin).MayAuthenticate)
-	if !lacksMethod && !needsOwnHeader || isGlobal(cors) && isPlainRead {
+	isPlainRead := !slices.ContainsFunc(conditions.Methods, traffic.Writes) &&
+		!slices.ContainsFunc(running, (*kong.Plugin).MayAuthenticate)
+	if !lacksMethod && !needsOwnHeader || traffic.IsGlobal(cors) && isPlainRead {
 		return
 	}
-	for _, sample := range v.router().Samples(route) {
-		preflight := withoutHeaders(sample)
+	for _, sample := range v.Router().Samples(route) {
+		preflight := traffic.WithoutHeaders(sample)
 		preflight.Method = "OPTIONS"
-		match := v.router().Match(preflight)
+		match := v.Router().Match(preflight)
 		if match.Unknown != "" {
 			continue
 		}
 		taker := match.Route
 		outcome := "gets 404"
 		if taker != nil {
-			if named(v.running(taker.Service, taker.Route), "cors") != nil {
+			if traffic.Named(v.Running(taker.Service, taker.Route), "cors") != nil {
 				continue
 			}
-			outcome = "goes to " + describe(taker, route) + ", which has no cors"
+			outcome = "goes to " + traffic.Describe(taker, route) + ", which has no cors"
 		}
 		why, remedy := "does not match OPTIONS", "Add OPTIONS to "+annotation.Methods+"."
 		switch {
@@ -67,15 +69,16 @@ func (v *view) checkPreflightRoute(route *router.Route, cors *kong.Plugin, runni
 			remedy = "Add a match with method: OPTIONS to the rule."
 		}
 		v.Report(codes.CORSPreflight, route.Origin.Owner(), "it has cors and %s, so a browser's %s %s",
-			why, describeRequest(preflight), outcome).Involve(ownerOf(cors.Origin)).Suggest("%s", remedy)
+			why, traffic.DescribeRequest(preflight), outcome).
+			Involve(traffic.OwnerOf(cors.Origin)).Suggest("%s", remedy)
 		return
 	}
 }
 
 // checkPreflightAuth warns where cors passes a preflight on to a plugin that wants credentials, which it never has.
-func (v *view) checkPreflightAuth(service *kong.Service, route *kong.Route) {
-	running := v.running(service, route)
-	cors := named(running, "cors")
+func checkPreflightAuth(v *traffic.View, service *kong.Service, route *kong.Route) {
+	running := v.Running(service, route)
+	cors := traffic.Named(running, "cors")
 	if cors == nil || cors.Config["preflight_continue"] != true {
 		return
 	}
@@ -85,10 +88,10 @@ func (v *view) checkPreflightAuth(service *kong.Service, route *kong.Route) {
 		if !plugin.MayAuthenticate() || plugin.IsOpaque() || letsItPass {
 			continue
 		}
-		at := object.Place{Object: ownerOf(cors.Origin), Field: "config.preflight_continue"}
+		at := object.Place{Object: traffic.OwnerOf(cors.Origin), Field: "config.preflight_continue"}
 		v.Report(codes.CORSPreflight, at, "it passes preflights on, and the %s of %s answers them with 401",
-			plugin.Name, lookup.Name(ownerOf(plugin.Origin))).
-			Involve(ownerOf(route.Origin), ownerOf(plugin.Origin)).
+			plugin.Name, lookup.Name(traffic.OwnerOf(plugin.Origin))).
+			Involve(traffic.OwnerOf(route.Origin), traffic.OwnerOf(plugin.Origin)).
 			Suggest("Remove preflight_continue, so that the cors plugin answers them itself.")
 	}
 }

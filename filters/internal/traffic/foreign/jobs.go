@@ -1,4 +1,4 @@
-package traffic
+package foreign
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/build"
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -41,7 +42,7 @@ func (j job) has(key string) bool {
 }
 
 func (j job) isMoot(value string) bool {
-	return isOneOf(strings.ToLower(value), cmp.Or(j.moot, "false off"))
+	return traffic.IsOneOf(strings.ToLower(value), cmp.Or(j.moot, "false off"))
 }
 
 func (j job) isUndone(u use) bool { return !j.isDone(u) }
@@ -50,12 +51,12 @@ func (j job) isUndone(u use) bool { return !j.isDone(u) }
 func by(means ...string) func(use) bool {
 	return func(u use) bool {
 		isMeans := func(plugin *kong.Plugin) bool { return slices.Contains(means, plugin.Name) }
-		return slices.ContainsFunc(u.running(u.service, u.route), isMeans) || slices.ContainsFunc(means, u.isAnnotated)
+		return slices.ContainsFunc(u.Running(u.service, u.route), isMeans) || slices.ContainsFunc(means, u.isAnnotated)
 	}
 }
 
 func (u use) isAnnotated(key string) bool {
-	refs := []object.Ref{ownerOf(u.route.Origin)}
+	refs := []object.Ref{traffic.OwnerOf(u.route.Origin)}
 	for _, backend := range u.service.Backends {
 		refs = append(refs, backend.Target)
 	}
@@ -70,7 +71,7 @@ func (u use) isAnnotated(key string) bool {
 }
 
 func (u use) mayAuthenticate() bool {
-	return slices.ContainsFunc(u.running(u.service, u.route), func(plugin *kong.Plugin) bool {
+	return slices.ContainsFunc(u.Running(u.service, u.route), func(plugin *kong.Plugin) bool {
 		return plugin.MayAuthenticate() || plugin.Authorizes() || plugin.IsOpaque()
 	})
 }
@@ -270,11 +271,11 @@ func backendJobs() []job {
 }
 
 func (u use) isSecure() bool {
-	return isHTTPSOnly(u.route) || slices.Equal(u.route.Protocols, []string{"grpcs"})
+	return traffic.IsHTTPSOnly(u.route) || slices.Equal(u.route.Protocols, []string{"grpcs"})
 }
 
 // hasNoBareRegex reports whether each path of a route's object that looks like a regular expression is marked as one.
 func (u use) hasNoBareRegex() bool {
-	paths := literalPaths(u.State.Find(ownerOf(u.route.Origin)))
-	return !slices.ContainsFunc(paths, func(path literalPath) bool { return build.IsRegexLike(path.value) })
+	paths := traffic.LiteralPaths(u.State.Find(traffic.OwnerOf(u.route.Origin)))
+	return !slices.ContainsFunc(paths, func(path traffic.LiteralPath) bool { return build.IsRegexLike(path.Value) })
 }

@@ -1,8 +1,7 @@
-package traffic
+package rivals
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,48 +9,34 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
-	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-// Routes sends sample requests of each route through the router.
-var Routes = &pipeline.Filter{
-	Name:  "rival-routes",
-	Doc:   "warn of routes that lose their requests to another, or that open a hole in an authenticated path",
-	Stage: pipeline.Model,
-	Run:   rules(findPathParameters, findRivals, findBypasses),
-}
-
-// A contest is a request that two routes match.
-type contest struct {
-	request    router.Request
-	own, rival *router.Route
-}
-
-func findRivals(v *view) {
+func findOvertaken(v *traffic.View, crowded []*router.Route) {
 	reported := map[[2]*router.Route]bool{}
-	for _, route := range v.crowded() {
+	for _, route := range crowded {
 		// What a route wants of a header may be redacted, so its samples would not be the same in both runs.
 		if needsHeaders(route) {
 			continue
 		}
-		c, code := v.judge(route)
+		c, code := judge(v, route)
 		if code == nil || reported[[2]*router.Route{c.rival, c.own}] {
 			continue
 		}
 		reported[[2]*router.Route{c.own, c.rival}] = true
-		v.reportContest(c, code)
+		reportContest(v, c, code)
 	}
 }
 
 // judge finds the first of a route's samples that goes astray. The code is nil if none does.
-func (v *view) judge(route *router.Route) (contest, *pipeline.Code) {
-	samples := v.router().Samples(route)
+func judge(v *traffic.View, route *router.Route) (contest, *pipeline.Code) {
+	samples := v.Router().Samples(route)
 	var lost []contest
 	for _, sample := range samples {
-		match := v.router().Match(sample)
+		match := v.Router().Match(sample)
 		if match.Route == nil || match.Unknown != "" {
 			continue
 		}
@@ -60,8 +45,8 @@ func (v *view) judge(route *router.Route) (contest, *pipeline.Code) {
 			c.rival = match.Ties[0]
 		}
 		switch {
-		case c.rival == route, v.doAlike(route, c.rival), c.isShadowed():
-		case match.Route != route && v.isRivalBroader(c):
+		case c.rival == route, doAlike(v, route, c.rival), c.isShadowed():
+		case match.Route != route && isRivalBroader(v, c):
 			return c, codes.RouteOvertaken
 		case match.Route == route || slices.Contains(match.Ties, route):
 			return c, codes.RouteTie
@@ -76,16 +61,10 @@ func (v *view) judge(route *router.Route) (contest, *pipeline.Code) {
 }
 
 // doAlike reports whether it hardly matters which of two routes takes a request.
-func (v *view) doAlike(a, b *router.Route) bool {
-	sameObject := func(a, b *kong.Plugin) bool { return ownerOf(a.Origin) == ownerOf(b.Origin) }
+func doAlike(v *traffic.View, a, b *router.Route) bool {
+	sameObject := func(a, b *kong.Plugin) bool { return traffic.OwnerOf(a.Origin) == traffic.OwnerOf(b.Origin) }
 	return haveSameBackends(a, b) && ptr.Deref(a.StripPath, false) == ptr.Deref(b.StripPath, false) &&
-		slices.EqualFunc(v.running(a.Service, a.Route), v.running(b.Service, b.Route), sameObject)
-}
-
-func haveSameBackends(a, b *router.Route) bool {
-	return slices.EqualFunc(a.Service.Backends, b.Service.Backends, func(a, b kong.Backend) bool {
-		return a.Target == b.Target && a.Port == b.Port
-	})
+		slices.EqualFunc(v.Running(a.Service, a.Route), v.Running(b.Service, b.Route), sameObject)
 }
 
 // isShadowed reports whether the two have the very same match, which is the finding route-shadowed.
@@ -96,11 +75,6 @@ func (c contest) isShadowed() bool {
 		slices.Equal(slices.Sorted(slices.Values(a.Methods)), slices.Sorted(slices.Values(b.Methods)))
 }
 
-// overlap reports whether two lists share an item, or are both empty.
-func overlap(a, b []string) bool {
-	return len(a)+len(b) == 0 || slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
-}
-
 // isRivalChosen reports whether the rival was plainly meant to come first, or asks for more than the samples vary.
 func (c contest) isRivalChosen() bool {
 	own, rival := c.own.Conditions(), c.rival.Conditions()
@@ -109,58 +83,28 @@ func (c contest) isRivalChosen() bool {
 }
 
 // isRivalBroader reports whether the path by which the rival takes the request takes others than the route's too.
-func (v *view) isRivalBroader(c contest) bool {
+func isRivalBroader(v *traffic.View, c contest) bool {
 	stem := stemOf(c.rival, c.request)
-	return slices.ContainsFunc(v.router().Samples(c.rival), func(theirs router.Request) bool {
+	return slices.ContainsFunc(v.Router().Samples(c.rival), func(theirs router.Request) bool {
 		request := c.request
 		request.Path = theirs.Path
-		return strings.HasPrefix(request.Path, stem) && v.matches(c.rival, request) && !v.matches(c.own, request)
+		return strings.HasPrefix(request.Path, stem) && matches(v, c.rival, request) && !matches(v, c.own, request)
 	})
 }
 
-// stemOf gives the longest start of a request's path that one of a route's paths spells out.
-func stemOf(route *router.Route, request router.Request) (stem string) {
-	for _, path := range route.Conditions().Paths {
-		start := literalStart(path)
-		if strings.HasPrefix(request.Path, start) && len(start) > len(stem) {
-			stem = start
-		}
-	}
-	return stem
-}
-
-// literalStart gives the text that a request's path must start with, to match a path of [router.Conditions].
-func literalStart(path string) string {
-	source, isRegex := strings.CutPrefix(path, "~")
-	if !isRegex {
-		return strings.TrimPrefix(path, "=")
-	}
-	source = strings.TrimPrefix(source, "^")
-	plain := strings.TrimSuffix(source, "$")
-	if regexp.QuoteMeta(plain) == plain {
-		return plain
-	}
-	compiled, err := regexp.Compile(source)
-	if err != nil {
-		return ""
-	}
-	start, _ := compiled.LiteralPrefix()
-	return start
-}
-
-func (v *view) matches(route *router.Route, request router.Request) bool {
+func matches(v *traffic.View, route *router.Route, request router.Request) bool {
 	isIt := func(rival router.Rival) bool { return rival.Route == route }
-	return v.router().Match(request).Route == route || slices.ContainsFunc(v.router().Rivals(request), isIt)
+	return v.Router().Match(request).Route == route || slices.ContainsFunc(v.Router().Rivals(request), isIt)
 }
 
-func (v *view) reportContest(c contest, code *pipeline.Code) {
-	at, rival := c.own.Origin.Owner(), describe(c.rival, c.own)
+func reportContest(v *traffic.View, c contest, code *pipeline.Code) {
+	at, rival := c.own.Origin.Owner(), traffic.Describe(c.rival, c.own)
 	var finding *pipeline.Finding
 	if code == codes.RouteTie {
 		finding = v.Report(code, at, "%s matches it and %s equally well, so the routes' IDs decide",
-			describeRequest(c.request), rival)
+			traffic.DescribeRequest(c.request), rival)
 	} else {
-		finding = v.Report(code, at, "%s goes to %s: %s", describeRequest(c.request), rival, v.reasonFor(c))
+		finding = v.Report(code, at, "%s goes to %s: %s", traffic.DescribeRequest(c.request), rival, reasonFor(v, c))
 	}
 	finding.Involve(c.rival.Owner())
 
@@ -176,21 +120,11 @@ func (v *view) reportContest(c contest, code *pipeline.Code) {
 	}
 }
 
-func (v *view) reasonFor(c contest) string {
-	for _, rival := range v.router().Rivals(c.request) {
+func reasonFor(v *traffic.View, c contest) string {
+	for _, rival := range v.Router().Rivals(c.request) {
 		if rival.Route == c.own {
 			return rival.Reason
 		}
 	}
 	return "Kong tries that first"
 }
-
-// describe names a route to someone who is looking at another.
-func describe(route, from *router.Route) string {
-	if route.Owner() == from.Owner() {
-		return "its other rule at " + route.Origin.Owner().Field
-	}
-	return lookup.Name(route.Owner())
-}
-
-func describeRequest(request router.Request) string { return request.Method + " " + request.URL() }

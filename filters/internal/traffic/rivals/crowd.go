@@ -1,4 +1,4 @@
-package traffic
+package rivals
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
@@ -17,21 +18,21 @@ const maxTrials = 250_000
 const anyHost = "*"
 
 // findCrowded lists the routes that may meet another. Where each has a host to itself, no router is built.
-func (v *view) findCrowded() (crowded []*router.Route) {
+func findCrowded(v *traffic.View) (crowded []*router.Route) {
 	routesByHost := make(map[string]int, len(v.Model.Services))
 	allMeet, someMeet := false, false
 	for service, route := range v.Model.Routes() {
 		for _, host := range hostsMatchedBy(route) {
 			routesByHost[host]++
 			someMeet = someMeet || routesByHost[host] > 1
-			allMeet = allMeet || host == anyHost && v.bearsOnNamedHosts(service, route)
+			allMeet = allMeet || host == anyHost && bearsOnNamedHosts(v, service, route)
 		}
 	}
 	if !allMeet && !someMeet {
 		return nil
 	}
 	isShared := func(host string) bool { return routesByHost[host] > 1 }
-	for _, route := range v.router().Routes() {
+	for _, route := range v.Router().Routes() {
 		if !route.IsStream() && (allMeet || slices.ContainsFunc(hostsMatchedBy(route.Route), isShared)) {
 			crowded = append(crowded, route)
 		}
@@ -55,12 +56,14 @@ func hostsMatchedBy(route *kong.Route) []string {
 
 // bearsOnNamedHosts reports whether a route for any host may outrank one that names its host, or may guard a path
 // that such a one lies under. With only a path to match on, it ranks last.
-func (v *view) bearsOnNamedHosts(service *kong.Service, route *kong.Route) bool {
+func bearsOnNamedHosts(v *traffic.View, service *kong.Service, route *kong.Route) bool {
 	return len(route.Methods)+len(route.SNIs) > 0 || ptr.Deref(route.RegexPriority, 0) < 0 ||
-		ptr.Deref(route.Priority, 0) > 0 || slices.ContainsFunc(v.running(service, route), isOwnAuth)
+		ptr.Deref(route.Priority, 0) > 0 || slices.ContainsFunc(v.Running(service, route), isOwnAuth)
 }
 
-func isOwnAuth(plugin *kong.Plugin) bool { return plugin.MayAuthenticate() && !isGlobal(plugin) }
+func isOwnAuth(plugin *kong.Plugin) bool {
+	return plugin.MayAuthenticate() && !traffic.IsGlobal(plugin)
+}
 
 // withinBudget keeps the time linear. The router tells routes apart by host and by the text that their paths start
 // with, so it tries all that are alike in those. Where there are many such, only the first of the routes are sampled.
@@ -82,16 +85,4 @@ func withinBudget(routes []*router.Route) []*router.Route {
 		most = max(most, alike[key])
 	}
 	return routes[:min(len(routes), max(1, maxTrials/most))]
-}
-
-func needsHeaders(route *router.Route) bool {
-	conditions := route.Conditions()
-	return len(conditions.Headers)+len(conditions.Queries) > 0
-}
-
-// withoutHeaders gives a request without what a route's conditions on headers and queries have put in it.
-func withoutHeaders(request router.Request) router.Request {
-	request.Headers = nil
-	request.Path, _, _ = strings.Cut(request.Path, "?")
-	return request
 }

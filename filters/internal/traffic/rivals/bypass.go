@@ -1,4 +1,4 @@
-package traffic
+package rivals
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
@@ -19,24 +20,24 @@ func isPublic(path string) bool {
 	isBreak := func(r rune) bool { return strings.ContainsRune("/-_.", r) }
 	words := strings.FieldsFunc(strings.ToLower(path), isBreak)
 	return strings.HasPrefix(path, "/.well-known/") ||
-		slices.ContainsFunc(words, func(word string) bool { return isOneOf(word, publicWords) })
+		slices.ContainsFunc(words, func(word string) bool { return traffic.IsOneOf(word, publicWords) })
 }
 
-func findBypasses(v *view) {
+func findBypasses(v *traffic.View, crowded []*router.Route) {
 	if !slices.ContainsFunc(v.Model.Plugins, isOwnAuth) {
 		return
 	}
-	for _, route := range v.crowded() {
-		running := v.running(route.Service, route.Route)
-		if slices.ContainsFunc(running, mayProtect) || v.lacksPlugin(route.Service, route.Route) {
+	for _, route := range crowded {
+		running := v.Running(route.Service, route.Route)
+		if slices.ContainsFunc(running, mayProtect) || v.LacksPlugin(route.Service, route.Route) {
 			continue
 		}
 		// A prefix's last sample lies below it, and so shows best how much is open.
-		for _, sample := range slices.Backward(v.router().Samples(route)) {
-			c := contest{request: withoutHeaders(sample), own: route}
-			c.rival = v.runnerUp(c)
-			if auth := v.bypassedAuth(c); auth != nil {
-				v.reportBypass(c, auth)
+		for _, sample := range slices.Backward(v.Router().Samples(route)) {
+			c := contest{request: traffic.WithoutHeaders(sample), own: route}
+			c.rival = runnerUp(v, c)
+			if auth := bypassedAuth(v, c); auth != nil {
+				reportBypass(v, c, auth)
 				break
 			}
 		}
@@ -49,12 +50,12 @@ func mayProtect(plugin *kong.Plugin) bool {
 	if plugin.MayAuthenticate() || plugin.Authorizes() || plugin.Answers() {
 		return true
 	}
-	return !isGlobal(plugin) && (plugin.Restricts() || plugin.IsOpaque())
+	return !traffic.IsGlobal(plugin) && (plugin.Restricts() || plugin.IsOpaque())
 }
 
 // runnerUp finds the route that would take a request if the one that it is a sample of did not. It may be nil.
-func (v *view) runnerUp(c contest) *router.Route {
-	match := v.router().Match(c.request)
+func runnerUp(v *traffic.View, c contest) *router.Route {
+	match := v.Router().Match(c.request)
 	if match.Unknown != "" {
 		return nil
 	}
@@ -62,7 +63,7 @@ func (v *view) runnerUp(c contest) *router.Route {
 	if needsHeaders(c.own) {
 		return winner
 	}
-	rivals := v.router().Rivals(c.request)
+	rivals := v.Router().Rivals(c.request)
 	if winner != c.own || len(rivals) == 0 {
 		return nil
 	}
@@ -70,15 +71,15 @@ func (v *view) runnerUp(c contest) *router.Route {
 }
 
 // bypassedAuth finds the authentication that a request escapes by accident, or nil.
-func (v *view) bypassedAuth(c contest) *kong.Plugin {
+func bypassedAuth(v *traffic.View, c contest) *kong.Plugin {
 	if c.rival == nil {
 		return nil
 	}
-	theirs := v.running(c.rival.Service, c.rival.Route)
+	theirs := v.Running(c.rival.Service, c.rival.Route)
 	if !slices.ContainsFunc(theirs, (*kong.Plugin).MayAuthenticate) || c.looksDeliberate() {
 		return nil
 	}
-	isOpen := v.router().Facts(c.rival).Access.Open
+	isOpen := v.Router().Facts(c.rival).Access.Open
 	for _, plugin := range theirs {
 		anonymous, _ := plugin.Config["anonymous"].(string)
 		if plugin.MayAuthenticate() && (!isOpen || anonymous == "") {
@@ -88,20 +89,18 @@ func (v *view) bypassedAuth(c contest) *kong.Plugin {
 	return nil
 }
 
-func writes(method string) bool { return !isOneOf(method, "GET HEAD OPTIONS") }
-
 func takesMoreThanOnePath(path string) bool {
 	return !strings.HasPrefix(path, "=") && path != "~"+literalStart(path)+"$"
 }
 
 func (c contest) looksDeliberate() bool {
 	own, rival := c.own.Conditions(), c.rival.Conditions()
-	onlyReads := len(own.Methods) > 0 && !slices.ContainsFunc(own.Methods, writes)
+	onlyReads := len(own.Methods) > 0 && !slices.ContainsFunc(own.Methods, traffic.Writes)
 	isCatchAll := len(rival.Paths) == 0 || slices.Contains(rival.Paths, "/")
 	sharesHost := len(own.Hosts) > 0 && overlap(own.Hosts, rival.Hosts)
 	onlyOneCall := len(own.Methods) > 0 && !slices.ContainsFunc(own.Paths, takesMoreThanOnePath)
 	switch {
-	case isOneOf(c.request.Method, "OPTIONS"), (onlyReads || onlyOneCall) && overlap(own.Paths, rival.Paths):
+	case traffic.IsOneOf(c.request.Method, "OPTIONS"), (onlyReads || onlyOneCall) && overlap(own.Paths, rival.Paths):
 		return true
 	case isCatchAll && !sharesHost && !haveSameBackends(c.own, c.rival): // It is only the gateway's fallback.
 		return true
@@ -110,15 +109,15 @@ func (c contest) looksDeliberate() bool {
 	return isPublic(strings.TrimPrefix(c.request.Path, strings.TrimSuffix(stemOf(c.rival, c.request), "/")))
 }
 
-func (v *view) reportBypass(c contest, auth *kong.Plugin) {
-	request := describeRequest(c.request)
+func reportBypass(v *traffic.View, c contest, auth *kong.Plugin) {
+	request := traffic.DescribeRequest(c.request)
 	if needsHeaders(c.own) {
 		request += ", with the headers or the query that it matches on,"
 	}
 	v.Report(codes.AuthBypassed, c.own.Origin.Owner(), "%s needs no credentials, though it lies under %s, which has %s",
-		request, describe(c.rival, c.own), auth.Name).
+		request, traffic.Describe(c.rival, c.own), auth.Name).
 		Involve(c.rival.Owner()).
 		Suggest("Unless it is meant to be public, give it %s too: a route gets no plugin from another. "+
 			"If just one path is, match that exactly.",
-			lookup.Name(ownerOf(auth.Origin)))
+			lookup.Name(traffic.OwnerOf(auth.Origin)))
 }
