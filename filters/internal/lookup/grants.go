@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"fmt"
 	"maps"
 
 	"k8s.io/utils/ptr"
@@ -70,18 +69,17 @@ func Ungranted(
 		return pass.Report(codes.ReferenceUnknown, by,
 			"the ReferenceGrants for %s could not be read; here %s", Name(to), consequence)
 	}
+	from := by.Object
 	return pass.Report(codes.GrantMissing, by, "no ReferenceGrant lets it refer to %s, so %s", Name(to), consequence).
-		Suggest("%s", GrantHint(by.Object, group, to))
+		Suggest(grantHint, to.Name, from.Namespace, to.Namespace,
+			groupOf(from), from.Kind, from.Namespace, group, to.Kind, to.Name)
 }
 
-// GrantHint spells out the grant that lets one object refer to another.
-func GrantHint(from object.Ref, group string, to object.Ref) string {
-	return fmt.Sprintf(`Apply this:
+// grantHint has to be the format itself, since a line break in an argument is escaped.
+const grantHint = `Apply this:
 apiVersion: gateway.networking.k8s.io/v1beta1
 kind: ReferenceGrant
 metadata: {name: %s-from-%s, namespace: %s}
 spec:
   from: [{group: %q, kind: %s, namespace: %s}]
-  to: [{group: %q, kind: %s, name: %s}]`,
-		to.Name, from.Namespace, to.Namespace, groupOf(from), from.Kind, from.Namespace, group, to.Kind, to.Name)
-}
+  to: [{group: %q, kind: %s, name: %s}]`
