@@ -22,7 +22,7 @@ linters:
             - {pkg: github.com/kicdump/kicdump/filters, desc: filters and redact meet only in dump}
             - {pkg: github.com/kicdump/kicdump/dump, desc: dump is above redact}
         pure:
-          files: ["**/filters/internal/**", "!$test"]
+          files: ["**/filters/internal/**", "!**/ruletest/**", "!$test"]
           deny:
             - {pkg: os, desc: a filter has no disk}
             - {pkg: net/http, desc: a filter has no network}

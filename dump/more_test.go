@@ -1,10 +1,15 @@
 package dump_test
 
 import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -35,14 +40,14 @@ func TestAFindingListsWhatItsMessageOnlyCounts(t *testing.T) {
 		{"variable-unset", routed + joined("@ingress ${APP_#} shop\n"), perAnimal("APP_#")[8:]},
 		{
 			"annotation-foreign",
-			routed + "---\n" + ingressOf("i", "nginx.ingress.kubernetes.io/enable-cors: 'true', "+
-				"nginx.ingress.kubernetes.io/cors-max-age: '5'", "a.test / web"),
-			list("nginx.ingress.kubernetes.io/enable-cors"),
+			routed + "---\n" + ingressToWeb("nginx.ingress.kubernetes.io/enable-cors: 'true', "+
+				"nginx.ingress.kubernetes.io/cors-max-age: '5'"),
+			[]string{"nginx.ingress.kubernetes.io/enable-cors"},
 		},
 		{
 			"certificate-mismatch",
 			routed + "---\n" + certificateOf("tls", perAnimal("#.test")...) + "\n---\n" +
-				ingressOf("i", "", "a.test / web") + "  tls: [{secretName: tls, hosts: [a.test]}]",
+				ingressToWeb("") + "  tls: [{secretName: tls, hosts: [a.test]}]",
 			perAnimal("#.test")[1:],
 		},
 	} {
@@ -76,4 +81,30 @@ func TestAFindingListsWhatItsMessageOnlyCounts(t *testing.T) {
 			wantNowhere(t, readable(t, analysis, dump.Extras{}), animals...)
 		})
 	}
+}
+
+func ingressToWeb(annotations string) string {
+	return manifest("networking.k8s.io/v1", "Ingress", "i", annotations, `spec:
+  ingressClassName: kong
+  rules:
+  - {host: a.test, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}
+`)
+}
+
+func certificateOf(name string, hosts ...string) string {
+	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), DNSNames: hosts, NotAfter: time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC),
+	}
+	encode := func(kind string) func([]byte, error) []byte {
+		return func(der []byte, err error) []byte {
+			if err != nil {
+				panic(err)
+			}
+			return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
+		}
+	}
+	return manifest("v1", "Secret", name, "", fmt.Sprintf("stringData: {tls.crt: %q, tls.key: %q}",
+		encode("CERTIFICATE")(x509.CreateCertificate(nil, template, template, private.Public(), private)),
+		encode("PRIVATE KEY")(x509.MarshalPKCS8PrivateKey(private))))
 }

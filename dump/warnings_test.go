@@ -2,65 +2,121 @@ package dump_test
 
 import (
 	"bytes"
-	"crypto/ed25519"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"math/big"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/filters"
+	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
-// A trafficCase lists its warnings, each as "code Kind/name: a part of the message or the hint".
-type trafficCase struct {
-	name      string
-	manifests []string
-	want      []string
-	// routers is nil for all three.
-	routers []string
+// A ruleCase is a txtar file beside a rule. Package ruletest describes the format, and checks the findings that the
+// file lists. It is internal to filters, so the input is read again here.
+type ruleCase struct {
+	name     string
+	sections map[string]string
 }
 
-func trafficCases() []trafficCase {
-	return slices.Concat(annotationCases(), openCases(), rivalCases(), backendCases(), pluginCases(), tlsCases())
+func ruleCases() (cases []ruleCase) {
+	const root = "../filters/internal/"
+	err := fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
+		name, isCase := strings.CutSuffix(strings.Replace(path, "testdata/", "", 1), ".txtar")
+		if err != nil || !isCase {
+			return err
+		}
+		archive, err := txtar.ParseFile(root + path)
+		if err != nil {
+			return err
+		}
+		c := ruleCase{name, map[string]string{}}
+		for _, file := range archive.Files {
+			c.sections[file.Name] = string(file.Data)
+		}
+		cases = append(cases, c)
+		return nil
+	})
+	if err != nil || cases == nil {
+		panic(fmt.Sprint("the cases of the rules cannot be read: ", err))
+	}
+	return cases
 }
 
-func trafficCodes() map[string]bool {
-	raised := map[string]bool{}
-	for _, c := range trafficCases() {
-		for _, want := range c.want {
-			raised[strings.Fields(want)[0]] = true
+func (c ruleCase) routers() []string {
+	if _, rest, isNamed := strings.Cut(c.sections["settings"], "router-flavor="); isNamed {
+		return strings.Fields(rest)[:1]
+	}
+	return []string{kong.Traditional, kong.TraditionalCompatible, kong.Expressions}
+}
+
+func (c ruleCase) write(t *testing.T) (root string) {
+	t.Helper()
+	root = t.TempDir()
+	for name, text := range c.sections {
+		if !strings.Contains(name, ".") {
+			continue
+		}
+		path := filepath.Join(root, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+			t.Fatalf("cannot write %s", path)
 		}
 	}
-	return raised
+	return root
+}
+
+func (c ruleCase) input(t *testing.T, root, router string) *pipeline.Pass {
+	t.Helper()
+	pass, err := read.Reader{}.Read(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := "now=2027-01-01T00:00:00Z router-flavor=" + router + " " + c.sections["settings"]
+	for setting := range strings.FieldsSeq(settings) {
+		name, value, _ := strings.Cut(setting, "=")
+		if err := pass.Settings.Set(name, value, "flag"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := yaml.UnmarshalStrict([]byte(c.sections["cluster"]), pass); err != nil {
+		t.Fatal(err)
+	}
+	return pass
 }
 
 // Each case goes through redaction, which must change no finding, and through a bundle, which must give them again.
-func TestWarningsAboutTraffic(t *testing.T) {
-	for _, c := range trafficCases() {
-		if c.routers == nil {
-			c.routers = []string{kong.Traditional, kong.TraditionalCompatible, kong.Expressions}
-		}
-		for _, router := range c.routers {
+func TestRedactionChangesNoFindingOfARule(t *testing.T) {
+	for _, c := range ruleCases() {
+		for _, router := range c.routers() {
 			t.Run(c.name+"/"+router, func(t *testing.T) {
 				t.Parallel()
-				common := []string{edge, serviceOf("web", "", "{port: 80}"), serviceOf("api", "", "{port: 80}")}
-				pass := diffInput(t, strings.Join(append(common, c.manifests...), "\n---\n"))
-				pass.Settings.RouterFlavor = router
-				analysis := diffAnalysis(t, pass)
-				wantWarnings(t, analysis.Redacted.Findings(), c.want)
+				root := c.write(t)
+				plain := c.input(t, root, router)
+				if err := (pipeline.Pipeline{Filters: filters.All()}).Run(t.Context(), plain); err != nil {
+					t.Fatal(err)
+				}
+				analysis := diffAnalysis(t, c.input(t, root, router))
+				if diff := cmp.Diff(plain.Findings(), analysis.Redacted.Findings()); diff != "" {
+					t.Errorf("redaction changes the findings:\n%s", diff)
+				}
 
 				bundle, err := analysis.Bundle(t.Context(), dump.Extras{})
 				if err != nil {
 					t.Fatal(err)
 				}
 				again := diffAnalysis(t, diffInput(t, archiveText(t, bundle)))
-				wantWarnings(t, again.Redacted.Findings(), c.want)
+				if diff := cmp.Diff(withoutLines(plain), withoutLines(again.Redacted)); diff != "" {
+					t.Errorf("the bundle gives other findings:\n%s", diff)
+				}
 				var objects bytes.Buffer
 				if err := pipeline.WriteList(&objects, again.Redacted.Objects); err != nil {
 					t.Fatal(err)
@@ -73,27 +129,29 @@ func TestWarningsAboutTraffic(t *testing.T) {
 	}
 }
 
-func wantWarnings(t *testing.T, findings []pipeline.Finding, want []string) {
-	t.Helper()
-	missing := slices.Clone(want)
-	for _, f := range findings {
-		if f.Severity < pipeline.Warning {
-			continue
-		}
-		head := fmt.Sprintf("%s %s/%s: ", f.Code, f.Subject().Kind, f.Subject().Name)
-		i := slices.IndexFunc(missing, func(wanted string) bool {
-			part, found := strings.CutPrefix(wanted, head)
-			return found && strings.Contains(f.Message+" "+f.Hint, part)
-		})
-		if i < 0 {
-			t.Errorf("unwanted: %s%s; %s", head, f.Message, f.Hint)
-			continue
-		}
-		missing = slices.Delete(missing, i, i+1)
+// withoutLines gives a pass's findings without their files and lines, which in a bundle are its own.
+func withoutLines(pass *pipeline.Pass) []pipeline.Finding {
+	findings := pass.Findings()
+	for i := range findings {
+		findings[i].File, findings[i].Line = "", 0
 	}
-	for _, wanted := range missing {
-		t.Errorf("missing: %s", wanted)
+	return findings
+}
+
+// A trafficCase is a [ruleCase] about traffic that is only manifests.
+type trafficCase struct {
+	name      string
+	manifests []string
+}
+
+func trafficCases() (cases []trafficCase) {
+	for _, c := range ruleCases() {
+		isAboutTraffic := slices.Contains([]string{"traffic", "ingress", "lint"}, strings.Split(c.name, "/")[0])
+		if isAboutTraffic && c.sections["settings"]+c.sections["cluster"] == "" {
+			cases = append(cases, trafficCase{c.name, []string{c.sections["in.yaml"]}})
+		}
 	}
+	return cases
 }
 
 const edge = `apiVersion: gateway.networking.k8s.io/v1
@@ -114,57 +172,3 @@ func manifest(apiVersion, kind, name, annotations, body string) string {
 func serviceOf(name, annotations, ports string) string {
 	return manifest("v1", "Service", name, annotations, "spec: {ports: ["+ports+"]}")
 }
-
-// ingressOf takes rules as "HOST PATH SERVICE[:PORT]". A path is a Prefix, unless it starts with /~ or has a { in it.
-func ingressOf(name, annotations string, rules ...string) string {
-	body := "spec:\n  ingressClassName: kong\n  rules:\n"
-	for _, rule := range rules {
-		words := strings.Split(rule, " ")
-		pathType := "Prefix"
-		if strings.HasPrefix(words[1], "/~") || strings.ContainsAny(words[1], "{*(") {
-			pathType = "ImplementationSpecific"
-		}
-		service, port, _ := strings.Cut(words[2]+":80", ":")
-		port, _, _ = strings.Cut(port, ":")
-		body += fmt.Sprintf("  - host: %q\n    http: {paths: [{path: %q, pathType: %s, ", words[0], words[1], pathType)
-		body += fmt.Sprintf("backend: {service: {name: %s, port: {number: %s}}}}]}\n", service, port)
-	}
-	return manifest("networking.k8s.io/v1", "Ingress", name, annotations, body)
-}
-
-func httpRouteOf(name, annotations, rules string) string {
-	return manifest("gateway.networking.k8s.io/v1", "HTTPRoute", name, annotations,
-		"spec: {parentRefs: [{name: edge}], hostnames: [a.test], rules: ["+rules+"]}")
-}
-
-func pluginOf(name, plugin, rest string) string {
-	return manifest("configuration.konghq.com/v1", "KongPlugin", name, "", "plugin: "+plugin+"\n"+rest)
-}
-
-func globalPluginOf(name, plugin, rest string) string {
-	return fmt.Sprintf(`apiVersion: configuration.konghq.com/v1
-kind: KongClusterPlugin
-metadata: {name: %s, labels: {global: "true"}, annotations: {kubernetes.io/ingress.class: kong}}
-plugin: %s
-%s`, name, plugin, rest)
-}
-
-func certificateOf(name string, hosts ...string) string {
-	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	template := &x509.Certificate{
-		SerialNumber: big.NewInt(1), DNSNames: hosts, NotAfter: time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC),
-	}
-	encode := func(kind string) func([]byte, error) []byte {
-		return func(der []byte, err error) []byte {
-			if err != nil {
-				panic(err)
-			}
-			return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
-		}
-	}
-	return manifest("v1", "Secret", name, "", fmt.Sprintf("stringData: {tls.crt: %q, tls.key: %q}",
-		encode("CERTIFICATE")(x509.CreateCertificate(nil, template, template, private.Public(), private)),
-		encode("PRIVATE KEY")(x509.MarshalPKCS8PrivateKey(private))))
-}
-
-func list(items ...string) []string { return items }

@@ -1,6 +1,7 @@
 // Package codes is the catalogue of findings. A code's name and meaning never change.
 //
-// Each concern has a file. A code joins the catalogue by being defined, in whichever file.
+// Each concern has a file. A code joins the catalogue by being defined, in whichever file, and needs a case
+// that raises it. The cases here are for the codes that only the readers report.
 package codes
 
 import "github.com/kicdump/kicdump/pipeline"

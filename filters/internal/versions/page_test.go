@@ -1,7 +1,6 @@
-package versions
+package versions_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -9,17 +8,19 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-)
 
-var update = flag.Bool("update", false, "redraw the table in docs/fidelity.md")
+	"github.com/kicdump/kicdump/filters/internal/ruletest"
+	"github.com/kicdump/kicdump/filters/internal/versions"
+)
 
 const page = "../../../docs/fidelity.md"
 
 var drawn = regexp.MustCompile("(?s)(<!-- Drawn from the code by `make docs`. -->\n).*(<!-- End of what is drawn. -->)")
 
 func behavioursTable() string {
-	table := "| Behaviour | Controller | Kong Operator | Differs from " + Reference + " in that |\n|---|---|---|---|\n"
-	for _, row := range Table {
+	table := "| Behaviour | Controller | Kong Operator | Differs from " + versions.Reference + " in that |\n" +
+		"|---|---|---|---|\n"
+	for _, row := range versions.Table {
 		var controller, operator []string
 		for span := range strings.FieldsSeq(strings.ReplaceAll(row.In, "-", "–")) {
 			if strings.HasPrefix(span, "2.") {
@@ -40,7 +41,7 @@ func TestReferencePages(t *testing.T) {
 		t.Fatalf("%s has no place for the table: %v", page, err)
 	}
 	want := drawn.ReplaceAll(got, []byte("${1}\n"+behavioursTable()+"\n${2}"))
-	if *update {
+	if *ruletest.Update {
 		if err := os.WriteFile(page, want, 0o644); err != nil {
 			t.Fatal(err)
 		}
