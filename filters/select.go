@@ -8,6 +8,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -93,8 +94,8 @@ func Only(ctx context.Context, pass *pipeline.Pass, patterns ...pipeline.Pattern
 		chosen = append(chosen, fault.Objects...)
 	}
 	cut := func(pass *pipeline.Pass, usersOf func(object.Ref) []object.Ref) {
-		used := slices.Collect(maps.Keys(reach(chosen, usersOf)))
-		kept := reach(append(used, object.Ref{}), func(ref object.Ref) []object.Ref { return graph.needs[ref] })
+		used := slices.Collect(maps.Keys(lookup.Reach(chosen, usersOf)))
+		kept := lookup.Reach(append(used, object.Ref{}), func(ref object.Ref) []object.Ref { return graph.needs[ref] })
 		keepOnly(pass, func(ref object.Ref) bool { return kept[ref] })
 	}
 
@@ -127,17 +128,4 @@ func faultsOf(pass *pipeline.Pass, refs []object.Ref) []pipeline.Finding {
 	return slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool {
 		return f.Severity < pipeline.Dropped || !among[f.Subject()]
 	})
-}
-
-// reach returns some objects, and all that next leads to from them.
-func reach(from []object.Ref, next func(object.Ref) []object.Ref) map[object.Ref]bool {
-	reached := map[object.Ref]bool{}
-	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
-		ref := queue[0]
-		if !reached[ref] {
-			reached[ref] = true
-			queue = append(queue, next(ref)...)
-		}
-	}
-	return reached
 }

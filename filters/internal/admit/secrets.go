@@ -41,18 +41,14 @@ func selectSecrets(pass *pipeline.Pass) error {
 				continue
 			}
 			isHeldAnyway := labels[annotation.CALabel] == "true" || isCredential(o) || tracked()[object.RefOf(o)]
-			if !isHeldAnyway || labelledOnly && !isStandIn(pass, object.RefOf(o)) {
+			// The labels of an object that was not read are not known.
+			if !isHeldAnyway || labelledOnly && !pass.Unknown(object.RefOf(o)) {
 				pass.State.Remove(object.RefOf(o))
 			}
 		}
 	}
 	evictPolicyConfigMaps(pass.State)
 	return nil
-}
-
-// isStandIn reports whether an object takes the place of one that was not read, whose labels are not known.
-func isStandIn(pass *pipeline.Pass, ref object.Ref) bool {
-	return pass.Unknown(ref) || pass.Repository != nil && pass.Repository.Elsewhere[ref] != ""
 }
 
 // isCredential goes by the label, which on a ConfigMap may have any value.

@@ -80,10 +80,9 @@ func standInForClass(pass *pipeline.Pass, gateway *gatewayv1.Gateway) {
 	if pass.Objects.Find(ref) != nil || !pass.Unknown(ref) {
 		return
 	}
-	class := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}}
-	class.Spec.ControllerName = gatewayv1.GatewayController(pass.Settings.GatewayControllerName)
-	if gateway.Annotations[annotation.PublishService] != "" {
-		class.Annotations = map[string]string{annotation.Unmanaged: "true"}
+	class := unmanagedClass(pass, ref.Name)
+	if gateway.Annotations[annotation.PublishService] == "" {
+		class.Annotations = nil
 	}
 	isMarked := func(route object.Route) bool {
 		return slices.ContainsFunc(route.Status, func(s gatewayv1.RouteParentStatus) bool {

@@ -153,8 +153,12 @@ func hostnames(route object.Route) (hosts []string) {
 	return hosts
 }
 
-func (t *translator) ignored(at object.Place, what string) {
-	t.pass.Report(codes.FieldIgnored, at, "the controller ignores %s", what)
+func (t *translator) ignored(at object.Place, what string) *pipeline.Finding {
+	return t.pass.Report(codes.FieldIgnored, at, "the controller ignores %s", what)
+}
+
+func (t *translator) reportNoRules(route object.Route) {
+	t.pass.Report(codes.Unsupported, object.At(route.Object, "spec.rules"), "it has no rules").Suggest("Add a rule.")
 }
 
 // groupBy groups items by key, in the order in which the keys first appear.

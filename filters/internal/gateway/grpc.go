@@ -39,8 +39,7 @@ func translateGRPCRoutes(pass *pipeline.Pass) error {
 	var splits []*split
 	for _, route := range pass.State.Routes("GRPCRoute") {
 		if len(route.Rules) == 0 {
-			pass.Report(codes.Unsupported, object.At(route.Object, "spec.rules"), "it has no rules").
-				Suggest("Add a rule.")
+			t.reportNoRules(route)
 		}
 		for _, r := range rulesOf(route) {
 			t.reportIgnoredGRPC(r)

@@ -100,8 +100,7 @@ type refusal struct {
 
 func (t *translator) isTranslatable(route object.Route) bool {
 	if len(route.Rules) == 0 {
-		t.pass.Report(codes.Unsupported, object.At(route.Object, "spec.rules"), "it has no rules").
-			Suggest("Add a rule.")
+		t.reportNoRules(route)
 		return false
 	}
 	for _, r := range rulesOf(route) {
@@ -124,18 +123,14 @@ func (t *translator) isTranslatable(route object.Route) bool {
 func (t *translator) reportIgnoredHTTP(r rule) {
 	k8sRule := r.http()
 	if k8sRule.Timeouts != nil && k8sRule.Timeouts.Request != nil {
-		t.pass.Report(codes.FieldIgnored, r.at().Dot("timeouts.request"),
-			"the controller ignores the timeout of the whole request").
+		t.ignored(r.at().Dot("timeouts.request"), "the timeout of the whole request").
 			Suggest("Use timeouts.backendRequest.")
 	}
 	if k8sRule.Retry != nil {
-		t.pass.Report(codes.FieldIgnored, r.at().Dot("retry"), "the controller ignores retry").
-			Suggest("Annotate the Service with %s.", annotation.Retries)
+		t.ignored(r.at().Dot("retry"), "retry").Suggest("Annotate the Service with %s.", annotation.Retries)
 	}
 	if k8sRule.SessionPersistence != nil {
-		t.pass.Report(codes.FieldIgnored, r.at().Dot("sessionPersistence"),
-			"the controller ignores sessionPersistence").
-			Suggest("Use a KongUpstreamPolicy.")
+		t.ignored(r.at().Dot("sessionPersistence"), "sessionPersistence").Suggest("Use a KongUpstreamPolicy.")
 	}
 	for i, backend := range k8sRule.BackendRefs {
 		if len(backend.Filters) > 0 {

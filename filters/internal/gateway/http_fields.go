@@ -49,9 +49,7 @@ func (t *translator) routesByFields(rules []rule) (routes []*kong.Route, _ *refu
 
 func (t *translator) routeWithoutMatches(r rule) *kong.Route {
 	if len(r.http().Filters) > 0 {
-		t.pass.Report(codes.FieldIgnored, r.at().Dot("filters"),
-			"the controller ignores the filters of a rule whose matches are empty").
-			Suggest("Remove matches: [].")
+		t.ignored(r.at().Dot("filters"), "the filters of a rule whose matches are empty").Suggest("Remove matches: [].")
 	}
 	route := build.Route(r.name(r.index, 0), r.route.Object, r.at())
 	route.Hosts = hostnames(r.route)

@@ -10,7 +10,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
-	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/versions"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -89,8 +88,7 @@ func (t *translator) reportIgnoredRedirect(redirect *gatewayv1.HTTPRequestRedire
 		t.ignored(at.Dot("requestRedirect.path"), "a redirect's ReplacePrefixMatch")
 	}
 	if redirect.Hostname == nil && (redirect.Scheme != nil || redirect.Port != nil) {
-		t.pass.Report(codes.FieldIgnored, at.Dot("requestRedirect"),
-			"the controller ignores the scheme and port of a redirect that has no hostname").
+		t.ignored(at.Dot("requestRedirect"), "the scheme and port of a redirect that has no hostname").
 			Suggest("Add the hostname.")
 	}
 }

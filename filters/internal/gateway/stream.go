@@ -89,8 +89,7 @@ func (t *translator) usableRules(route object.Route, protocol gatewayv1.Protocol
 			Suggest("Add spec.hostnames.")
 		return nil
 	case len(rules) == 0:
-		t.pass.Report(codes.Unsupported, object.At(route.Object, "spec.rules"), "it has no rules").
-			Suggest("Add a rule.")
+		t.reportNoRules(route)
 	case empty >= 0 && protocol == gatewayv1.UDPProtocolType:
 		t.pass.Report(codes.Unsupported, rules[empty].at(), "the rule has no backends, so the whole route is left out").
 			Suggest("Add a backendRef.")

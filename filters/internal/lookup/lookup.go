@@ -146,3 +146,16 @@ func Data(holder object.Object, key string) (value string, ok bool) {
 	}
 	return value, ok
 }
+
+// Reach returns some objects, and all that next leads to from them.
+func Reach(from []object.Ref, next func(object.Ref) []object.Ref) map[object.Ref]bool {
+	reached := map[object.Ref]bool{}
+	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
+		ref := queue[0]
+		if !reached[ref] {
+			reached[ref] = true
+			queue = append(queue, next(ref)...)
+		}
+	}
+	return reached
+}

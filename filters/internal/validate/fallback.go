@@ -1,10 +1,13 @@
 package validate
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -40,10 +43,10 @@ func predictFallback(pass *pipeline.Pass) error {
 				Suggest("Correct it now.")
 			continue
 		}
-		lost := closure(dependants(), culprit)
+		lost := lookup.Reach([]object.Ref{culprit}, func(ref object.Ref) []object.Ref { return dependants()[ref] })
 		pass.Report(codes.Fallback, at,
-			"the fallback %s, and likewise the %d objects that depend on it", fate, len(lost)).
-			Involve(lost...)
+			"the fallback %s, and likewise the %d objects that depend on it", fate, len(lost)-1).
+			Involve(slices.Collect(maps.Keys(lost))...)
 	}
 	return nil
 }
@@ -96,18 +99,4 @@ func isFollowed(state *object.Store, from, to object.Ref) bool {
 		return state.Find(object.Ref{Kind: "KongPlugin", Namespace: from.Namespace, Name: to.Name}) == nil
 	}
 	return true
-}
-
-func closure(edges map[object.Ref][]object.Ref, start object.Ref) []object.Ref {
-	queue := []object.Ref{start}
-	seen := map[object.Ref]bool{start: true}
-	for i := 0; i < len(queue); i++ {
-		for _, next := range edges[queue[i]] {
-			if !seen[next] {
-				seen[next] = true
-				queue = append(queue, next)
-			}
-		}
-	}
-	return queue[1:]
 }
