@@ -43,7 +43,7 @@ func TestEachCodeOfRedactionAndBundlesHasACase(t *testing.T) {
 		raised[finding.Code] = true
 	}
 	others := slices.Concat(filters.Codes(), live.Codes())
-	for _, code := range dump.Codes() {
+	for _, code := range pipeline.Codes() {
 		if !raised[code.Name] && !slices.Contains(others, code) {
 			t.Errorf("no case raises %s", code.Name)
 		}

@@ -17,7 +17,6 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/load"
 	"github.com/kicdump/kicdump/dump/internal/ship"
 	"github.com/kicdump/kicdump/filters/read"
-	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
 )
 
@@ -99,9 +98,6 @@ func ReadNames(path string, identities ...age.Identity) (*redact.Names, error) {
 
 // ParseQuestions reads a list of {method, url, headers, expect} in YAML or JSON. Its errors call the text by a name.
 func ParseQuestions(name, text string) ([]Question, error) { return follow.ParseQuestions(name, text) }
-
-// Codes returns the codes of all findings, by name. Do not edit them.
-func Codes() []*pipeline.Code { return analysis.Codes() }
 
 // Version is that of kicdump.
 func Version() string { return bundle.Version() }

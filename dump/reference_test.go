@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -30,7 +29,7 @@ func findingsPage() string {
 	for severity := pipeline.Rejected; severity >= pipeline.Info; severity-- {
 		page += fmt.Sprintf("\n## %s\n\n%s\n\n", severity, meanings[severity])
 		page += "| Code | Means | What to do |\n|---|---|---|\n"
-		for _, code := range dump.Codes() {
+		for _, code := range pipeline.Codes() {
 			if code.Severity == severity {
 				page += fmt.Sprintf("| `%s` | %s | %s |\n", code.Name, code.Doc, code.Hint)
 			}

@@ -93,7 +93,7 @@ func (d dependencies) addCollisions(whole *pipeline.Pass) {
 		codes.Unsupported, codes.PolicyRefused, codes.RouteOvertaken, codes.RouteTie, codes.AuthBypassed,
 	}
 	for _, finding := range whole.Findings() {
-		if !slices.ContainsFunc(collisions, func(code *pipeline.Code) bool { return code.Name == finding.Code }) {
+		if !finding.Is(collisions...) {
 			continue
 		}
 		for _, ref := range finding.Objects {

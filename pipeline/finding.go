@@ -37,14 +37,6 @@ func (s *Severity) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A Code is a kind of finding.
-type Code struct {
-	Name     string
-	Severity Severity
-	// Doc says what it means, and Hint what to do when a finding has nothing more exact.
-	Doc, Hint string
-}
-
 // A Finding is something that a filter has to say about objects.
 type Finding struct {
 	Code     string   `json:"code"`
@@ -60,6 +52,8 @@ type Finding struct {
 	Line    int          `json:"line,omitempty"`
 	// Missing is the object that is referred to and is not there, if that is the trouble.
 	Missing object.Ref `json:"missing,omitzero"`
+	// Awaits is the plugin or the Gateway that the subject needs, and that does not work.
+	Awaits object.Ref `json:"awaits,omitzero"`
 }
 
 type findingKey struct {

@@ -94,31 +94,3 @@ func (p *Pass) finish(stage Stage) {
 		p.Complete, p.Done = stage, nil
 	}
 }
-
-// A Gap is a kind that could not be read, in one namespace or in all. What lies in a gap is unknown, never missing.
-type Gap struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	// Except lists, in order, the namespaces that a gap in all of them spares.
-	Except []string `json:"except,omitempty"`
-	// Reason is a few words such as "forbidden" or "not collected".
-	Reason string `json:"reason"`
-}
-
-// Forbidden is the reason for a [Gap] that a change of RBAC would close.
-const Forbidden = "forbidden"
-
-// Unknown reports whether an object would lie in a gap, or comes from elsewhere than the manifests.
-// With no namespace, it asks about any part of the kind.
-func (p *Pass) Unknown(ref object.Ref) bool {
-	if p.Repository != nil && p.Repository.Elsewhere[ref] != "" {
-		return true
-	}
-	return slices.ContainsFunc(p.Gaps, func(g Gap) bool {
-		if g.Kind != ref.Kind {
-			return false
-		}
-		_, spared := slices.BinarySearch(g.Except, ref.Namespace)
-		return ref.Namespace == "" || g.Namespace == ref.Namespace || g.Namespace == "" && !spared
-	})
-}

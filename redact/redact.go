@@ -77,8 +77,8 @@ func New(options Options) (*Redactor, error) {
 	return &Redactor{scrubber, anonymous.New(scrubber), guard.New(scrubber.Ledger)}, nil
 }
 
-// Codes returns the codes of the findings that redaction reports. Do not edit them.
-func Codes() []*pipeline.Code { return append(anonymous.Codes(), ledger.SecretExposed) }
+// AnonymousInexact is the code for an object that may behave differently under its aliases.
+var AnonymousInexact = anonymous.Inexact
 
 // Pass returns a redacted pass that goes on from where this one is, which must be past the filters of the
 // objects stage and before those of the config stage. The real one is left as it is.

@@ -65,6 +65,8 @@ type Index struct {
 	entities   func() map[object.Ref][]*kong.Entity
 	namedBy    func() map[object.Ref][]object.Ref
 	router     func() *router.Router
+	withSlices func() map[object.Ref]bool
+	services   func() map[string]*kong.Service
 	routes     func() map[*kong.Route]*router.Route
 }
 
@@ -76,6 +78,8 @@ func New(pass *pipeline.Pass) *Index {
 	x.entities = sync.OnceValue(x.indexEntities)
 	x.namedBy = sync.OnceValue(x.indexReferences)
 	x.router = sync.OnceValue(func() *router.Router { return router.New(pass.Model, pass.Settings) })
+	x.withSlices = sync.OnceValue(x.indexSlices)
+	x.services = sync.OnceValue(x.indexServices)
 	x.routes = sync.OnceValue(x.indexRoutes)
 	return x
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
-	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -222,11 +221,11 @@ func (x *Index) describeUpstream(f *facts, upstream *kong.Upstream) {
 		}
 		targets = append(targets, text)
 	}
-	endpoints := object.Ref{Kind: "EndpointSlice", Namespace: upstream.Origin.Owner().Object.Namespace}
+	service := cmp.Or(x.services()[upstream.Name], &kong.Service{})
 	switch {
 	case targets != nil:
 		f.add("targets", "%s", some(targets, len(upstream.Targets)))
-	case len(x.pass.Objects.OfKind(endpoints.Kind)) == 0, x.pass.Repository != nil, x.pass.Unknown(endpoints):
+	case slices.ContainsFunc(service.Backends, x.TargetsUnknown):
 		f.add("targets", "not known, since the input has no endpoints for it")
 	default:
 		f.note(true, "targets", "none")

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
+
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
@@ -23,4 +26,39 @@ func UnreadPlugins(pass *pipeline.Pass, route *router.Route) (names []string) {
 		}
 	}
 	return names
+}
+
+// TargetsUnknown reports whether a backend's endpoints were not read. Manifests have none until the pods run.
+func (x *Index) TargetsUnknown(backend kong.Backend) bool {
+	hasNone := func(i int) bool {
+		return x.findings[i].Has(pipeline.NoTargets) && x.findings[i].Field == backend.By.Field
+	}
+	service := backend.Target
+	switch {
+	case x.withSlices()[service] || slices.ContainsFunc(x.findingsBy()[backend.By.Object], hasNone):
+		return false
+	case x.pass.Objects.Find(service) == nil:
+		return x.pass.Unknown(service)
+	}
+	endpoints := object.Ref{Kind: "EndpointSlice", Namespace: service.Namespace}
+	return len(x.withSlices()) == 0 || x.pass.Repository != nil || x.pass.Unknown(endpoints)
+}
+
+// indexSlices holds the Services that have an EndpointSlice.
+func (x *Index) indexSlices() map[object.Ref]bool {
+	services := map[object.Ref]bool{}
+	for _, slice := range x.pass.Objects.OfKind("EndpointSlice") {
+		name := slice.GetLabels()[discoveryv1.LabelServiceName]
+		services[object.Ref{Kind: "Service", Namespace: slice.GetNamespace(), Name: name}] = true
+	}
+	return services
+}
+
+// indexServices goes by the name of each one's upstream.
+func (x *Index) indexServices() map[string]*kong.Service {
+	services := map[string]*kong.Service{}
+	for _, service := range x.pass.Model.Services {
+		services[service.Host] = service
+	}
+	return services
 }

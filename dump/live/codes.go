@@ -4,26 +4,29 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 )
 
+const someSettings = "some of the controller's settings"
+
 var (
-	notDiscovered = &pipeline.Code{
-		Name: "not-discovered", Severity: pipeline.Info,
+	notDiscovered = pipeline.Define(pipeline.Code{
+		Name: "not-discovered", Severity: pipeline.Info, Traits: pipeline.AlwaysListed, Doubt: someSettings,
 		Doc:  "The controller, a setting of its, or its gateway could not be found, so defaults stand in.",
 		Hint: "Give the controller's flags, --kong-version and --router-flavor yourself.",
-	}
-	settingUnknown = &pipeline.Code{
-		Name: "setting-unknown", Severity: pipeline.Warning,
+	})
+	// SettingUnknown is for a setting of the controller's whose default is assumed.
+	SettingUnknown = pipeline.Define(pipeline.Code{
+		Name: "setting-unknown", Severity: pipeline.Warning, Doubt: someSettings,
 		Doc:  "A setting of the controller's cannot be worked out, or is text from a Secret, so its default stands in.",
 		Hint: "Give the controller's flags yourself.",
-	}
-	replicasDisagree = &pipeline.Code{
+	})
+	replicasDisagree = pipeline.Define(pipeline.Code{
 		Name: "replicas-disagree", Severity: pipeline.Warning,
 		Doc: "The gateway's replicas hold different configs, or some hold none.",
 		Hint: "A replica that starts while the config is rejected may stay empty. " +
 			"Do not restart more until it is accepted.",
-	}
+	})
 )
 
 // Codes returns the codes of the findings that this package reports. Do not edit them.
 func Codes() []*pipeline.Code {
-	return []*pipeline.Code{notDiscovered, settingUnknown, replicasDisagree}
+	return []*pipeline.Code{notDiscovered, SettingUnknown, replicasDisagree}
 }

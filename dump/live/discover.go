@@ -74,9 +74,9 @@ func (in *Installation) takeSettings(ctx context.Context, pass *pipeline.Pass, g
 	for _, doubt := range in.controller.ApplyController(&pass.Settings, isPublic) {
 		switch {
 		case doubt.Flag == "":
-			pass.Report(settingUnknown, object.Place{}, "%s", doubt.Why)
+			pass.Report(SettingUnknown, object.Place{}, "%s", doubt.Why)
 		case given.Origins[doubt.Flag] == "":
-			pass.Report(settingUnknown, object.Place{}, "%s, so its default is assumed", doubt.Why).
+			pass.Report(SettingUnknown, object.Place{}, "%s, so its default is assumed", doubt.Why).
 				Suggest("Give --%s yourself. It then stands in the bundle.", doubt.Flag)
 		}
 	}

@@ -26,14 +26,14 @@ func (s Search) takeOperator(ctx context.Context, pass *pipeline.Pass) bool {
 	}
 	chosen, source := instances[0], s.source(ctx)
 	if len(instances) > 1 {
-		pass.Report(settingUnknown, object.Place{},
+		pass.Report(SettingUnknown, object.Place{},
 			"Kong Operator runs %d controllers, each with a Kong of its own; this is that of %s",
 			len(instances), chosen.Name).
 			Suggest("Choose one with --gateway-to-reconcile or --ingress-class.")
 	}
 	managers := s.livePods(ctx, "/api/v1/pods", "control-plane=controller-manager")
 	for _, doubt := range chosen.Apply(&pass.Settings, given, managers, source) {
-		pass.Report(settingUnknown, object.Place{}, "%s", doubt)
+		pass.Report(SettingUnknown, object.Place{}, "%s", doubt)
 	}
 	if chosen.Gateway != "" {
 		_ = pass.Settings.Set("gateway-to-reconcile", chosen.Gateway, "the ControlPlane") // The names are a cluster's.

@@ -80,6 +80,6 @@ func isWorse(f, was pipeline.Finding) bool {
 
 // isReworded reports whether a finding that lists things has only got another list.
 func isReworded(f pipeline.Finding, news []pipeline.Finding) bool {
-	return hasWord("left-out made-elsewhere variable-unset", f.Code) &&
+	return f.Has(pipeline.Listing) &&
 		slices.ContainsFunc(news, func(other pipeline.Finding) bool { return other.Code == f.Code })
 }

@@ -2,13 +2,12 @@ package verdict
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// A Cause is a finding, with the findings that go away when it is mended.
+// A Cause is a finding, with the findings that go away when it is fixed.
 type Cause struct {
 	pipeline.Finding
 	Effects []pipeline.Finding `json:"effects,omitempty"`
@@ -37,7 +36,7 @@ func Fold(findings []pipeline.Finding) []Cause {
 		for _, candidate := range candidates(effect, byObject) {
 			cause := findings[candidate]
 			isRepeat := candidate < i && lacksTheSame(cause, effect)
-			if rootOf(candidate) != i && cause.Severity >= effect.Severity && (isRepeat || follows(effect, cause)) {
+			if rootOf(candidate) != i && cause.Severity >= effect.Severity && (isRepeat || effect.Follows(cause)) {
 				causeOf[i] = candidate
 				break
 			}
@@ -76,68 +75,7 @@ func candidates(f pipeline.Finding, byObject map[object.Ref][]int) (indexes []in
 	return indexes
 }
 
-// consequences says which findings follow from which.
-var consequences = []struct {
-	// causes and effects are codes.
-	causes, effects string
-	when            func(cause, effect pipeline.Finding) bool
-}{
-	{
-		"class-missing class-mismatch not-watched kind-disabled object-unreadable",
-		"service-missing secret-missing plugin-missing reference-missing route-not-attached parent-refused " +
-			"class-mismatch",
-		needsSubject,
-	},
-	{
-		"gateway-not-accepted listener-unusable secret-missing grant-missing certificate-unusable",
-		"route-not-attached parent-refused",
-		waitsForGateway,
-	},
-	{"plugin-missing grant-missing", "auth-missing", isAtSamePlace},
-	{"plugin-unusable secret-missing", "auth-missing", usesBrokenPlugin},
-	{"invalid duplicate dangling enterprise-only plugin-not-enabled", "fallback", namesSubject},
-}
-
 // lacksTheSame finds one absence, which each object that it hurts reports.
 func lacksTheSame(a, b pipeline.Finding) bool {
-	return a.Missing != object.Ref{} && a.Missing == b.Missing && a.Code == b.Code && a.Code != "auth-missing"
-}
-
-func follows(effect, cause pipeline.Finding) bool {
-	for _, row := range consequences {
-		if hasWord(row.effects, effect.Code) && hasWord(row.causes, cause.Code) && row.when(cause, effect) {
-			return true
-		}
-	}
-	return false
-}
-
-func hasWord(words, word string) bool { return strings.Contains(" "+words+" ", " "+word+" ") }
-
-func needsSubject(cause, effect pipeline.Finding) bool {
-	if effect.Missing != (object.Ref{}) {
-		return effect.Missing == cause.Subject()
-	}
-	return effect.Subject() != cause.Subject() && slices.Contains(effect.Objects, cause.Subject())
-}
-
-// waitsForGateway rules out a route that a sound listener refuses.
-func waitsForGateway(cause, effect pipeline.Finding) bool {
-	isShared := func(ref object.Ref) bool { return ref.Kind == "Gateway" && slices.Contains(effect.Objects, ref) }
-	return strings.Contains(effect.Message, " programmed") && slices.ContainsFunc(cause.Objects, isShared)
-}
-
-func isAtSamePlace(cause, effect pipeline.Finding) bool {
-	isSamePlugin := cause.Missing.Name == "" || strings.HasSuffix(effect.Message, " "+cause.Missing.Name)
-	return cause.Subject() == effect.Subject() && cause.Field == effect.Field && isSamePlugin
-}
-
-func usesBrokenPlugin(cause, effect pipeline.Finding) bool {
-	plugin := cause.Subject()
-	isThatPlugin := strings.HasSuffix(plugin.Kind, "Plugin") && strings.HasSuffix(effect.Message, " "+plugin.Name)
-	return isThatPlugin && namesSubject(cause, effect)
-}
-
-func namesSubject(cause, effect pipeline.Finding) bool {
-	return slices.Contains(cause.Objects, effect.Subject())
+	return a.Missing != object.Ref{} && a.Missing == b.Missing && a.Code == b.Code && !a.Has(pipeline.PerObject)
 }

@@ -42,8 +42,11 @@ type Verdict struct {
 
 // Of judges findings, which may be fewer than those of the pass.
 func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
-	v := Verdict{Totals: Totals(findings), Routes: countRoutes(pass), Unread: unread(pass), Elsewhere: elsewhere(pass)}
-	v.Doubts = doubts(findings)
+	unknowns := pass.Unknowns()
+	v := Verdict{
+		Totals: Totals(findings), Routes: countRoutes(pass), Doubts: doubts(findings), Unread: unread(unknowns),
+		Elsewhere: counted(unknowns, pipeline.AssumedObject, pipeline.UnsetVariable),
+	}
 	worst := pipeline.Info
 	for _, f := range findings {
 		worst = max(worst, f.Severity)
@@ -68,7 +71,7 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 		v.Outcome, v.Meaning = Clean, "nothing is rejected or dropped."
 	}
 
-	v.Basis = "Checked " + count(v.Routes, "route") + "."
+	v.Basis = "Checked " + Count(v.Routes, "route") + "."
 	if len(v.Unread) > 0 {
 		v.Basis += " Left unread: " + strings.Join(v.Unread, ", ") + "."
 	}
@@ -78,21 +81,16 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 	if len(v.Doubts) > 0 {
 		v.Basis += " Not known: " + strings.Join(v.Doubts, ", ") + "."
 	}
-	if slices.ContainsFunc(findings, func(f pipeline.Finding) bool { return f.Code == "not-recorded" }) {
+	if slices.ContainsFunc(findings, func(f pipeline.Finding) bool { return f.Has(pipeline.Untested) }) {
 		v.Basis += " For these versions, that rests on reading, not on recordings."
 	}
 	return v
 }
 
 func doubts(findings []pipeline.Finding) (all []string) {
-	for _, doubt := range []struct{ codes, words string }{
-		{"unverified", "whether Kong takes what is unverified"},
-		{"approximated", "how this version of the controller differs"},
-		{"kong-approximated", "how this Kong differs from the one that approximates it"},
-		{"not-discovered setting-unknown", "some of the controller's settings"},
-	} {
-		if slices.ContainsFunc(findings, func(f pipeline.Finding) bool { return hasWord(doubt.codes, f.Code) }) {
-			all = append(all, doubt.words)
+	for _, f := range findings {
+		if code := pipeline.CodeNamed(f.Code); code != nil && code.Doubt != "" && !slices.Contains(all, code.Doubt) {
+			all = append(all, code.Doubt)
 		}
 	}
 	return all
@@ -109,7 +107,7 @@ func Totals(findings []pipeline.Finding) string {
 		switch n := counts[severity]; {
 		case n == 0:
 		case severity == pipeline.Warning:
-			parts = append(parts, count(n, "warning"))
+			parts = append(parts, Count(n, "warning"))
 		default:
 			parts = append(parts, fmt.Sprint(n, " ", severity))
 		}
@@ -126,49 +124,34 @@ func countRoutes(pass *pipeline.Pass) (routes int) {
 	return routes
 }
 
-func unread(pass *pipeline.Pass) (parts []string) {
+func unread(unknowns []pipeline.Unknown) (parts []string) {
 	kindsByReason := map[string][]string{}
-	for _, gap := range pass.Gaps {
-		if !slices.Contains(kindsByReason[gap.Reason], gap.Kind) {
-			kindsByReason[gap.Reason] = append(kindsByReason[gap.Reason], gap.Kind)
+	for _, u := range unknowns {
+		if u.Sort == pipeline.UnreadKind && !slices.Contains(kindsByReason[u.Reason], u.Kind) {
+			kindsByReason[u.Reason] = append(kindsByReason[u.Reason], u.Kind)
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(kindsByReason)) {
-		parts = append(parts, fmt.Sprintf("objects of %s (%s)", count(len(kindsByReason[reason]), "kind"), reason))
+		parts = append(parts, fmt.Sprintf("objects of %s (%s)", Count(len(kindsByReason[reason]), "kind"), reason))
 	}
-	if pass.Repository != nil {
-		parts = append(parts, counted(pass.Repository.Unread)...)
-	}
-	return parts
+	return append(parts, counted(unknowns, pipeline.UnreadSource)...)
 }
 
-func elsewhere(pass *pipeline.Pass) []string {
-	if pass.Repository == nil {
-		return nil
-	}
+func counted(unknowns []pipeline.Unknown, sorts ...pipeline.Sort) (parts []string) {
 	counts := map[string]int{}
-	for ref := range pass.Repository.Elsewhere {
-		// A plugin's name may mean either kind, and counts once. No class is taken to be the default.
-		if ref.Kind != "KongClusterPlugin" && ref.Kind != "IngressClass" {
-			counts[ref.Kind]++
+	for _, u := range unknowns {
+		if slices.Contains(sorts, u.Sort) {
+			counts[u.Noun] += u.Count
 		}
 	}
-	for _, place := range pass.Repository.Unset {
-		if place.Field != "data" { // That Secret has been counted.
-			counts["variable"]++
-		}
-	}
-	return counted(counts)
-}
-
-func counted(counts map[string]int) (parts []string) {
 	for _, noun := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, count(counts[noun], noun))
+		parts = append(parts, Count(counts[noun], noun))
 	}
 	return parts
 }
 
-func count(n int, noun string) string {
+// Count reads "1 chart" or "2 Ingresses".
+func Count(n int, noun string) string {
 	switch {
 	case n == 1:
 	case strings.HasSuffix(noun, "s"):

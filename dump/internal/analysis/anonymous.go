@@ -9,23 +9,18 @@ import (
 	"github.com/kicdump/kicdump/redact"
 )
 
-// goesByIDs reports whether a finding can turn on the order of routes' IDs. Those are hashes of names,
-// so an anonymous pass has its own.
-func goesByIDs(f pipeline.Finding) bool { return f.Code == "route-tie" || f.Code == "route-overtaken" }
-
 // A rehearsal sends sample requests to the real config, and their counterparts to the anonymous one.
 type rehearsal struct {
 	*Analysis
-	code *pipeline.Code
-	// warned holds the objects that have a warning of this code.
+	// warned holds the objects that have a warning.
 	warned map[object.Ref]bool
 }
 
 // rehearse warns of each route whose requests may go elsewhere in an anonymous bundle than in the cluster.
 func (a *Analysis) rehearse() {
-	r := rehearsal{a, CodeNamed("anonymous-inexact", redact.Codes()), map[object.Ref]bool{}}
+	r := rehearsal{a, map[object.Ref]bool{}}
 	for _, f := range a.Redacted.Findings() {
-		if f.Code == r.code.Name {
+		if f.Is(redact.AnonymousInexact) {
 			r.warned[f.Subject()] = true
 		}
 	}
@@ -55,7 +50,7 @@ func (r rehearsal) warn(real []*router.Route, why string) {
 		}
 		r.warned[owner] = true
 		for _, pass := range []*pipeline.Pass{r.Redacted, r.Source} { // A replay gets it from the source's context.
-			pass.Report(r.code, object.Place{Object: owner}, "%s", why)
+			pass.Report(redact.AnonymousInexact, object.Place{Object: owner}, "%s", why)
 		}
 	}
 }

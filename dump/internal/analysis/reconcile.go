@@ -19,7 +19,9 @@ func (a *Analysis) reconcile() {
 		return
 	}
 	// What redaction says of itself has no counterpart in the real run.
-	isOwn := func(f pipeline.Finding) bool { return isAboutRedaction(f) || a.Names != nil && goesByIDs(f) }
+	isOwn := func(f pipeline.Finding) bool {
+		return f.Has(pipeline.AboutRedaction) || a.Names != nil && f.Has(pipeline.GoesByIDs)
+	}
 	var own, translated []pipeline.Finding
 	for _, f := range a.Redacted.Findings() {
 		if isOwn(f) {
@@ -48,8 +50,6 @@ func (a *Analysis) reconcile() {
 	}
 }
 
-func isAboutRedaction(f pipeline.Finding) bool { return CodeNamed(f.Code, redact.Codes()) != nil }
-
 // reword gives real findings the words of their redacted twins, which cannot hold a secret.
 // It also returns those of either side that have no twin.
 func (a *Analysis) reword(real, redacted []pipeline.Finding) (reworded, differing []pipeline.Finding) {
@@ -62,6 +62,7 @@ func (a *Analysis) reword(real, redacted []pipeline.Finding) (reworded, differin
 		id := identity(f)
 		if len(unmatched[id]) == 0 {
 			f.File, f.Missing = redact.Rename(a.Redactor, f.File), redact.Rename(a.Redactor, f.Missing)
+			f.Awaits = redact.Rename(a.Redactor, f.Awaits)
 			differing = append(differing, f)
 			reworded = append(reworded, withoutDetail(f))
 			continue
@@ -91,7 +92,7 @@ const (
 
 func withoutDetail(real pipeline.Finding) pipeline.Finding {
 	real.Message, real.More, real.Hint, real.Field = withheld, nil, declareReads, ""
-	if code := CodeNamed(real.Code, Codes()); code != nil {
+	if code := pipeline.CodeNamed(real.Code); code != nil {
 		real.Hint = code.Doc + " " + showSecrets
 	}
 	return real
@@ -99,9 +100,8 @@ func withoutDetail(real pipeline.Finding) pipeline.Finding {
 
 // splitFindings tells the findings that quote no secret from those of a program's own filters, which might.
 func splitFindings(pass *pipeline.Pass) (trusted, foreign []pipeline.Finding) {
-	codes := Codes()
 	for _, f := range pass.Findings() {
-		if pass.Redacted || CodeNamed(f.Code, codes) != nil {
+		if pass.Redacted || pipeline.CodeNamed(f.Code) != nil {
 			trusted = append(trusted, f)
 		} else {
 			foreign = append(foreign, f)

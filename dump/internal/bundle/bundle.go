@@ -192,7 +192,7 @@ type Findings struct {
 // pageOf starts the report of a redacted pass.
 func pageOf(pass *pipeline.Pass, objects *report.Objects) report.Page {
 	findings := analysis.WithoutSources(pass.Findings())
-	return report.Page{Pass: pass, Objects: objects, Findings: findings, Codes: analysis.Codes(), Version: Version()}
+	return report.Page{Pass: pass, Objects: objects, Findings: findings, Codes: pipeline.Codes(), Version: Version()}
 }
 
 // DiffOf gives the diff of a bundle that this process has made. It is nil if that has none.

@@ -24,7 +24,7 @@ func writeDerived(w io.Writer, pass *pipeline.Pass) (err error) {
 	if err := (pipeline.Pipeline{Filters: filters.All()}).Run(context.Background(), pass); err != nil {
 		return err
 	}
-	for _, code := range analysis.Codes() {
+	for _, code := range pipeline.Codes() {
 		fmt.Fprintln(w, code.Name, code.Doc, code.Hint)
 	}
 	fmt.Fprintln(w, analysis.Wording, diffLeftOut, reasonLeftOut, baseline.TrustIn, report.Wording())

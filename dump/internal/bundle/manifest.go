@@ -70,7 +70,7 @@ func (a *writer) manifest() Manifest {
 
 func codesDigest() string {
 	sum := sha256.New()
-	for _, code := range analysis.Codes() {
+	for _, code := range pipeline.Codes() {
 		fmt.Fprintln(sum, code.Name)
 	}
 	return fmt.Sprintf("%.8x", sum.Sum(nil))

@@ -41,7 +41,7 @@ func Reproduce(a *analysis.Analysis, bundle *Bundle) (*Replay, error) {
 	found := a.Redacted.Findings()
 
 	saysItDiffers := slices.ContainsFunc(stored, func(f pipeline.Finding) bool {
-		return f.Code == analysis.RedactionDiffers.Name
+		return f.Is(analysis.RedactionDiffers)
 	})
 	if bundle.Manifest.isOfThisKicdump() || saysItDiffers || len(replay.Changes) > 0 {
 		compared := verdict.Compare(stored, found)

@@ -133,7 +133,7 @@ func newDiffer(a *analysis.Analysis, opened *baseline.Opened) *differ {
 	for _, finding := range d.current().Findings() {
 		for _, ref := range finding.Objects {
 			d.blamed[ref] = d.blamed[ref] || finding.Severity == pipeline.Rejected
-			d.uncertain[ref] = d.uncertain[ref] || finding.Code == "reference-unknown"
+			d.uncertain[ref] = d.uncertain[ref] || finding.Has(pipeline.Uncertain)
 		}
 	}
 	return d

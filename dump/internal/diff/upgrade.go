@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/redact"
@@ -39,6 +38,6 @@ func (d *differ) newFindings() ([]pipeline.Finding, error) {
 	return slices.DeleteFunc(now, func(f pipeline.Finding) bool {
 		t := topic{f.Code, f.Subject()}
 		isOld := count[t] <= len(earlier[t]) || slices.Contains(earlier[t], f.Field)
-		return isOld || f.Severity < pipeline.Warning || analysis.IsOfVersions(f)
+		return isOld || f.Severity < pipeline.Warning || f.Has(pipeline.AboutVersions)
 	}), nil
 }

@@ -98,7 +98,7 @@ func (t *Traffic) leftOutMatches(request router.Request, winner *router.Route, r
 func (t *Traffic) whyLeftOut(ref object.Ref) string {
 	findings := t.findings[ref]
 	i := slices.IndexFunc(findings, func(f pipeline.Finding) bool {
-		return f.Severity == pipeline.Dropped || f.Code == "other-controller"
+		return f.Severity == pipeline.Dropped || f.Has(pipeline.NotOurs)
 	})
 	if len(findings) == 0 {
 		return "it fits, but gives Kong no route"

@@ -3,14 +3,15 @@ package follow
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -135,38 +136,25 @@ func (t *Traffic) readFindings() {
 	t.basis.Culprits = object.Distinct(t.basis.Culprits, 0)
 	t.basis.Notes = append(t.basis.Notes, analysis.VersionNotes(t.pass)...)
 	var unread []string
-	for _, gap := range t.pass.Gaps {
-		if pipeline.KindNamed(gap.Kind) != nil && !slices.Contains(unread, gap.Kind) {
-			unread = append(unread, gap.Kind)
+	for _, u := range t.pass.Unknowns() {
+		switch {
+		case u.Sort == pipeline.UnreadSource:
+			unread = append(unread, verdict.Count(u.Count, u.Noun))
+		case u.Sort == pipeline.UnreadKind && pipeline.KindNamed(u.Kind) != nil && !slices.Contains(unread, u.Kind):
+			unread = append(unread, u.Kind)
 		}
 	}
 	if unread != nil {
-		t.basis.Notes = append(t.basis.Notes,
-			fmt.Sprintf("Not all was read, and the rest may change the answer: %s.", strings.Join(unread, ", ")))
-	}
-	if t.pass.Repository != nil && len(t.pass.Repository.Unread) > 0 {
-		t.basis.Notes = append(t.basis.Notes, "Some files were left unread, and may hold routes; check lists them.")
+		t.basis.Notes = append(t.basis.Notes, "Not read, and may change the answer: "+strings.Join(unread, ", ")+".")
 	}
 }
 
-// targetsUnknown tells the services whose endpoints were not read. Manifests have none until the pods run.
+// targetsUnknown tells the services whose endpoints were not read.
 func (t *Traffic) targetsUnknown() func(*kong.Service) bool {
-	hasEndpoints := map[object.Ref]bool{}
-	for _, slice := range t.pass.Objects.OfKind("EndpointSlice") {
-		name := slice.GetLabels()["kubernetes.io/service-name"]
-		hasEndpoints[object.Ref{Kind: "Service", Namespace: slice.GetNamespace(), Name: name}] = true
-	}
+	index := explain.New(t.pass)
 	isUnknown := func(backend kong.Backend) bool {
-		service, by := shownAs(t, backend.Target), shownAs(t, backend.By.Object)
-		lacksPort := func(f pipeline.Finding) bool { return f.Code == "port-missing" && f.Field == backend.By.Field }
-		switch {
-		case hasEndpoints[service] || slices.ContainsFunc(t.findings[by], lacksPort):
-			return false
-		case t.pass.Objects.Find(service) == nil:
-			return t.pass.Unknown(service)
-		}
-		endpoints := object.Ref{Kind: "EndpointSlice", Namespace: service.Namespace}
-		return t.pass.Repository != nil || t.pass.Unknown(endpoints)
+		backend.Target, backend.By.Object = shownAs(t, backend.Target), shownAs(t, backend.By.Object)
+		return index.TargetsUnknown(backend)
 	}
 	return func(service *kong.Service) bool { return slices.ContainsFunc(service.Backends, isUnknown) }
 }

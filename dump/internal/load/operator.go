@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kicdump/kicdump/dump/internal/operator"
+	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -26,7 +27,7 @@ func takeOperator(pass *pipeline.Pass, chosen pipeline.Settings) {
 	}
 
 	doubt := func(format string, args ...any) *pipeline.Finding {
-		return pass.Report(settingUnknown, object.Place{}, format, args...)
+		return pass.Report(live.SettingUnknown, object.Place{}, format, args...)
 	}
 	if !isWhole {
 		doubt("one of Kong Operator's own objects has a field of the wrong type, so its settings are not taken")

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/container"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
@@ -77,7 +76,7 @@ func takeDeployed(pass *pipeline.Pass, chosen pipeline.Settings) {
 	}
 	for _, doubt := range controller.ApplyController(&pass.Settings, nil) {
 		if chosen.Origins[doubt.Flag] == "" {
-			pass.Report(settingUnknown, object.Place{}, "%s", doubt.Why)
+			pass.Report(live.SettingUnknown, object.Place{}, "%s", doubt.Why)
 		}
 	}
 
@@ -104,14 +103,12 @@ func pickController(pass *pipeline.Pass, source container.Source, class string) 
 		}
 	}
 	if len(controllers) > 0 {
-		pass.Report(settingUnknown, object.Place{},
+		pass.Report(live.SettingUnknown, object.Place{},
 			"the manifests hold %d controllers, and none for the class %s", len(controllers), class).
 			Suggest("Choose one with --ingress-class.")
 	}
 	return nil
 }
-
-var settingUnknown = analysis.CodeNamed("setting-unknown", live.Codes())
 
 // asChangeOf returns what manifests leave open, given those that they replace. What the change deletes is missing,
 // even if it was the last of its kind. What was taken to exist still is, though the change adds one of its kind.

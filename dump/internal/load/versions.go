@@ -3,7 +3,7 @@ package load
 import (
 	"maps"
 
-	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -39,7 +39,7 @@ func spareUnreadablePlugins(pass *pipeline.Pass, known kong.Schemas) {
 			continue
 		}
 		pass.Schemas.AddPlugin(name, &kong.Field{Fields: kong.Fields{{Name: "config", Type: "json"}}})
-		pass.Report(analysis.CodeNamed("unverified", analysis.Codes()), object.At(o, "config"),
+		pass.Report(filters.Unverified, object.At(o, "config"),
 			"the config of the %s plugin was redacted whole, for lack of a schema then, so it is unchecked", name).
 			Suggest("Make a new bundle, with this --kong-version.")
 	}

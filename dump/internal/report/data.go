@@ -42,12 +42,10 @@ type data struct {
 	Services     []service        `json:"services"`
 	ServiceFacts [][]explain.Fact `json:"serviceFacts"`
 	Targets      [][]string       `json:"targets"`
-	// NoTargets says what it means that a service has none.
-	NoTargets string           `json:"noTargets"`
-	Plugins   []plugin         `json:"plugins"`
-	Settings  []map[string]any `json:"settings"`
-	Consumers []consumer       `json:"consumers"`
-	Others    []other          `json:"others"`
+	Plugins      []plugin         `json:"plugins"`
+	Settings     []map[string]any `json:"settings"`
+	Consumers    []consumer       `json:"consumers"`
+	Others       []other          `json:"others"`
 
 	Replaced []replaced `json:"replaced"`
 	Reasons  []string   `json:"reasons"`

@@ -23,6 +23,8 @@ type service struct {
 	// Facts and Targets are positions in ServiceFacts and Targets.
 	Facts   int `json:"facts"`
 	Targets int `json:"targets"`
+	// TargetsUnknown is set if it has none, and its endpoints were not read.
+	TargetsUnknown bool `json:"targetsUnknown,omitempty"`
 }
 
 type backend struct {
@@ -38,11 +40,6 @@ func (b *builder) addServices() {
 	for _, upstream := range model.Upstreams {
 		upstreams[upstream.Name] = upstream
 	}
-	knowsEndpoints := len(b.page.Pass.Objects.OfKind("EndpointSlice")) > 0
-	b.NoTargets = "not known, since the input has no endpoints"
-	if knowsEndpoints {
-		b.NoTargets = "none that is ready"
-	}
 
 	facts := tableOf[explain.Tuning](&b.ServiceFacts)
 	targets := tableOf[*kong.Upstream](&b.Targets)
@@ -56,15 +53,17 @@ func (b *builder) addServices() {
 			Name:     s.Name,
 			From:     b.from(&s.Origin, &upstream.Origin),
 			Protocol: cmp.Or(s.Protocol, "http"),
-			Backends: b.backendsOf(s, len(upstream.Targets) > 0, knowsEndpoints),
+			Backends: b.backendsOf(s, len(upstream.Targets) > 0),
 			Facts:    facts.position(tuning, tuning.Facts),
 			Targets:  targets.position(upstream, func() []string { return targetsOf(upstream) }),
+
+			TargetsUnknown: len(upstream.Targets) == 0 && slices.ContainsFunc(s.Backends, b.explain.TargetsUnknown),
 		}
 	}
 }
 
 // backendsOf gives each its share by its targets, as Kong does. With none at all, it goes by what was asked for.
-func (b *builder) backendsOf(s *kong.Service, hasTargets, knowsEndpoints bool) []backend {
+func (b *builder) backendsOf(s *kong.Service, hasTargets bool) []backend {
 	load, asked := 0, 0
 	for _, one := range s.Backends {
 		load += one.Load
@@ -86,7 +85,7 @@ func (b *builder) backendsOf(s *kong.Service, hasTargets, knowsEndpoints bool) [
 			row.Note = "(weight 0)"
 		case b.page.Pass.Objects.Find(one.Target) == nil:
 			row.Note = "(not in the bundle)"
-		case knowsEndpoints && one.Load == 0 && (load > 0 || !hasTargets):
+		case one.Load == 0 && (load > 0 || !hasTargets) && !b.explain.TargetsUnknown(one):
 			row.Note = "(no ready target)"
 		}
 		backends = append(backends, row)

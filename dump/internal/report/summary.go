@@ -11,7 +11,6 @@ import (
 	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/redact"
 )
 
@@ -83,34 +82,20 @@ func setupOf(settings pipeline.Settings) []explain.Fact {
 	return facts
 }
 
-func unreadOf(pass *pipeline.Pass) []unread {
-	var all []unread
-	for _, gap := range pass.Gaps {
-		what := gap.Kind
-		if gap.Namespace != "" {
-			what += " in " + gap.Namespace
-		} else if len(gap.Except) > 0 {
-			what += " outside " + strings.Join(gap.Except, ", ")
+func unreadOf(pass *pipeline.Pass) (all []unread) {
+	for _, u := range pass.Unknowns() {
+		what := u.Kind
+		switch {
+		case u.Sort == pipeline.UnreadSource:
+			what = verdict.Count(u.Count, u.Noun)
+		case u.Sort != pipeline.UnreadKind:
+			what = strings.TrimSpace(u.Object().String() + " " + u.Field)
+		case u.Namespace != "":
+			what += " in " + u.Namespace
+		case len(u.Except) > 0:
+			what += " outside " + strings.Join(u.Except, ", ")
 		}
-		all = append(all, unread{What: what, Why: gap.Reason, Kind: gap.Kind, Namespace: gap.Namespace})
-	}
-	if pass.Repository == nil {
-		return all
-	}
-	// With no gaps, a verdict lists only what a repository has left out.
-	for _, what := range verdict.Of(&pipeline.Pass{Repository: pass.Repository}, nil).Unread {
-		all = append(all, unread{What: what, Why: "left out; a finding says why"})
-	}
-	elsewhere := pass.Repository.Elsewhere
-	for _, ref := range slices.SortedFunc(maps.Keys(elsewhere), object.Ref.Compare) {
-		if ref.Kind == "KongClusterPlugin" || ref.Kind == "IngressClass" { // A verdict does not count these either.
-			continue
-		}
-		all = append(all, unread{ref.String(), "taken to come from " + elsewhere[ref], ref.Kind, ref.Namespace})
-	}
-	for _, place := range pass.Repository.Unset {
-		ref := place.Object
-		all = append(all, unread{ref.String() + " " + place.Field, "its value is not known", ref.Kind, ref.Namespace})
+		all = append(all, unread{What: what, Why: u.Reason, Kind: u.Kind, Namespace: u.Namespace})
 	}
 	return all
 }

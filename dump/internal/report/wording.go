@@ -36,6 +36,7 @@ const (
 var reasons = map[string]string{
 	"secret":       "It is a secret.",
 	"from-secret":  "It comes from a Secret.",
+	"key-like":     "It looks like a key or a token.",
 	"requested":    "Whoever made the bundle asked for that.",
 	"dropped":      "Some of this is left out, since Kong never gets it.",
 	"misformed":    outOfForm,

@@ -108,7 +108,7 @@ func attach(pass *pipeline.Pass, route object.Route, parents []parent) bool {
 	}
 	if reason, gateway := obstacle(pass, route, parents); reason != "" {
 		pass.Report(codes.RouteNotAttached, at, "%s", reason).
-			Involve(gateway).Suggest("Mend that parent, or remove it from parentRefs.")
+			Involve(gateway).Suggest("Fix that parent, or remove it from parentRefs.").Awaits = gateway
 		return false
 	}
 
@@ -123,13 +123,13 @@ func attach(pass *pipeline.Pass, route object.Route, parents []parent) bool {
 	if len(refusing) == len(parents) {
 		finding := pass.Report(codes.RouteNotAttached, at, "no listener takes it:\n%s", strings.Join(verdicts, "\n"))
 		for _, p := range refusing {
-			finding.Involve(object.RefOf(p.gateway))
+			p.involveIn(finding, pass, route)
 		}
 		return false
 	}
 	for i, p := range refusing {
-		pass.Report(codes.ParentRefused, p.at, "this parent does not take it:\n%s", verdicts[i]).
-			Involve(object.RefOf(p.gateway))
+		finding := pass.Report(codes.ParentRefused, p.at, "this parent does not take it:\n%s", verdicts[i])
+		p.involveIn(finding, pass, route)
 	}
 	for i, ref := range route.Parents {
 		if lookup.Parent(pass.Objects, route, ref) == nil {
@@ -139,6 +139,18 @@ func attach(pass *pipeline.Pass, route object.Route, parents []parent) bool {
 	}
 	return true
 }
+
+// involveIn adds a parent that refuses a route to the finding about that.
+func (p parent) involveIn(finding *pipeline.Finding, pass *pipeline.Pass, route object.Route) {
+	finding.Involve(object.RefOf(p.gateway))
+	for _, listener := range lookup.Listeners(p.gateway, p.ref) {
+		if p.listenerRefusal(pass, route, listener) == notProgrammed {
+			finding.Awaits = object.RefOf(p.gateway)
+		}
+	}
+}
+
+const notProgrammed = "is not programmed"
 
 func gatewayRef(route object.Route, ref gatewayv1.ParentReference) object.Ref {
 	return object.Ref{Kind: "Gateway", Namespace: lookup.In(route.Object, ref.Namespace), Name: string(ref.Name)}
@@ -207,7 +219,7 @@ func (p parent) listenerRefusal(pass *pipeline.Pass, route object.Route, listene
 	case !fitsTLSMode(kind, listener.TLS):
 		return fmt.Sprintf("its TLS mode %s does not suit a %s", *listener.TLS.Mode, kind)
 	case status == nil || !meta.IsStatusConditionTrue(status.Conditions, programmed):
-		return "is not programmed"
+		return notProgrammed
 	case len(allowed.Kinds) > 0 && !slices.ContainsFunc(allowed.Kinds, isOfKind),
 		!slices.ContainsFunc(status.SupportedKinds, isOfKind):
 		return fmt.Sprintf("does not allow the kind %s", kind)

@@ -27,10 +27,10 @@ func withdrawFindings(pass *pipeline.Pass) error {
 		unset[place.Object] = append(unset[place.Object], place.Field)
 	}
 	pass.SetFindings(slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool {
-		switch f.Code {
-		case codes.VariableUnset.Name, codes.MadeElsewhere.Name:
+		switch pipeline.CodeNamed(f.Code) {
+		case codes.VariableUnset, codes.MadeElsewhere:
 			return false
-		case codes.ReferenceUnknown.Name: // One of those has said it.
+		case codes.ReferenceUnknown: // One of those has said it.
 			return len(pass.Gaps) == 0
 		}
 		return restsOnVariable(f, unset) || restsOnStandIn(f, pass)
@@ -39,19 +39,19 @@ func withdrawFindings(pass *pipeline.Pass) error {
 }
 
 // compared lists, by code, the fields that a finding rests on in any of its objects.
-func compared(code string) []string {
+func compared(code *pipeline.Code) []string {
 	switch code {
-	case codes.PortMissing.Name:
+	case codes.PortMissing:
 		return []string{"spec.ports"}
-	case codes.AnnotationsDiffer.Name:
+	case codes.AnnotationsDiffer:
 		return []string{"metadata.annotations"}
-	case codes.RouteNotAttached.Name, codes.ParentRefused.Name, codes.HostnameDropped.Name:
+	case codes.RouteNotAttached, codes.ParentRefused, codes.HostnameDropped:
 		return []string{"spec.hostnames", "spec.listeners", "metadata.namespace"}
-	case codes.RouteOvertaken.Name, codes.RouteTie.Name, codes.AuthBypassed.Name, codes.CORSPreflight.Name:
+	case codes.RouteOvertaken, codes.RouteTie, codes.AuthBypassed, codes.CORSPreflight:
 		return []string{"spec.rules", "spec.hostnames", "metadata.annotations"}
-	case codes.CertificateMismatch.Name, codes.SNIWithoutTLS.Name:
+	case codes.CertificateMismatch, codes.SNIWithoutTLS:
 		return []string{"spec.tls", "spec.listeners"}
-	case codes.BackendProtocol.Name, codes.HostPreserved.Name:
+	case codes.BackendProtocol, codes.HostPreserved:
 		return []string{"spec.externalName", "metadata.annotations"}
 	}
 	return nil
@@ -61,14 +61,14 @@ func restsOnVariable(f pipeline.Finding, unset map[object.Ref][]string) bool {
 	isAt := func(ref object.Ref, field string) bool {
 		return slices.ContainsFunc(unset[ref], func(variable string) bool { return overlap(variable, field) })
 	}
-	if f.Code == codes.CredentialUnusable.Name { // That is about a Secret's keys and labels.
+	if f.Is(codes.CredentialUnusable) { // That is about a Secret's keys and labels.
 		return isAt(f.Subject(), "metadata.labels")
 	}
 	// Kong may name no field.
 	if (f.Field != "" || f.Severity == pipeline.Rejected) && isAt(f.Subject(), f.Field) {
 		return true
 	}
-	for _, field := range compared(f.Code) {
+	for _, field := range compared(pipeline.CodeNamed(f.Code)) {
 		if slices.ContainsFunc(f.Objects, func(ref object.Ref) bool { return isAt(ref, field) }) {
 			return true
 		}
@@ -88,10 +88,10 @@ func overlap(a, b string) bool {
 // restsOnStandIn holds for a finding about what is inside an object from elsewhere.
 func restsOnStandIn(f pipeline.Finding, pass *pipeline.Pass) bool {
 	kind := "Secret"
-	switch f.Code {
-	case codes.PortMissing.Name, codes.AnnotationsDiffer.Name, codes.NoEndpoints.Name:
+	switch pipeline.CodeNamed(f.Code) {
+	case codes.PortMissing, codes.AnnotationsDiffer, codes.NoEndpoints:
 		kind = "Service"
-	case codes.CertificateUnusable.Name, codes.PluginUnusable.Name:
+	case codes.CertificateUnusable, codes.PluginUnusable:
 	default:
 		return false
 	}

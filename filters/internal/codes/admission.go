@@ -1,10 +1,13 @@
 package codes
 
+import "github.com/kicdump/kicdump/pipeline"
+
 // Why the controller does not hold an object.
 var (
 	OtherController = define(info, "other-controller",
 		"An object belongs to another controller.",
-		"Nothing to do, unless that is a surprise.")
+		"Nothing to do, unless that is a surprise.",
+		pipeline.NotOurs)
 	BeingDeleted = define(info, "being-deleted",
 		"An object is being deleted, so the controller has let go of it.",
 		"If it lingers, look at its finalizers.")

@@ -1,5 +1,7 @@
 package codes
 
+import "github.com/kicdump/kicdump/pipeline"
+
 // What is wrong with the input.
 var (
 	ObjectUnreadable = define(dropped, "object-unreadable",
@@ -13,8 +15,10 @@ var (
 		"Check its spelling and indentation; the API server refuses or drops it.")
 	NotRead = define(warning, "not-read",
 		"A kind could not be read, so the result is partial.",
-		"Collect it and run again.")
+		"Collect it and run again.",
+		pipeline.InEachSummary)
 	ReferenceUnknown = define(info, "reference-unknown",
 		"An object refers to one that could not be read. Nothing is concluded from its absence.",
-		"The config differs from the controller's here. Make the object readable for the full picture.")
+		"The config differs from the controller's here. Make the object readable for the full picture.",
+		pipeline.Uncertain)
 )

@@ -1,13 +1,17 @@
 package codes
 
+import "github.com/kicdump/kicdump/pipeline"
+
 // What Kong takes, and that does to traffic what few people mean.
 var (
 	RouteOvertaken = define(warning, "route-overtaken",
 		"A broad route takes requests that a more specific one, to another backend, was written for.",
-		"Narrow the broad route, so that it no longer matches them.")
+		"Narrow the broad route, so that it no longer matches them.",
+		pipeline.GoesByIDs)
 	RouteTie = define(warning, "route-tie",
 		"Routes to different backends match a request equally well, so their IDs or their order decide.",
-		"Make the matches differ.")
+		"Make the matches differ.",
+		pipeline.GoesByIDs)
 	PathParameter = define(warning, "path-parameter",
 		"A path has a {parameter}, a :parameter or a final *, which Kong takes for plain text.",
 		"Cut the path off before it, and match what is left as a prefix. That takes every path below it.")

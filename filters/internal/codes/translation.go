@@ -1,5 +1,7 @@
 package codes
 
+import "github.com/kicdump/kicdump/pipeline"
+
 // What translation leaves out or alters.
 var (
 	ServiceMissing = define(dropped, "service-missing",
@@ -7,7 +9,8 @@ var (
 		"Create it, or correct the name.")
 	PortMissing = define(dropped, "port-missing",
 		"A backend's Service does not have the port that is asked for.",
-		"Use one of the Service's ports.")
+		"Use one of the Service's ports.",
+		pipeline.NoTargets)
 	SecretMissing = define(dropped, "secret-missing",
 		"A Secret or ConfigMap that is referred to is not there, or lacks the key.",
 		"Create it, or correct the name.")
@@ -16,7 +19,8 @@ var (
 		"Create the KongPlugin in that namespace, or correct the name.")
 	AuthMissing = define(dropped, "auth-missing",
 		"A route or service is live without a plugin that may be its authentication or access control.",
-		"Treat it as open to anyone until the plugin is back.")
+		"Treat it as open to anyone until the plugin is back.",
+		pipeline.PerObject)
 	ReferenceMissing = define(dropped, "reference-missing",
 		"A policy, KongIngress, consumer group or other object that is referred to is not there.",
 		"Create it, or correct the name.")

@@ -17,9 +17,10 @@ var (
 	PluginNotEnabled = define(rejected, "plugin-not-enabled",
 		"A plugin is not among those that the gateway has enabled.",
 		"Correct its name, or add it to KONG_PLUGINS.")
-	Unverified = define(warning, "unverified",
-		"Kong may refuse this, but kicdump cannot know: it has no schema, or Kong is of another version or edition.",
-		"Give Kong's own schemas with --schemas, or run against the cluster.")
+	Unverified = doubting("whether Kong accepts the unverified entities",
+		define(warning, "unverified",
+			"Kong may refuse this, but kicdump cannot know: it has no schema, or Kong is of another version or edition.",
+			"Give Kong's own schemas with --schemas, or run against the cluster."))
 	Fallback = define(warning, "fallback",
 		"FallbackConfiguration is on, "+
 			"so the controller answers a rejection by leaving out the culprit and all that depends on it.",

@@ -1,16 +1,23 @@
 package codes
 
+import "github.com/kicdump/kicdump/pipeline"
+
 // What depends on the versions of the controller and of Kong.
 var (
-	Approximated = define(warning, "approximated",
-		"The controller is not a release that kicdump knows exactly, so the nearest stands in.",
-		"Small differences from Kong's config may come from that. Give the exact release with --controller-version.")
-	KongApproximated = define(info, "kong-approximated",
-		"Kong is of a version whose schemas are not built in, so another's schemas and rules stand in.",
-		"Kong may judge otherwise. For the plugins, give its own schemas with --schemas, or read the cluster.")
+	Approximated = doubting("how this version of the controller differs",
+		define(warning, "approximated",
+			"The controller is not a release that kicdump knows exactly, so the nearest stands in.",
+			"Small differences from Kong's config may come from that. Give the exact release with --controller-version.",
+			pipeline.AboutVersions))
+	KongApproximated = doubting("how this Kong differs from the nearest known version",
+		define(info, "kong-approximated",
+			"Kong is of a version whose schemas are not built in, so another's schemas and rules stand in.",
+			"Kong may judge otherwise. For the plugins, give its own schemas with --schemas, or read the cluster.",
+			pipeline.AboutVersions))
 	NotRecorded = define(info, "not-recorded",
 		"What this version of the controller, Kong Operator or Kong does has been read, and not recorded.",
-		"Small differences from the real config or verdict may come from that.")
+		"Small differences from the real config or verdict may come from that.",
+		pipeline.AboutVersions, pipeline.Untested)
 	OperatorUnchecked = define(warning, "operator-unchecked",
 		"A Gateway is Kong Operator's, and this run is for the stand-alone controller, so its routes are not checked.",
 		"Check them in a run of their own, with --controller-version operator.")

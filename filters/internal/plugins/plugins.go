@@ -81,7 +81,7 @@ func reportMissing(pass *pipeline.Pass, ref object.Ref, u *users) {
 	}
 	for _, s := range u.all() {
 		finding := lookup.Missing(pass, codes.PluginMissing, want, s.by, "it is live without that plugin")
-		if finding.Code != codes.PluginMissing.Name {
+		if !finding.Is(codes.PluginMissing) {
 			continue
 		}
 		hint := lookup.Hint(pass, other)

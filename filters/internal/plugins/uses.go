@@ -77,7 +77,7 @@ func reportUngranted(pass *pipeline.Pass, by object.Place, plugin object.Ref) {
 	if plugin.Namespace == by.Object.Namespace {
 		finding.Suggest("Write the name alone: a namespace takes a ReferenceGrant even when it is the object's own.")
 	}
-	if finding.Code == codes.GrantMissing.Name {
+	if finding.Is(codes.GrantMissing) {
 		warnIfAuth(pass, by, plugin)
 	}
 }
@@ -129,6 +129,7 @@ func warnIfAuth(pass *pipeline.Pass, by object.Place, missing object.Ref) {
 	if plugin.MayGuard() && !strings.HasPrefix(by.Object.Kind, "KongConsumer") {
 		const format = "it may be OPEN TO ANYONE: it is live without the plugin %s"
 		finding := pass.Report(codes.AuthMissing, by, format, missing.Name)
+		finding.Awaits = missing
 		if pass.Objects.Find(missing) == nil && pass.Objects.Find(clusterWide(missing)) == nil {
 			finding.Missing = missing
 		}

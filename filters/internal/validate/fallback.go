@@ -53,12 +53,12 @@ func predictFallback(pass *pipeline.Pass) error {
 
 // namesNoEntity reports whether Kong's reply to a fault leaves the controller with nothing to blame.
 func namesNoEntity(finding pipeline.Finding, culprit object.Ref) bool {
-	switch finding.Code {
-	case codes.Dangling.Name:
+	switch pipeline.CodeNamed(finding.Code) {
+	case codes.Dangling:
 		return true
-	case codes.EnterpriseOnly.Name:
+	case codes.EnterpriseOnly:
 		return culprit.Kind == "KongConsumerGroup"
-	case codes.Duplicate.Name:
+	case codes.Duplicate:
 		return finding.Field == "custom_id"
 	}
 	return false

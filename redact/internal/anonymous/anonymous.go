@@ -15,27 +15,25 @@ import (
 )
 
 var (
-	anonymized = &pipeline.Code{
-		Name: "anonymized", Severity: pipeline.Info,
+	anonymized = pipeline.Define(pipeline.Code{
+		Name: "anonymized", Severity: pipeline.Info, Traits: pipeline.AboutRedaction,
 		Doc:  "Names, hosts, paths and addresses are stand-ins.",
 		Hint: "Whoever has the name map can put the real ones back into any text, with kicdump reveal.",
-	}
-	anonymousInexact = &pipeline.Code{
-		Name: "anonymous-inexact", Severity: pipeline.Warning,
+	})
+	// Inexact is for an object that may behave differently under its aliases.
+	Inexact = pipeline.Define(pipeline.Code{
+		Name: "anonymous-inexact", Severity: pipeline.Warning, Traits: pipeline.AboutRedaction,
 		Doc:  "With stand-ins for its names, an object may not match or rank quite as the real one does.",
 		Hint: "Have the owner of the cluster confirm with kicdump route what you conclude about it.",
-	}
+	})
 )
 
 const anonymizedBy = "names, hosts, paths and addresses are replaced, by the name map "
 
-// Codes are those of the findings that an anonymous pass has.
-func Codes() []*pipeline.Code { return []*pipeline.Code{anonymized, anonymousInexact} }
-
 // NameMapOf gives the ID of the name map that a pass with these findings was made anonymous by, or nothing.
 func NameMapOf(findings []pipeline.Finding) string {
 	for _, f := range findings {
-		if f.Code == anonymized.Name {
+		if f.Is(anonymized) {
 			return strings.TrimPrefix(f.Message, anonymizedBy)
 		}
 	}
@@ -113,7 +111,7 @@ func (r *Namer) reportDoubts(pass *pipeline.Pass) {
 	pass.Report(anonymized, object.Place{}, "%s", anonymizedBy+r.Renames.Aliases.ID())
 	doubt := func(place, why string) {
 		if at := ledger.PlaceIn(pass.Objects, place); at.Object.Name != "" {
-			pass.Report(anonymousInexact, at, "%s, so it may match other requests", why)
+			pass.Report(Inexact, at, "%s, so it may match other requests", why)
 		}
 	}
 	isUnfaithful := r.Renames.Aliases.Unfaithful()

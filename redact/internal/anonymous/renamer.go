@@ -185,6 +185,7 @@ func (n renamer) findings(findings []pipeline.Finding) []pipeline.Finding {
 	for i := range findings {
 		f := &findings[i]
 		f.Objects, f.Missing = placeholder.Rename(f.Objects, n.text), placeholder.Rename(f.Missing, n.text)
+		f.Awaits = placeholder.Rename(f.Awaits, n.text)
 		f.Field, f.More = n.prose(f.Field), rewrite.Strings(f.More, n.prose)
 		if !KeepsItsWords(*f) {
 			f.Message, f.Hint = n.prose(f.Message), n.prose(f.Hint)
@@ -196,5 +197,5 @@ func (n renamer) findings(findings []pipeline.Finding) []pipeline.Finding {
 // KeepsItsWords reports whether a finding's sentences are ones that anyone knows, where a stand-in would give its
 // word away.
 func KeepsItsWords(f pipeline.Finding) bool {
-	return f.Code == anonymized.Name || f.Code == anonymousInexact.Name
+	return f.Is(anonymized, Inexact)
 }

@@ -35,7 +35,7 @@ func hasSlippedName(objects string, findings []pipeline.Finding, aliases *alias.
 	texts := []string{objects}
 	for _, f := range findings {
 		if !anonymous.KeepsItsWords(f) {
-			texts = append(append(texts, f.Message, f.Hint, f.Field, fmt.Sprint(f.Objects, f.Missing)), f.More...)
+			texts = append(texts, f.Message, f.Hint, f.Field, fmt.Sprint(f.Objects, f.Missing, f.Awaits, f.More))
 		}
 	}
 	return slices.ContainsFunc(texts, func(text string) bool { return len(realNamesIn(text, aliases)) > 0 })

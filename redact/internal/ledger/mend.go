@@ -14,11 +14,11 @@ import (
 )
 
 // SecretExposed is reported for each credential that is replaced in kept text.
-var SecretExposed = &pipeline.Code{
-	Name: "secret-exposed", Severity: pipeline.Warning,
+var SecretExposed = pipeline.Define(pipeline.Code{
+	Name: "secret-exposed", Severity: pipeline.Warning, Traits: pipeline.AboutRedaction,
 	Doc:  "A credential also stands in text that is no secret, such as a username, a tag or a path.",
 	Hint: "Whoever may read that object has the credential, so change it. kicdump shows a placeholder in both places.",
-}
+})
 
 // An exposure is a credential that also stands in kept text.
 type exposure struct {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -58,7 +57,7 @@ func Complete(cmd *cobra.Command, flag string, words ...string) {
 // CodeNames lists the codes of findings.
 func CodeNames() []string {
 	var names []string
-	for _, code := range dump.Codes() {
+	for _, code := range pipeline.Codes() {
 		names = append(names, code.Name)
 	}
 	return names

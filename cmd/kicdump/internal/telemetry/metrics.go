@@ -10,7 +10,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -42,7 +41,7 @@ func (r *Run) Metrics() *prometheus.Registry {
 		byCode[finding.Code]++
 	}
 	findings := gauge("findings", "The findings, by code.", "code", "severity")
-	for _, code := range dump.Codes() {
+	for _, code := range pipeline.Codes() {
 		findings.WithLabelValues(code.Name, code.Severity.String()).Set(byCode[code.Name])
 	}
 	return registry

@@ -22,8 +22,7 @@ func Summary(p *terminal.Printer, result *dump.Result) {
 	pass := result.Analysis.Redacted
 	findings := pass.Findings()
 	worst := terminal.First(AtLeast(pipeline.Dropped, findings), most)
-	// What could not be read is always shown, since it comes with the rule to add.
-	unread := where(findings, func(f pipeline.Finding) bool { return f.Code == "not-read" })
+	unread := where(findings, func(f pipeline.Finding) bool { return f.Has(pipeline.InEachSummary) })
 	printFindings(p, verdict.Mark(slices.Concat(worst, unread), ""), false)
 	if result.Diff != nil {
 		printDiff(p, result.Diff, nil, most)

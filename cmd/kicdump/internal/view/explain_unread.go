@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -16,14 +15,12 @@ func unreadError(pass *pipeline.Pass, pattern pipeline.Pattern) error {
 	if strings.ContainsAny(namespace, "*?[") {
 		namespace = ""
 	}
-	i := slices.IndexFunc(pass.Gaps, func(gap pipeline.Gap) bool {
-		alone := pipeline.Pass{Gaps: []pipeline.Gap{gap}}
-		isMeant := gap.Kind == kind || kind == "*" && pipeline.KindNamed(gap.Kind) != nil
-		return isMeant && alone.Unknown(object.Ref{Kind: gap.Kind, Namespace: namespace})
-	})
-	if i < 0 {
-		return nil
+	for _, u := range pass.Unknowns() {
+		isMeant := u.Kind == kind || kind == "*" && pipeline.KindNamed(u.Kind) != nil
+		if u.Sort == pipeline.UnreadKind && isMeant && u.Covers(object.Ref{Kind: u.Kind, Namespace: namespace}) {
+			return fmt.Errorf("%s is unknown, since not every %s could be read (%s); kicdump check says what is unread",
+				pattern, u.Kind, u.Reason)
+		}
 	}
-	return fmt.Errorf("%s is unknown, since not every %s could be read (%s); kicdump check says what is unread",
-		pattern, pass.Gaps[i].Kind, pass.Gaps[i].Reason)
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
-	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -19,7 +18,7 @@ func subjectOf(f pipeline.Finding) string {
 	switch {
 	case len(f.Objects) > 0:
 		return f.Subject().String()
-	case f.Code == "left-out" || f.Code == "file-broken":
+	case f.Has(pipeline.AboutFiles):
 		return "the input"
 	}
 	return "the whole config"
@@ -28,8 +27,7 @@ func subjectOf(f pipeline.Finding) string {
 // listable leaves out the findings of severity info, unless they are wanted.
 func listable(findings []verdict.Marked, withInfo bool) []verdict.Marked {
 	return where(findings, func(f verdict.Marked) bool {
-		// That settings were assumed bears on all the rest.
-		return f.Severity > pipeline.Info || withInfo || f.Code == "not-discovered"
+		return f.Severity > pipeline.Info || withInfo || f.Has(pipeline.AlwaysListed)
 	})
 }
 
@@ -125,7 +123,7 @@ func location(f pipeline.Finding) string {
 
 // Code prints what a code means, and reports whether there is one of that name.
 func Code(p *terminal.Printer, name string) bool {
-	for _, code := range dump.Codes() {
+	for _, code := range pipeline.Codes() {
 		if code.Name == name {
 			p.Line(severityStyles[code.Severity], "%s[%s]", code.Severity, code.Name)
 			p.Line(terminal.Plain, "  %s", code.Doc)

@@ -77,7 +77,7 @@ func (c Check) sarif(p *terminal.Printer) {
 	driver := &run.Tool.Driver
 	driver.Name = "kicdump"
 	driver.Version = dump.Version()
-	for _, code := range dump.Codes() {
+	for _, code := range pipeline.Codes() {
 		driver.Rules = append(driver.Rules, sarifRule{code.Name, sarifText{code.Doc}, sarifText{code.Hint}})
 	}
 	occurrences, anyFile := map[string]int{}, c.firstFile()

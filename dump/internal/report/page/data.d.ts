@@ -61,7 +61,6 @@ interface Data {
   services: Service[];
   serviceFacts: Fact[][];
   targets: string[][];
-  noTargets: string;
   plugins: KongPlugin[];
   settings: Record<string, any | undefined>[];
   consumers: Consumer[];
@@ -115,6 +114,7 @@ interface Finding {
   file?: string;
   line?: number;
   missing?: string;
+  awaits?: string;
 }
 
 interface Kind {
@@ -200,6 +200,7 @@ interface Service {
   backends?: Backend[];
   facts: number;
   targets: number;
+  targetsUnknown?: boolean;
 }
 
 interface Shift {

@@ -7,7 +7,8 @@ function serviceCard(service) {
     labelled("facts", {
       protocol: service.protocol,
       backends: backendsOf(service),
-      targets: lines(data.targets[service.targets], code) ?? faint(data.noTargets),
+      targets: lines(data.targets[service.targets], code) ??
+        faint(service.targetsUnknown ? "not known, since the input has no endpoints for it" : "none is ready"),
       ...byLabel(data.serviceFacts[service.facts]),
     }));
 }
