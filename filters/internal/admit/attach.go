@@ -22,7 +22,7 @@ import (
 // Attachment leaves out the routes that no listener takes.
 var Attachment = &pipeline.Filter{
 	Name:  "attachment",
-	Doc:   "keep the Gateway API routes that a listener takes, with the hostnames that it serves",
+	Doc:   "keep the Gateway API routes that a listener accepts, with the hostnames that it serves",
 	Stage: pipeline.State,
 	Needs: []string{Defaults.Name},
 	Run:   attachRoutes,
@@ -57,7 +57,8 @@ func isGateway(ref gatewayv1.ParentReference) bool {
 func obstacle(pass *pipeline.Pass, route object.Route, parents []parent) (reason string, gateway object.Ref) {
 	for _, ref := range route.Parents {
 		if !isGateway(ref) {
-			const format = "its parent %s is a %s, and the controller gives up on a route with any parent but a Gateway"
+			const format = "its parent %s is a %s, and the controller ignores a route with any parent that is not a " +
+				"Gateway"
 			return fmt.Sprintf(format, ref.Name, *ref.Kind), object.Ref{}
 		}
 		namespace := lookup.In(route.Object, ref.Namespace)
@@ -108,7 +109,7 @@ func attach(pass *pipeline.Pass, route object.Route, parents []parent) bool {
 	}
 	if reason, gateway := obstacle(pass, route, parents); reason != "" {
 		pass.Report(codes.RouteNotAttached, at, "%s", reason).
-			Involve(gateway).Suggest("Mend that parent, or remove it from parentRefs.")
+			Involve(gateway).Suggest("Fix that parent, or remove it from parentRefs.")
 		return false
 	}
 
@@ -121,14 +122,14 @@ func attach(pass *pipeline.Pass, route object.Route, parents []parent) bool {
 		}
 	}
 	if len(refusing) == len(parents) {
-		finding := pass.Report(codes.RouteNotAttached, at, "no listener takes it:\n%s", strings.Join(verdicts, "\n"))
+		finding := pass.Report(codes.RouteNotAttached, at, "no listener accepts it:\n%s", strings.Join(verdicts, "\n"))
 		for _, p := range refusing {
 			finding.Involve(object.RefOf(p.gateway))
 		}
 		return false
 	}
 	for i, p := range refusing {
-		pass.Report(codes.ParentRefused, p.at, "this parent does not take it:\n%s", verdicts[i]).
+		pass.Report(codes.ParentRefused, p.at, "this parent does not accept it:\n%s", verdicts[i]).
 			Involve(object.RefOf(p.gateway))
 	}
 	for i, ref := range route.Parents {
@@ -158,7 +159,7 @@ func explainNoParent(pass *pipeline.Pass, route object.Route) {
 		case gateway == nil:
 			finding := lookup.Missing(pass, codes.RouteNotAttached, gatewayRef(route, ref), at, "the route is left out")
 			if len(pass.Objects.OfKind("Gateway")) == 0 {
-				finding.Suggest("The input holds no Gateway at all. Add it with another -f, or pass --assume-attached.")
+				finding.Suggest("The input has no Gateway. Add it with another -f, or pass --assume-attached.")
 			}
 		case lookup.ClassOf(pass.State, gateway) == nil:
 			class := object.Ref{Kind: "GatewayClass", Name: string(gateway.Spec.GatewayClassName)}
@@ -203,9 +204,9 @@ func (p parent) listenerRefusal(pass *pipeline.Pass, route object.Route, listene
 	case p.ref.Port != nil && *p.ref.Port != listener.Port:
 		return fmt.Sprintf("is on port %d, not %d", listener.Port, *p.ref.Port)
 	case !slices.Contains(routeKinds[listener.Protocol], kind):
-		return fmt.Sprintf("its protocol %s carries no %s", listener.Protocol, kind)
+		return fmt.Sprintf("its protocol %s does not support the kind %s", listener.Protocol, kind)
 	case !fitsTLSMode(kind, listener.TLS):
-		return fmt.Sprintf("its TLS mode %s does not suit a %s", *listener.TLS.Mode, kind)
+		return fmt.Sprintf("its TLS mode %s does not support the kind %s", *listener.TLS.Mode, kind)
 	case status == nil || !meta.IsStatusConditionTrue(status.Conditions, programmed):
 		return "is not programmed"
 	case len(allowed.Kinds) > 0 && !slices.ContainsFunc(allowed.Kinds, isOfKind),

@@ -126,8 +126,8 @@ func explainClass(pass *pipeline.Pass, o object.Object) {
 			Suggest("%s", remedy)
 	case isIngress && ptr.Deref(ingress.Spec.IngressClassName, "") == ours:
 		pass.Report(codes.ClassMismatch, at,
-			"its annotation names the class %s, and wins over ingressClassName: %s", class, ours).
-			Suggest("If it is meant for Kong, remove the annotation. The other controller then lets go of it.")
+			"its annotation sets the class %s, and overrides ingressClassName: %s", class, ours).
+			Suggest("If it is meant for Kong, remove the annotation. The other controller then stops serving it.")
 	case !exists && pipeline.NearMiss(class, []string{ours}) != "":
 		pass.Report(codes.ClassMismatch, at, "there is no class %s, and the controller's is %s", class, ours).
 			Suggest("%s", remedy)

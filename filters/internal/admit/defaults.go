@@ -23,7 +23,7 @@ import (
 // Defaults gives manifests what the API server would.
 var Defaults = &pipeline.Filter{
 	Name:  "api-defaults",
-	Doc:   "fill in what the API server would: defaults, stringData, and a stand-in for a missing UID",
+	Doc:   "fill in what the API server would: defaults, stringData, and a generated UID where there is none",
 	Stage: pipeline.Objects,
 	Run:   applyDefaults,
 }

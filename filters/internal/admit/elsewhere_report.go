@@ -33,7 +33,7 @@ func (a absences) report(pass *pipeline.Pass) {
 		finding.More = more
 		switch {
 		case a[refs[0]].Certainty == pipeline.Promised:
-			finding.Severity, finding.Hint = pipeline.Info, "Nothing to do; what those hold is not judged."
+			finding.Severity, finding.Hint = pipeline.Info, "No action is needed. Their contents are not checked."
 		case from == AppliedNamespace:
 			finding.Suggest("If those are applied with -n %s, pass the same to kicdump.", appliedIn(pass, refs[0]))
 		case slices.ContainsFunc(refs, func(ref object.Ref) bool { return ref.Kind == "Gateway" }):

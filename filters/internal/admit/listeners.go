@@ -41,8 +41,8 @@ func supportedKinds(
 		}
 		ok = false
 		pass.Report(codes.ListenerUnusable, at.Dot("allowedRoutes.kinds"),
-			"listener %s lists the kind %s, which the controller does not take there", listener.Name, kind.Kind).
-			Suggest("Remove allowedRoutes.kinds: the listener then takes all that its protocol carries.")
+			"listener %s lists the kind %s, which the controller does not allow there", listener.Name, kind.Kind).
+			Suggest("Remove allowedRoutes.kinds: the listener then accepts every kind that its protocol supports.")
 	}
 	if len(listener.AllowedRoutes.Kinds) == 0 {
 		for _, kind := range routeKinds[listener.Protocol] {
@@ -138,8 +138,9 @@ func publishedPorts(pass *pipeline.Pass, gateway *gatewayv1.Gateway) (ports publ
 	for _, name := range names {
 		if pass.Settings.PublishService != "" && !slices.Contains(configured, name) {
 			pass.Report(codes.GatewayNotAccepted, object.AtAnnotation(gateway, annotation.PublishService),
-				"it names the publish Service %s, and the controller's is %s", name, strings.Join(configured, " and ")).
-				Suggest("Remove the annotation; the controller writes it anew.")
+				"it references the publish Service %s, "+
+					"and the controller's is %s", name, strings.Join(configured, " and ")).
+				Suggest("Remove the annotation; the controller writes it again.")
 			return nil, false
 		}
 		namespace, name, _ := strings.Cut(name, "/")

@@ -53,8 +53,8 @@ func admitUpstreamPolicies(pass *pipeline.Pass) {
 	for _, policy := range policies {
 		if !inUse[object.RefOf(policy)] {
 			pass.Report(codes.Unused, object.At(policy, ""),
-				"no Service that names it backs a path of an Ingress or an HTTPRoute, "+
-					"which is all that the controller looks at").
+				"no Service that references it is the backend of an Ingress path or an HTTPRoute, "+
+					"and the controller checks only those").
 				Suggest("An HTTPRoute counts only if " +
 					"no missing Gateway comes before this controller's in its parentRefs.")
 			pass.State.Remove(object.RefOf(policy))
@@ -122,12 +122,13 @@ func admitTLSPolicies(pass *pipeline.Pass) {
 		switch {
 		case !slices.ContainsFunc(targets, isRouted):
 			pass.Report(codes.Unused, at,
-				"its Service backs no HTTPRoute of this controller, and it applies to nothing else").
+				"its Service is not the backend of any HTTPRoute of this controller, "+
+					"and the policy applies to no other route").
 				Suggest("For other routes, annotate the Service with konghq.com/protocol and konghq.com/tls-verify.")
 		case !slices.ContainsFunc(targets, func(target object.Ref) bool { return routed[target] }):
 			pass.Report(codes.PolicyRefused, at,
 				"each HTTPRoute to its Service has a backend that does not resolve, so the policy is not applied").
-				Suggest("Mend the route's other backends.")
+				Suggest("Fix the route's other backends.")
 		case contested >= 0:
 			finding := pass.Report(codes.PolicyRefused, at,
 				"another policy also targets %s, so neither is applied", lookup.Name(targets[contested]))

@@ -29,7 +29,7 @@ import (
 // StandIns makes up for what could not be read.
 var StandIns = &pipeline.Filter{
 	Name:  "stand-ins",
-	Doc:   "say what could not be read or comes from elsewhere, and stand in for what translation needs of it",
+	Doc:   "say what could not be read or comes from elsewhere, and assume the objects that translation needs",
 	Stage: pipeline.Objects,
 	Run:   standIn,
 }

@@ -12,7 +12,7 @@ import (
 // Unknowns runs last, so that no other filter has to know what manifests leave open.
 var Unknowns = &pipeline.Filter{
 	Name:  "unknowns",
-	Doc:   "withdraw the findings that follow from a stand-in for a variable, or for an object from elsewhere",
+	Doc:   "withdraw the findings that are caused by the placeholder of a variable, or by an assumed object",
 	Stage: pipeline.Config,
 	Run:   withdrawFindings,
 }

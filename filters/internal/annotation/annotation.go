@@ -139,7 +139,7 @@ func Tag(origin *kong.Origin, o object.Object, extra ...string) []string {
 
 // Ignored reports a value that the controller cannot use. Only annotations that redaction keeps may be passed.
 func Ignored(pass *pipeline.Pass, at object.Place, key, value, want string) {
-	pass.Report(codes.AnnotationIgnored, at, "%s: %q is ignored", key, value).Suggest("It takes %s.", want)
+	pass.Report(codes.AnnotationIgnored, at, "%s: %q is ignored", key, value).Suggest("The value must be %s.", want)
 }
 
 // KnownProtocols are those that the controller takes in an annotation, and that every Kong has.

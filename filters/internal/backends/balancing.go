@@ -69,7 +69,7 @@ func applyKongIngress(pass *pipeline.Pass, upstream *kong.Upstream, backings []*
 	}
 	if route := upstream.Origin.Owner().Object; strings.HasSuffix(route.Kind, "Route") {
 		pass.Report(codes.AnnotationIgnored, at,
-			"behind a Gateway API route, a KongIngress is ignored and takes %s with it", annotation.HostHeader).
+			"behind a Gateway API route, a KongIngress is ignored, and so is %s", annotation.HostHeader).
 			Involve(want, route).Suggest("Use a KongUpstreamPolicy.")
 		return false
 	}

@@ -146,7 +146,7 @@ func (b *backing) applyTLSPolicy(pass *pipeline.Pass, policy *gatewayv1.BackendT
 		override(annotation.TLSVerifyDepth, string(option), object.At(policy, "spec.options"))
 	} else if given {
 		pass.Report(codes.FieldIgnored, object.At(policy, "spec.options"), "tls-verify-depth is ignored").
-			Suggest("It takes a whole number, from 0.")
+			Suggest("Use a whole number, 0 or more.")
 	}
 }
 

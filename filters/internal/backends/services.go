@@ -145,7 +145,7 @@ func (a annotator) clientCertificate() {
 	earlier, taken := origin.Fields["client_certificate.id"]
 	if taken && earlier.Object != object.RefOf(secret) {
 		a.pass.Report(codes.ConflictLost, origin.Fields["client_certificate"],
-			"the backends of one rule share a client certificate, and %s takes the place of %s",
+			"the backends of one rule share a client certificate, and %s replaces %s",
 			lookup.NameOf(secret), lookup.Name(earlier.Object)).
 			Involve(at.Object).Suggest("Give each backend a rule of its own.")
 		origin.From = append(origin.From, earlier) // Kong still gets that certificate.

@@ -83,7 +83,7 @@ func findPort(pass *pipeline.Pass, service *kong.Service, b *backing) *corev1.Se
 	case b.k8sService.Spec.Type == corev1.ServiceTypeExternalName && isNumber:
 		return &corev1.ServicePort{Port: wanted.IntVal}
 	case b.k8sService.Spec.Type == corev1.ServiceTypeExternalName:
-		hint = "An ExternalName Service takes a port by number only."
+		hint = "For an ExternalName Service, give the port by number."
 	case wanted == intstr.FromInt32(0) && len(ports) == 1:
 		return &ports[0]
 	default:

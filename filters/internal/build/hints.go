@@ -16,7 +16,7 @@ func PathHint(path, asPrefix, asRegex string) string {
 		stem, found := strings.CutSuffix(strings.TrimSuffix(path, "$"), catchAll)
 		if found && strings.HasPrefix(stem+"/", "/") && !strings.ContainsAny(stem, `\^|$*+?()[]{}~`) {
 			prefix := "/" + strings.Trim(stem, "/")
-			return fmt.Sprintf("Write "+asPrefix+", which takes every path below it.", prefix)
+			return fmt.Sprintf("Write "+asPrefix+", which matches every path below it.", prefix)
 		}
 	}
 	source := strings.TrimPrefix(path, "/~")

@@ -87,7 +87,7 @@ func parseAuthority(text string, release *versions.Release, now time.Time) (cert
 	block, rest := pem.Decode(bytes.TrimSpace([]byte(text)))
 	switch {
 	case block == nil, isStrict && block.Type != "CERTIFICATE":
-		return nil, "it holds no PEM certificate"
+		return nil, "it contains no PEM certificate"
 	case isStrict && len(bytes.TrimSpace(rest)) > 0:
 		return nil, "something follows its certificate"
 	}

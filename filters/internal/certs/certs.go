@@ -101,7 +101,7 @@ func (c *certifier) claimForIngress(ingress object.Object, sections []netv1.Ingr
 		at := object.At(ingress, "spec").Item("tls", i)
 		if len(section.Hosts) == 0 || section.SecretName == "" {
 			c.pass.Report(codes.FieldIgnored, at, "a tls entry is ignored unless it has both hosts and a secretName").
-				Suggest("Add what it lacks; until then Kong serves its default certificate.")
+				Suggest("Add the missing field. Until then, Kong serves its default certificate.")
 		}
 		for _, host := range section.Hosts {
 			if section.SecretName != "" {
@@ -248,9 +248,9 @@ func (c *certifier) load(secret *corev1.Secret) *kong.Certificate {
 	twin.Origin.From = append(twin.Origin.From, at)
 	if isTagged {
 		c.pass.Report(codes.Flapping, twin.Origin.Owner(),
-			"several Secrets hold this certificate, which takes the tags of any of them").
+			"several Secrets contain this certificate, and it may get the tags of any of them").
 			Involve(at.Object).
-			Suggest("It is harmless but for the reloads. A Gateway can share one Secret among namespaces.")
+			Suggest("The only harm is that Kong reloads its config. A Gateway can share one Secret among namespaces.")
 	}
 	return twin
 }

@@ -15,6 +15,6 @@ var (
 		"A kind could not be read, so the result is partial.",
 		"Collect it and run again.")
 	ReferenceUnknown = define(info, "reference-unknown",
-		"An object refers to one that could not be read. Nothing is concluded from its absence.",
-		"The config differs from the controller's here. Make the object readable for the full picture.")
+		"An object references another that could not be read, so that one is unknown rather than missing.",
+		"The config differs from the controller's here. Give kicdump access to the object, and run again.")
 )

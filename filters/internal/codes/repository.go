@@ -3,20 +3,21 @@ package codes
 // What a repository leaves open.
 var (
 	LeftOut = define(warning, "left-out",
-		"A chart, a HelmRelease, a remote base or the like was not read, so its objects were not checked.",
+		"A chart, a HelmRelease, a remote base or a similar source was not read, so its objects were not checked.",
 		"Render it, and add the output with another -f.")
 	FileBroken = define(dropped, "file-broken",
 		"A file does not parse, or a kustomization does not build. It is a warning if no routing object is in it.",
 		"Correct it, or leave it out with --exclude.")
 	MadeElsewhere = define(warning, "made-elsewhere",
-		"Manifests refer to objects that they do not hold, and that are taken to exist. "+
-			"It is info if something in them makes those.",
-		"If they exist, list them under elsewhere in .kicdump.yaml. If the input is all there is, pass --strict.")
+		"The manifests reference objects that they do not contain, which are assumed to exist. "+
+			"The severity is info if something in the manifests creates those objects.",
+		"If they exist, list them under elsewhere in .kicdump.yaml. If the input is complete, pass --strict.")
 	VariableUnset = define(warning, "variable-unset",
-		"A field holds a variable whose value is not in the input, so its default or a stand-in is used, unjudged.",
+		"A field has a variable whose value is not in the input. Its default or a placeholder is used, "+
+			"and the field is not checked.",
 		"Give it a value in the postBuild of its Flux Kustomization, "+
 			"or substitute first: envsubst | kicdump check -f -")
 	UnusedInvalid = define(warning, "unused-invalid",
-		"No route in the manifests names a plugin yet, and Kong would refuse it.",
+		"Kong would reject a plugin that no route in the manifests references yet.",
 		"Correct it; the controller's admission webhook refuses it too.")
 )

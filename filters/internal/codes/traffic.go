@@ -3,23 +3,24 @@ package codes
 // What Kong takes, and that does to traffic what few people mean.
 var (
 	RouteOvertaken = define(warning, "route-overtaken",
-		"A broad route takes requests that a more specific one, to another backend, was written for.",
+		"A broad route gets requests that were meant for a more specific route to another backend.",
 		"Narrow the broad route, so that it no longer matches them.")
 	RouteTie = define(warning, "route-tie",
 		"Routes to different backends match a request equally well, so their IDs or their order decide.",
 		"Make the matches differ.")
 	PathParameter = define(warning, "path-parameter",
-		"A path has a {parameter}, a :parameter or a final *, which Kong takes for plain text.",
-		"Cut the path off before it, and match what is left as a prefix. That takes every path below it.")
+		"A path has a {parameter}, a :parameter or a final *, which Kong matches as plain text.",
+		"Remove that part and all that follows it, and use the rest as a prefix. A prefix matches every path below it.")
 
 	AuthIdle = define(warning, "auth-idle",
-		"A plugin that would keep strangers out does not run: it is disabled, or is for other protocols.",
-		"Make it run, or take it off the route if that is meant to be open.")
+		"An authentication or access control plugin does not run: it is disabled, or is for other protocols.",
+		"Fix the plugin, or remove it if the route is meant to be open.")
 	AuthBypassed = define(warning, "auth-bypassed",
 		"A route without authentication lies under a path that has it. Plugins do not pass from route to route.",
-		"Name the same plugins on this route, unless it is meant to be public.")
+		"Add the same plugins to this route, unless it is meant to be public.")
 	AuthForeign = define(warning, "auth-foreign",
-		"A route relies on another controller's annotation to keep strangers out, and Kong does not read it.",
+		"A route relies on another controller's annotation for authentication or access control, "+
+			"and Kong does not read it.",
 		"Add the Kong plugin that does the job.")
 
 	AnnotationForeign = define(warning, "annotation-foreign",
@@ -34,9 +35,9 @@ var (
 		"Set konghq.com/protocol on the Service to what its pods speak.")
 	HostPreserved = define(warning, "host-preserved",
 		"A backend that expects a Host header of its own gets the client's.",
-		"Set konghq.com/preserve-host: \"false\" on the Ingress or the route. That holds for all of its rules.")
+		"Set konghq.com/preserve-host: \"false\" on the Ingress or the route. That applies to all of its rules.")
 	BackendAbsent = define(warning, "backend-absent",
-		"A rule has no backend that takes traffic, and nothing answers in its place, so Kong answers 503.",
+		"A rule has no backend that receives traffic, and no plugin answers instead, so Kong answers 503.",
 		"Give the rule a backend, or remove it.")
 	RegexTooSlow = define(warning, "regex-too-slow",
 		"Regular expressions that backtrack have used up kicdump's time for them, so a route was not checked.",
@@ -47,7 +48,7 @@ var (
 		"Let the route match OPTIONS.")
 	PluginScope = define(warning, "plugin-scope",
 		"A plugin runs on more traffic, or on less, than its object suggests.",
-		"Name the plugin in konghq.com/plugins on just the objects that should have it.")
+		"List the plugin in konghq.com/plugins on only the objects that should have it.")
 	ACLWithoutAuth = define(warning, "acl-without-auth",
 		"A route has the acl plugin, and no plugin that says who the consumer is, so every request gets 401.",
 		"Add an authentication plugin, such as key-auth.")
@@ -59,10 +60,10 @@ var (
 	TLSOffloaded = define(warning, "tls-offloaded",
 		"Port 443 leads to Kong's plain port, so an https-only route sees no request as HTTPS.",
 		"If the load balancer sends X-Forwarded-Proto, list its addresses, and no others, in Kong's trusted_ips. "+
-			"If not, let these routes take http too, and redirect at the load balancer.")
+			"If not, let these routes accept http too, and redirect at the load balancer.")
 	CertificateMismatch = define(warning, "certificate-mismatch",
 		"Kong serves a host a certificate that is not for that host.",
-		"Use a certificate that names the host.")
+		"Use a certificate that is valid for the host.")
 	SNIWithoutTLS = define(warning, "sni-without-tls",
 		"A TCPIngress rule has a host, which only a TLS connection can match, and nothing says that it is for TLS.",
 		"For plain TCP, remove the host and give the rule a port of its own. For TLS, list the host in spec.tls.")

@@ -12,7 +12,7 @@ var (
 		"An entity refers to one that Kong cannot find.",
 		"Remove the reference, or supply what it refers to.")
 	EnterpriseOnly = define(rejected, "enterprise-only",
-		"The config has something that only Kong Enterprise takes.",
+		"The config has something that only Kong Enterprise accepts.",
 		"If Kong is Enterprise, pass its four-part version with --kong-version. If not, replace it.")
 	PluginNotEnabled = define(rejected, "plugin-not-enabled",
 		"A plugin is not among those that the gateway has enabled.",
@@ -21,7 +21,7 @@ var (
 		"Kong may refuse this, but kicdump cannot know: it has no schema, or Kong is of another version or edition.",
 		"Give Kong's own schemas with --schemas, or run against the cluster.")
 	Fallback = define(warning, "fallback",
-		"FallbackConfiguration is on, "+
-			"so the controller answers a rejection by leaving out the culprit and all that depends on it.",
-		"Correct the culprit to bring these back.")
+		"FallbackConfiguration is on, so when Kong rejects the config, "+
+			"the controller leaves out the broken object and all that depend on it.",
+		"Fix the broken object to restore these objects.")
 )

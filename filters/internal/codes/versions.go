@@ -3,13 +3,15 @@ package codes
 // What depends on the versions of the controller and of Kong.
 var (
 	Approximated = define(warning, "approximated",
-		"The controller is not a release that kicdump knows exactly, so the nearest stands in.",
+		"The controller is not a release that kicdump knows exactly, so the nearest known release is used.",
 		"Small differences from Kong's config may come from that. Give the exact release with --controller-version.")
 	KongApproximated = define(info, "kong-approximated",
-		"Kong is of a version whose schemas are not built in, so another's schemas and rules stand in.",
-		"Kong may judge otherwise. For the plugins, give its own schemas with --schemas, or read the cluster.")
+		"kicdump has no schemas for this version of Kong, so it uses the schemas and rules of another version.",
+		"Kong may accept or reject different configs. For the plugins, give its own schemas with --schemas, "+
+			"or read the cluster.")
 	NotRecorded = define(info, "not-recorded",
-		"What this version of the controller, Kong Operator or Kong does has been read, and not recorded.",
+		"kicdump follows the source or documentation of this version of the controller, Kong Operator or Kong, "+
+			"and is not tested against the real program.",
 		"Small differences from the real config or verdict may come from that.")
 	OperatorUnchecked = define(warning, "operator-unchecked",
 		"A Gateway is Kong Operator's, and this run is for the stand-alone controller, so its routes are not checked.",
@@ -18,7 +20,7 @@ var (
 		"A plugin's config has a field that this Kong has deprecated, or no longer publishes.",
 		"Move to its replacement before Kong drops it.")
 	HTTPSOnly = define(warning, "https-only",
-		"Routes name no protocols, and from Kong 3.14 on that means https alone: plain HTTP gets a 426.",
+		"Routes set no protocols, and from Kong 3.14 on that means https only: plain HTTP gets a 426.",
 		"To serve plain HTTP too, annotate them with konghq.com/protocols: http,https.")
 	VerificationOff = define(warning, "verification-off",
 		"A service or plugin turns off the check of a TLS certificate, which Kong refuses by default from 3.14 on.",

@@ -33,7 +33,7 @@ func addCredential(pass *pipeline.Pass, consumer *kong.Consumer, secret *corev1.
 		}
 		problem := "it has no label " + annotation.CredentialLabel
 		if labelled {
-			problem = "its label " + annotation.CredentialLabel + " names no type of credential"
+			problem = "its label " + annotation.CredentialLabel + " is not a type of credential"
 		}
 		unusable("metadata.labels", "%s", problem).Suggest("Set that label to one of %s.", strings.Join(labels, ", "))
 		return
@@ -60,7 +60,7 @@ func addCredential(pass *pipeline.Pass, consumer *kong.Consumer, secret *corev1.
 		case belongs,
 			field == "consumer", field == "created_at", field == "tags",
 			field == "ca_certificate" && kind.Label == "mtls-auth":
-			unusable("data["+key+"]", "the controller cannot take the key %s from a Secret", key).
+			unusable("data["+key+"]", "the controller cannot read the key %s from a Secret", key).
 				Suggest("Remove that key.")
 			return
 		}

@@ -67,15 +67,15 @@ func pickLicense(pass *pipeline.Pass) error {
 	slices.SortStableFunc(licenses, func(a, b *crd.KongLicense) int { return object.CompareAge(b, a) })
 	for _, license := range licenses {
 		unused := func(why string) {
-			pass.Report(codes.Unused, object.At(license, ""), "the licence is not used: %s", why).
-				Suggest("Delete it, unless that is a surprise.")
+			pass.Report(codes.Unused, object.At(license, ""), "the license is not used: %s", why).
+				Suggest("Delete it, unless you expect Kong to use it.")
 		}
 		switch {
 		case !ptr.Deref(license.Enabled, true):
 			unused("it is not enabled")
 		case !pass.Settings.Enterprise() && pass.Settings.Origins["kong-version"] == "":
 			finding := pass.Report(codes.EnterpriseOnly, object.At(license, ""),
-				"only Kong Enterprise takes a licence, and Kong is assumed to be open source")
+				"only Kong Enterprise accepts a license, and Kong is assumed to be open source")
 			finding.Severity = pipeline.Warning // The controller does not send it, so nothing is rejected.
 		case !pass.Settings.Enterprise():
 			unused("Kong " + pass.Settings.KongVersion + " is not Enterprise")

@@ -114,7 +114,7 @@ func (t *translator) grpcRoutesByFields(r rule) (routes []*kong.Route) {
 			if *header.Type == gatewayv1.GRPCHeaderMatchRegularExpression {
 				t.pass.Report(codes.FieldIgnored, at.Item("headers", j).Dot("type"),
 					"under this router the header's value is compared literally").
-					Suggest("Start the value with ~* for Kong to take it as a regular expression.")
+					Suggest("Start the value with ~* for Kong to treat it as a regular expression.")
 			}
 		}
 		routes = append(routes, route)

@@ -47,7 +47,7 @@ func addStreamRules(
 	for i, rule := range rules {
 		at := object.At(ingress, "spec").Item("rules", i)
 		if rule.Backend.ServiceName == "" {
-			pass.Report(codes.ServiceMissing, at.Dot("backend"), "the rule names no Service, so it is left out")
+			pass.Report(codes.ServiceMissing, at.Dot("backend"), "the rule has no Service, so it is left out")
 			continue
 		}
 		backend := kong.Backend{

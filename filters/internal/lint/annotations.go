@@ -14,7 +14,7 @@ import (
 // Annotations finds the annotations that do nothing.
 var Annotations = &pipeline.Filter{
 	Name:  "stray-annotations",
-	Doc:   "warn of konghq.com annotations that are misspelt, or on a kind that does not take them",
+	Doc:   "warn of konghq.com annotations that are misspelt, or on a kind that does not support them",
 	Stage: pipeline.State,
 	Run:   checkAnnotations,
 }
@@ -61,7 +61,7 @@ func whereItBelongs(key string, taken []string) string {
 	case key == annotation.Override:
 		return annotation.InPlaceOfKongIngress
 	case place == "the Service":
-		return "It belongs on the Service, where it holds for every route to that Service."
+		return "It belongs on the Service, where it applies to every route to that Service."
 	case place != "":
 		return "It belongs on " + place + "."
 	case near != "":

@@ -94,7 +94,7 @@ func checkSize(pass *pipeline.Pass) {
 		estimate(c.Certificates, len(m.Certificates)) + estimate(c.CACertificates, len(m.CACertificates))
 	if size > bodyLimit*8/10 {
 		pass.Report(codes.ConfigLarge, object.Place{},
-			"the config is about %d MB, and the Admin API takes 10 by default", (size+1<<19)>>20)
+			"the config is about %d MB, and the Admin API accepts 10 MB by default", (size+1<<19)>>20)
 	}
 }
 

@@ -25,7 +25,7 @@ func Missing(
 	pass *pipeline.Pass, code *pipeline.Code, want object.Ref, by object.Place, consequence string,
 ) *pipeline.Finding {
 	if pass.Objects.Find(want) != nil {
-		return pass.Report(code, by, "the controller does not hold %s, so %s", Name(want), consequence).
+		return pass.Report(code, by, "the controller has not accepted %s, so %s", Name(want), consequence).
 			Involve(want).Suggest("%s", whyNotHeld(pass, want))
 	}
 	if pass.Unknown(want) {

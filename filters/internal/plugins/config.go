@@ -20,7 +20,7 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-const withoutPlugin = "what names this plugin is live without it"
+const withoutPlugin = "the objects that reference this plugin are live without it"
 
 // build makes the plugin that an object describes, on no scope. If it cannot, it returns the finding that says why.
 func build(pass *pipeline.Pass, k8sPlugin crd.Plugin) (*kong.Plugin, *pipeline.Finding) {

@@ -38,7 +38,7 @@ func translateCustomEntities(pass *pipeline.Pass) error {
 		switch {
 		case slices.Contains(ownTypes, spec.Type):
 			pass.Report(codes.EntityUnusable, at.Dot("type"),
-				"the controller makes %s itself, and takes none as a custom entity", spec.Type)
+				"the controller makes %s itself, and does not accept them as custom entities", spec.Type)
 		case schema == nil:
 			pass.Report(codes.EntityUnusable, at.Dot("type"),
 				"there is no schema for the entity type %s, so it is left out", spec.Type).

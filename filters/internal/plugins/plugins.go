@@ -59,7 +59,7 @@ func attachPlugins(pass *pipeline.Pass) error {
 	for _, o := range slices.Concat(pass.State.OfKind("KongPlugin"), pass.State.OfKind("KongClusterPlugin")) {
 		if !used[o] {
 			finding := pass.Report(codes.Unused, object.At(o, ""),
-				"nothing that reaches Kong names it in %s", annotation.Plugins)
+				"no object in Kong's config references it in %s", annotation.Plugins)
 			if isGlobal(o) {
 				finding.Suggest("The label global works only on a KongClusterPlugin.")
 			}
@@ -96,7 +96,7 @@ func instantiate(pass *pipeline.Pass, template *kong.Plugin, u *users) {
 	if len(u.consumers) > 0 {
 		for _, group := range u.groups {
 			pass.Report(codes.ConflictLost, group.by,
-				"consumers name %s too, so the controller applies it to no group",
+				"consumers reference %s too, so the controller applies it to no group",
 				lookup.Name(template.Origin.Owner().Object)).
 				Involve(template.Origin.Owner().Object).Suggest("Give the group a KongPlugin of its own.")
 		}
@@ -157,7 +157,7 @@ func addGlobals(pass *pipeline.Pass, used map[object.Object]bool) {
 		}
 		if len(broken[name]) > 0 {
 			pass.Report(codes.Flapping, at,
-				"a broken global plugin is of the type %s too, and now and then takes this one out with it", name).
+				"a broken global plugin is of the type %s too, and sometimes the controller leaves out both", name).
 				Involve(broken[name]...).Suggest("Delete the broken one.")
 		}
 		pass.Model.Plugins = append(pass.Model.Plugins, plugins[0])

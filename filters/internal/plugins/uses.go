@@ -75,7 +75,7 @@ func usersByPlugin(pass *pipeline.Pass) map[object.Ref]*users {
 func reportUngranted(pass *pipeline.Pass, by object.Place, plugin object.Ref) {
 	finding := lookup.Ungranted(pass, by, crd.Group, plugin, "it is live without that plugin")
 	if plugin.Namespace == by.Object.Namespace {
-		finding.Suggest("Write the name alone: a namespace takes a ReferenceGrant even when it is the object's own.")
+		finding.Suggest("Write the name alone: a namespace needs a ReferenceGrant even when it is the object's own.")
 	}
 	if finding.Code == codes.GrantMissing.Name {
 		warnIfAuth(pass, by, plugin)

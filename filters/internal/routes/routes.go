@@ -139,9 +139,10 @@ func settleProtocols(route *kong.Route) {
 const (
 	wantRedirectCode = "301, 302, 307, 308 or 426"
 	wantProtocols    = "a list of " + annotation.KnownProtocols
-	wantMethods      = "a list of methods such as GET,POST; one bad entry spoils all"
-	wantSNIs         = "a list of host names without wildcards; one bad entry spoils all"
-	wantHosts        = "a list of host names without scheme, port or underscore; one bad entry spoils all"
+	wantMethods      = "a list of methods such as GET,POST; with one invalid entry, the whole list is ignored"
+	wantSNIs         = "a list of host names without wildcards; with one invalid entry, the whole list is ignored"
+	wantHosts        = "a list of host names without scheme, port or underscore; with one invalid entry, " +
+		"the whole list is ignored"
 )
 
 func methods(value string) ([]string, bool) {

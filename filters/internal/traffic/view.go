@@ -43,7 +43,7 @@ func Rules(all ...func(*View)) func(*pipeline.Pass) error {
 		if built != nil {
 			for _, route := range built.TooSlow() {
 				pass.Report(codes.RegexTooSlow, route.Origin.Owner(),
-					"there was no time to try its regular expression, so it is unknown which requests it takes")
+					"there was no time to try its regular expression, so it is unknown which requests it matches")
 			}
 		}
 		return nil

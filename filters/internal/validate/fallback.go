@@ -15,7 +15,7 @@ import (
 // Fallback says what the controller's fallback leaves out.
 var Fallback = &pipeline.Filter{
 	Name:  "fallback",
-	Doc:   "with FallbackConfiguration on, name the objects that go out with each culprit",
+	Doc:   "with FallbackConfiguration on, list the objects that are left out with each broken one",
 	Stage: pipeline.Config,
 	Run:   predictFallback,
 }
@@ -45,7 +45,7 @@ func predictFallback(pass *pipeline.Pass) error {
 		}
 		lost := lookup.Reach([]object.Ref{culprit}, func(ref object.Ref) []object.Ref { return dependants()[ref] })
 		pass.Report(codes.Fallback, at,
-			"the fallback %s, and likewise the %d objects that depend on it", fate, len(lost)-1).
+			"the fallback %s, and does the same with the objects that depend on it (%d)", fate, len(lost)-1).
 			Involve(slices.Collect(maps.Keys(lost))...)
 	}
 	return nil

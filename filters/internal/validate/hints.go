@@ -19,10 +19,10 @@ func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at 
 	}
 	switch {
 	case strings.Contains(message, "Kong's router takes") && pass.Settings.Origins["router-flavor"] == "":
-		return "Rewrite it. This rests on the router " + pass.Settings.RouterFlavor +
-			", which is assumed: the Helm chart sets traditional, which takes it. Pass --router-flavor to be sure."
+		return "Rewrite it. This assumes the router " + pass.Settings.RouterFlavor +
+			": the Helm chart sets traditional, which accepts it. Pass --router-flavor to be sure."
 	case entity.Type == "plugins" && slices.Contains([]string{"consumer", "route", "service"}, problem.Field):
-		return fmt.Sprintf("Take it out of the %s's %s annotation.", problem.Field, annotation.Plugins)
+		return fmt.Sprintf("Remove it from the %s's %s annotation.", problem.Field, annotation.Plugins)
 	case strings.HasPrefix(problem.Field, "protocol") && (problem.Value == "ws" || problem.Value == "wss"):
 		return "Use http and https, which carry WebSockets too. Only Kong Enterprise has ws and wss."
 	case entity.Type == "routes" && starts("must not be the Host header"):

@@ -131,7 +131,8 @@ func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
 		plugin := newest.Value.(*kong.Plugin)
 		at = lastPlace(newest.Origin)
 		finding = pass.Report(codes.Duplicate, at,
-			"it gets the plugin %s %d times, and Kong takes each type once in one place", plugin.Name, len(entities)).
+			"it gets the plugin %s %d times, and Kong allows only one plugin of a type in one place",
+			plugin.Name, len(entities)).
 			Suggest("Name one %s plugin here, and merge the configs into it. "+
 				"The Services behind one rule count together.", plugin.Name)
 	case kong.Singular(k.entityType) == "credential":

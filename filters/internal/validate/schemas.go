@@ -126,7 +126,7 @@ func report(pass *pipeline.Pass, entity *kong.Entity, m mistake) {
 			Suggest("Correct the fields.")
 	case problem.Unsure:
 		finding = pass.Report(codes.Unverified, at, "%s", message).
-			Suggest("Kong refuses it unless its own settings provide for it.")
+			Suggest("Kong refuses it unless its own settings allow it.")
 	case problem.Later:
 		finding = pass.Report(codes.Unverified, at,
 			"%s; it comes with a later version than %s, unless a patch release has brought it",

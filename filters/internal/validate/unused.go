@@ -15,7 +15,7 @@ import (
 // Unused checks the plugins that are not in the config. In a repository, their routes may be in a chart.
 var Unused = &pipeline.Filter{
 	Name:  "validate-unused",
-	Doc:   "check the plugins of a repository that nothing in it names yet",
+	Doc:   "check the plugins of a repository that nothing in it references yet",
 	Stage: pipeline.Config,
 	Run:   checkUnused,
 }

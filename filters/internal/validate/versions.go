@@ -17,7 +17,7 @@ import (
 // KongVersion reports what Kong's list of breaking changes says of a config, and no schema does.
 var KongVersion = &pipeline.Filter{
 	Name:  "kong-version",
-	Doc:   "report what this version of Kong has deprecated, or takes otherwise than earlier ones",
+	Doc:   "report what this version of Kong has deprecated, or handles differently from earlier versions",
 	Stage: pipeline.Config,
 	Run: func(pass *pipeline.Pass) error {
 		checkPluginFields(pass)
@@ -43,7 +43,7 @@ func reportLacking(pass *pipeline.Pass, plugin string, at object.Place) bool {
 	switch {
 	case since == 0 && !settings.Enterprise() && kong.FirstKnown(plugin, true) != 0:
 		pass.Report(codes.Unverified, at,
-			"%s is a plugin of Kong Enterprise, and open-source Kong %s lacks it, %s; its config is unchecked",
+			"%s is a plugin of Kong Enterprise, and open-source Kong %s does not have it, %s; its config is unchecked",
 			plugin, settings.KongVersion, unless).
 			Suggest("If Kong is Enterprise, pass its four-part version with --kong-version, such as 3.14.0.0.")
 	case since <= oldestKnown, settings.KongAtLeast(3, since):
@@ -51,7 +51,8 @@ func reportLacking(pass *pipeline.Pass, plugin string, at object.Place) bool {
 	case settings.Enterprise() && since == 9 && settings.KongAtLeast(3, 5):
 		return false // It came with one of the versions that are not known.
 	default:
-		pass.Report(codes.Unverified, at, "Kong %s lacks the plugin %s, %s", settings.KongVersion, plugin, unless).
+		pass.Report(codes.Unverified, at,
+			"Kong %s does not have the plugin %s, %s", settings.KongVersion, plugin, unless).
 			Suggest("Upgrade Kong: 3.%d has it.", since)
 	}
 	return true
@@ -86,7 +87,7 @@ func reportHTTPSOnly(pass *pipeline.Pass) {
 	if len(owners) > 0 {
 		first := object.Place{Object: slices.MinFunc(owners, object.Ref.Compare)}
 		pass.Report(codes.HTTPSOnly, first,
-			"routes that name no protocols take only https in Kong %s, so plain HTTP gets a 426",
+			"routes that set no protocols accept only https in Kong %s, so plain HTTP gets a 426",
 			pass.Settings.KongVersion).
 			Involve(owners...)
 	}

@@ -38,10 +38,11 @@ func reportController(pass *pipeline.Pass) {
 	switch {
 	case r.exact, version == "operator":
 	case version == "unknown":
-		pass.Report(codes.Approximated, object.Place{}, "the controller's version is unknown; it is taken for %s", r)
+		pass.Report(codes.Approximated, object.Place{}, "the controller's version is unknown; "+
+			"it is assumed to be %s", r)
 	case strings.TrimPrefix(version, "operator-") == r.line.String():
 		finding := pass.Report(codes.Approximated, object.Place{},
-			"the controller is some release of %s, and those differ; it is taken for %s", version, r)
+			"the controller is some release of %s, and those differ; it is assumed to be %s", version, r)
 		if pass.Repository != nil {
 			finding.Severity = pipeline.Info // Manifests are yet to be deployed, and the tag then pulls the newest.
 		}

@@ -37,10 +37,11 @@ func findGlobalAndNamed(v *traffic.View) {
 				continue
 			}
 			v.Report(codes.PluginScope, object.Place{Object: owner, Field: "metadata.labels[global]"},
-				"it is labelled global, so it runs on every route, and not only where %s names it", annotation.Plugins).
+				"it is labelled global, so it runs on every route, "+
+					"and not only where %s references it", annotation.Plugins).
 				Involve(namers(plugin)...).
 				Suggest("If it is meant only for those, remove the label: every other route then loses it. " +
-					"If it is meant for all, take its name out of the annotations.")
+					"If it is meant for all, remove its name from the annotations.")
 		}
 	}
 }
@@ -51,7 +52,8 @@ func findRetiredScopes(v *traffic.View) {
 		_, isNamespaced := o.(*crd.KongPlugin)
 		if isNamespaced && o.GetLabels()["global"] == "true" {
 			v.Report(codes.PluginScope, object.At(o, "metadata.labels[global]"),
-				"the label global does nothing on a KongPlugin, which runs only where %s names it", annotation.Plugins).
+				"the label global does nothing on a KongPlugin, "+
+					"which runs only where %s references it", annotation.Plugins).
 				Suggest("For it to run on every route of every namespace, make it a KongClusterPlugin, "+
 					"annotated with %s: %s. Otherwise, remove the label.", annotation.Class, v.Settings.IngressClass)
 		}
@@ -71,7 +73,7 @@ func findFailedExemptions(v *traffic.View) {
 				continue
 			}
 			v.Report(codes.PluginScope, plugin.Origin.Owner().Dot("disabled"),
-				"a disabled plugin exempts nothing: Kong passes over it, and runs the global %s of %s",
+				"a disabled plugin exempts nothing: Kong skips it, and runs the global %s of %s",
 				global.Name, lookup.Name(traffic.OwnerOf(global.Origin))).
 				Involve(traffic.OwnerOf(global.Origin)).Involve(namers(plugin)...).
 				Suggest("To exempt these, enable it with a config that lets their requests pass.")

@@ -91,8 +91,9 @@ func accessJobs() []job {
 			"allow_any_authenticated_user traefik.frontend.auth.*",
 		moot: "false off none",
 		lost: "it is OPEN TO ANYONE",
-		instead: "Name a plugin such as basic-auth, key-auth or jwt in konghq.com/plugins, and give each client a " +
-			"KongConsumer. To ask another service takes Kong Enterprise's openid-connect, or a plugin of your own.",
+		instead: "Name a plugin such as basic-auth, key-auth or jwt in konghq.com/plugins, " +
+			"and give each client a KongConsumer. To ask another service, use Kong Enterprise's openid-connect, " +
+			"or a plugin of your own.",
 		isDone: use.mayAuthenticate,
 		code:   codes.AuthForeign,
 	}, {
@@ -109,7 +110,7 @@ func accessJobs() []job {
 		instead: "Kong has no web application firewall; put one in front of it.",
 	}, {
 		names:   "router.middlewares skipper-filter plugin-config-name policies",
-		lost:    "nothing that it names runs, and that may be the authentication",
+		lost:    "nothing that it references runs, which may include authentication",
 		instead: "Give each a KongPlugin, and name those in konghq.com/plugins.",
 		isDone:  by(annotation.Plugins),
 	}, {
@@ -125,7 +126,7 @@ func accessJobs() []job {
 	}, {
 		names: "proxy-body-size client-max-body-size",
 		moot:  "0",
-		lost:  "Kong takes a body of any size by default",
+		lost:  "Kong accepts a body of any size by default",
 		instead: "For a limit, use the plugin request-size-limiting. If the annotation only raised another " +
 			"controller's limit, remove it.",
 		isDone: by("request-size-limiting"),
@@ -208,7 +209,7 @@ func routingJobs() []job {
 	}, {
 		names: "certificate-arn managed-certificates appgw-ssl-certificate pre-shared-cert scheme listen-ports " +
 			"ingress.global-static-ip-name",
-		lost: "Kong makes no load balancer for an Ingress, and takes no certificate from the cloud",
+		lost: "Kong makes no load balancer for an Ingress, and does not use the cloud's certificates",
 		instead: "Set up the load balancer on Kong's proxy Service. " +
 			"For Kong to serve a certificate, put it in a Secret and name that in spec.tls.",
 	}}
@@ -222,7 +223,7 @@ func backendJobs() []job {
 		moot: "false off http http1 h1",
 		lost: "Kong speaks plain HTTP/1.1 to the backend",
 		instead: "Annotate the Service with konghq.com/protocol: https, grpc or grpcs, whichever its pods speak. " +
-			"That holds for all of its ports.",
+			"That applies to all of its ports.",
 		isDone:        func(u use) bool { return u.service.Protocol != "http" },
 		describesPods: true,
 	}, {

@@ -41,11 +41,11 @@ func reportRetired(v *traffic.View, o object.Object, keys []string) {
 		switch successor {
 		case annotation.Plugins:
 			v.Report(codes.AnnotationRetired, at,
-				"the controller does not read %s, so no plugin that it names runs, authentication included", key).
+				"the controller does not read %s, so none of its plugins runs, including any for authentication", key).
 				Suggest("Name the plugins in %s.", successor)
 		case annotation.Override:
 			v.Report(codes.AnnotationRetired, at,
-				"the controller does not read %s, so the KongIngress that it names is not applied", key).
+				"the controller does not read %s, so the KongIngress that it references is not applied", key).
 				Suggest("%s", annotation.InPlaceOfKongIngress)
 		default:
 			v.Report(codes.AnnotationRetired, at, "the controller does not read %s", key).

@@ -35,7 +35,7 @@ func checkIdle(v *traffic.View, guard *kong.Plugin, service *kong.Service, route
 	}
 	outcome := "is OPEN TO ANYONE"
 	if !guard.MayAuthenticate() {
-		outcome = "lets in those whom it would turn away"
+		outcome = "lets in clients that the plugin would refuse"
 	}
 	var finding *pipeline.Finding
 	if traffic.IsGlobal(guard) {

@@ -24,8 +24,8 @@ func checkProtocols(v *traffic.View, guard *kong.Plugin, route *kong.Route) {
 			continue
 		}
 		v.Report(codes.PluginScope, guard.Origin.Owner().Dot("protocols"),
-			"its protocols leave out %s, which a route of it takes; Kong 3.9 runs it there all the same, "+
-				"since it only tells HTTP from streams", protocol).
+			"its protocols leave out %s, which one of its routes accepts; Kong 3.9 still runs it there, "+
+				"since Kong only distinguishes HTTP from streams", protocol).
 			Involve(traffic.OwnerOf(route.Origin)).
 			Suggest("Remove protocols, so that no Kong leaves the route open. To limit the route, set %s on it.",
 				annotation.Protocols)

@@ -41,7 +41,7 @@ func checkProtocol(v *traffic.View, service *kong.Service, k8sService *corev1.Se
 		"Kong speaks %s to its port %d, but %s", spoken[service.Protocol], ports[i].Port, evidence)
 	finding.Suggest("If its pods speak %s there, annotate it with %s: %s.", spoken[better], annotation.Protocol, better)
 	if len(ports) > 1 {
-		finding.Hint += " That holds for all of its ports, so give any other that Kong uses a Service of its own."
+		finding.Hint += " That applies to all of its ports, so give any other that Kong uses a Service of its own."
 	}
 	for _, route := range proxied {
 		finding.Involve(traffic.OwnerOf(route.Origin))

@@ -112,10 +112,11 @@ func reportContest(v *traffic.View, c contest, code *pipeline.Code) {
 	canRank := !v.Settings.Expressions() && slices.ContainsFunc(slices.Concat(c.own.Paths, c.rival.Paths), isRegex)
 	if canRank {
 		finding.Hint += fmt.Sprintf(" Or put the narrower path in an object of its own, as a regular expression, "+
-			"with a higher %s. Mind that strip-path removes all that one matches.", annotation.RegexPriority)
+			"with a higher %s. Note that strip-path removes all the text that a regular expression "+
+			"matches.", annotation.RegexPriority)
 	}
 	if v.Settings.Origins["router-flavor"] == "" {
-		finding.Hint += fmt.Sprintf(" This rests on the router %s, which is assumed: the Helm chart sets traditional. "+
+		finding.Hint += fmt.Sprintf(" This assumes the router %s: the Helm chart sets traditional. "+
 			"Pass --router-flavor to be sure.", v.Settings.RouterFlavor)
 	}
 }

@@ -25,7 +25,7 @@ func findPathParameters(v *traffic.View) {
 			}
 			if found := parameter().FindString(path.Value); found != "" {
 				at := object.At(o, "spec").Item("rules", path.Rule).Item(path.List, path.Index).Dot("path")
-				v.Report(codes.PathParameter, at, "Kong takes the %s in %s for plain text",
+				v.Report(codes.PathParameter, at, "Kong matches the %s in %s as plain text",
 					strings.Trim(found, "/"), path.Value)
 			}
 		}

@@ -136,7 +136,7 @@ func checkIngressHosts(v *traffic.View, ingress *netv1.Ingress, bySNI servedBySN
 		case !strings.HasPrefix(rule.Host, "*"):
 			v.Report(codes.CertificateMismatch, at,
 				"%s is not among the hosts in spec.tls, so Kong serves it its default certificate", rule.Host).
-				Suggest("List it in spec.tls, with a Secret whose certificate names it.")
+				Suggest("List it in spec.tls, with a Secret whose certificate is valid for it.")
 		}
 	}
 }

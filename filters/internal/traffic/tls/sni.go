@@ -22,7 +22,7 @@ func checkStreamHosts(v *traffic.View, ingress *crd.TCPIngress, bySNI servedBySN
 		case rule.Host == "":
 		case listener == "TCP":
 			v.Report(codes.SNIWithoutTLS, at,
-				"the host is matched as a TLS server name (SNI), and Kong's port %d takes no TLS", rule.Port).
+				"the host is matched as a TLS server name (SNI), and Kong's port %d does not accept TLS", rule.Port).
 				Suggest("For plain TCP, remove the host and give the rule a port of its own. " +
 					"For TLS, add ssl to that port in Kong's stream_listen.")
 		case listener == "" && !suggestsTLS:
