@@ -82,5 +82,5 @@ func (a *Analysis) Guard() *redact.Guard { return a.runs.Redactor.Guard() }
 // Shown gives a name, a host or a path as the redacted pass has it. That differs only if it has a secret in it.
 func (a *Analysis) Shown(real string) string { return redact.Hidden(a.runs.Redactor, real) }
 
-// Kept lists the free text that redaction has left in.
+// Kept lists the free text that redaction keeps.
 func (a *Analysis) Kept() []redact.KeptText { return a.runs.Redactor.Kept() }

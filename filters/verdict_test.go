@@ -125,7 +125,7 @@ func TestOneMistakeIsOneRejectionThatSaysWhatToChange(t *testing.T) {
 		{
 			plugin("request-transformer", `{add: {headers: [x-a: b]}}`),
 			"in the request-transformer plugin, config.add.headers[0] must be a string, not an object",
-			"Put it in quotes: YAML takes an unquoted a: b, or {a}, for an object.",
+			"Put it in quotes: YAML reads an unquoted a: b, or {a}, as an object.",
 		},
 		{
 			plugin("rate-limiting", `{minute: "5"}`),

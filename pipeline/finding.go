@@ -17,7 +17,7 @@ const (
 	Info     Severity = iota + 1
 	Warning           // it works, but perhaps not as meant, or not for long
 	Dropped           // something meant for this controller does not reach Kong
-	Rejected          // Kong refuses the whole config
+	Rejected          // Kong rejects the whole config
 )
 
 var severityNames = []string{"", "info", "warning", "dropped", "rejected"}

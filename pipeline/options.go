@@ -74,7 +74,7 @@ var options = append([]Option{
 	},
 	{
 		Name: "assume-attached",
-		Doc:  "take every Gateway API route as attached, for input that holds no Gateway",
+		Doc:  "treat every Gateway API route as attached, for input that has no Gateway",
 		set:  toggle(func(s *Settings) *bool { return &s.AssumeAttached }),
 	},
 	{
@@ -108,7 +108,7 @@ var options = append([]Option{
 	{
 		Name:       "secret-label-selector",
 		Value:      "LABEL",
-		Doc:        "a label that marks Secrets for it to hold, besides those in use",
+		Doc:        "a label that selects Secrets for it to cache, besides those in use",
 		Controller: true,
 		set:        label(func(s *Settings) *string { return &s.SecretLabelSelector }),
 	},
@@ -180,7 +180,7 @@ var options = append([]Option{
 	},
 	{
 		Name:       "konnect-licensing-enabled",
-		Doc:        "the licence comes from Konnect, not from a KongLicense",
+		Doc:        "the license comes from Konnect, not from a KongLicense",
 		Controller: true,
 		set:        toggle(func(s *Settings) *bool { return &s.KonnectLicensing }),
 	},

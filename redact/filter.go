@@ -56,7 +56,8 @@ func (r *Redactor) redactNewObjects(pass *pipeline.Pass, before *object.Store) {
 			continue
 		}
 		if redacted == nil {
-			redacted = r.scrubber.Objects(pass.State, pass.Settings) // All of them, since they say what a Secret is for.
+			// All of them, since they say what a Secret is for.
+			redacted = r.scrubber.Objects(pass.State, pass.Settings)
 		}
 		pass.State.Remove(ref)
 		if clean := redacted.Find(ref); clean != nil {

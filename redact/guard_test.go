@@ -66,7 +66,8 @@ func TestGuardFindsASecretAcrossPieces(t *testing.T) {
 func TestGuardFindsLongAndUnusedSecrets(t *testing.T) {
 	long, key := strings.Repeat("0aZ", 400), issue(t, "leaf.example", nil, nil).key
 	r, _ := redactAll(t, Options{}, secretOf("unused", "long", long, "key", key))
-	for _, output := range []string{long, key, string(rewrite.JSON(key)), base64.StdEncoding.EncodeToString([]byte(key))} {
+	for _, output := range []string{long, key, string(rewrite.JSON(key)),
+		base64.StdEncoding.EncodeToString([]byte(key))} {
 		if r.Guard().Check("out.json", []byte(output)) == nil {
 			t.Errorf("it misses %s", output)
 		}

@@ -296,7 +296,8 @@ func TestReview(t *testing.T) {
 	if got, want := r.Replaced(), []Replacement{{Place: place + "message", Rule: "text"}}; !slices.Equal(got, want) {
 		t.Errorf("replaced %v, want %v", got, want)
 	}
-	if got, want := r.Kept(), []KeptText{{Place: place + "content_type", Value: "text/plain"}}; !slices.Equal(got, want) {
+	if got, want := r.Kept(), []KeptText{{Place: place + "content_type", Value: "text/plain"}}; !slices.Equal(got,
+		want) {
 		t.Errorf("kept %v, want %v", got, want)
 	}
 }

@@ -23,7 +23,7 @@ func newCheck(cli *cli) *cobra.Command {
 	c := &checkCommand{cli: cli}
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Say what Kong will reject, and what the controller silently drops",
+		Short: "Show what Kong will reject, and what the controller silently drops",
 		Example: `  kicdump check                                  # the cluster
   kicdump check -f .                             # a repository, with each overlay by itself
   kicdump check -f . --last-good git:origin/main --format markdown
@@ -36,9 +36,9 @@ func newCheck(cli *cli) *cobra.Command {
 	flags.Choice(cmd, &c.failOn, "fail-on", "dropped", "exit 1 for a finding of this severity or worse",
 		"rejected", "dropped", "warning", "info", "never")
 	cmd.Flags().StringArrayVar(&c.ignore, "ignore", nil, "leave out the findings of this `CODE[=KIND/NS/NAME]`")
-	cmd.Flags().BoolVarP(&c.all, "all", "a", false, "list the findings of severity info too, and not only count them")
+	cmd.Flags().BoolVarP(&c.all, "all", "a", false, "also list the findings of severity info")
 	cmd.Flags().BoolVar(&c.showSecrets, "show-secrets", false,
-		"word the findings from the real objects, whose field names may be secrets")
+		"write the findings from the unredacted objects, whose field names may be secrets")
 	cmd.Flags().StringVar(&c.input.LastGood, "last-good", "",
 		"fail only for what is new since this `SOURCE`: git:REVISION, the manifests before a change, or a bundle")
 	c.input.RegisterEarlier(cmd)

@@ -117,7 +117,7 @@ func (c *cli) loadBundle(ctx context.Context, in *flags.Input, path string) (*in
 	in.TakeBundle(path)
 	loaded, err := c.load(ctx, in)
 	if err == nil && loaded.Bundle == nil {
-		return nil, fmt.Errorf("%s: it is not a bundle of kicdump's; make one of it with kicdump dump -f", path)
+		return nil, fmt.Errorf("%s: it is not a kicdump bundle; create one with kicdump dump -f", path)
 	}
 	return loaded, err
 }

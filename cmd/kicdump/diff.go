@@ -22,8 +22,8 @@ func newDiff(cli *cli) *cobra.Command {
 	c := &diffCommand{cli: cli}
 	cmd := &cobra.Command{
 		Use:   "diff",
-		Short: "Say what changes against the last good config, by Kubernetes object",
-		Example: `  kicdump diff                                   # what is Kong not taking, and which object did it?
+		Short: "Show what differs from the last good config, by Kubernetes object",
+		Example: `  kicdump diff                                   # what has Kong not applied, and why?
   kicdump diff -f new/ --last-good old/ --format markdown
   kicdump diff --overlay change.yaml
   kicdump diff -f . --last-good-kong-version 3.10.0.0 --kong-version 3.14.0.0   # what breaks if I upgrade?`,

@@ -24,7 +24,7 @@ func newDump(cli *cli) *cobra.Command {
 		Short: "Make a redacted bundle with findings and a diff, and encrypt it",
 		Example: `  kicdump dump -r age1... -o kong.age            # the cluster, for whoever has the key
   kicdump dump -f manifests/ --last-good kong.yaml -o bundle/
-  kicdump dump --anonymize --name-map names.json # with stand-ins for names, hosts and paths too
+  kicdump dump --anonymize --name-map names.json # with aliases for names, hosts and paths too
   kicdump dump --review                          # the free text that a bundle would keep`,
 		Args: help.NoArgs,
 		RunE: c.run,
@@ -76,7 +76,7 @@ func (c *dumpCommand) summarize(result *dump.Result) {
 		view.Summary(c.Messages(), result)
 		return
 	}
-	c.Log().Info("analysed the objects",
+	c.Log().Info("analyzed the objects",
 		"findings", view.Totals(result.Analysis.Redacted.Findings()),
 		"partial", result.Bundle.Manifest.Partial,
 		"diff", result.Diff != nil)

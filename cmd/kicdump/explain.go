@@ -25,10 +25,10 @@ func newExplain(cli *cli) *cobra.Command {
 	c := &explainCommand{cli: cli}
 	cmd := &cobra.Command{
 		Use:   "explain KIND [NS/]NAME | URL | HOST | ENTITY | CODE",
-		Short: "Say what became of an object, a host or a URL, or where an entity or Kong's error comes from",
+		Short: "Show how an object, host or URL is translated, or where a Kong entity or error comes from",
 		Example: `  kicdump explain ingress shop/cart
   kicdump explain https://shop.example.com/cart  # a request, as route follows it
-  kicdump explain shop.example.com               # all that is for a host
+  kicdump explain shop.example.com               # everything that matches a host
   kicdump explain shop.cart.80                   # a Kong entity, by name or ID
   kicdump explain plugin-missing                 # a finding's code
   kicdump explain --kong-error reply.json`,
@@ -36,7 +36,7 @@ func newExplain(cli *cli) *cobra.Command {
 		ValidArgsFunction: completeSubject,
 		RunE:              c.run,
 	}
-	cmd.Flags().StringVar(&c.kongError, "kong-error", "", "explain Kong's reply to a refused config, from this `FILE`")
+	cmd.Flags().StringVar(&c.kongError, "kong-error", "", "explain Kong's reply to a rejected config, from this `FILE`")
 	c.input.Register(cmd)
 	return cmd
 }

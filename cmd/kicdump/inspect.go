@@ -25,12 +25,12 @@ func inspectParts() []string { return append(dump.Parts(), "kept") }
 
 func newInspect(cli *cli) *cobra.Command {
 	c := &inspectCommand{cli: cli}
-	const short = "Summarise a bundle and verify its checksums, or print one part of it"
+	const short = "Summarize a bundle and verify its checksums, or print one part of it"
 	cmd := &cobra.Command{
 		Use:   "inspect BUNDLE [PART]",
 		Short: short,
 		Long: short + ".\n\nThe parts are " + strings.Join(inspectParts(), ", ") +
-			".\nThe last is the free text that redaction has left in.",
+			".\nThe last is the free text that redaction keeps.",
 		Example: `  kicdump inspect kong.age -i key.txt
   kicdump inspect bundle/ config --field '{.services[*].name}'`,
 		Args:              help.ArgsBetween(1, 2),

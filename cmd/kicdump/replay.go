@@ -30,14 +30,14 @@ func newReplay(cli *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay BUNDLE",
 		Short: short,
-		Long:  short + ".\n\nIt exits 1 if the bundle does not reproduce, or if Kong refuses the config.",
+		Long:  short + ".\n\nIt exits 1 if the bundle does not reproduce, or if Kong rejects the config.",
 		Example: `  kicdump replay kong.age -i key.txt
   kicdump replay bundle/ --kong-admin-url http://127.0.0.1:8001`,
 		Args: help.ArgsBetween(1, 1),
 		RunE: c.run,
 	}
 	cmd.Flags().StringVar(&c.adminURL, "kong-admin-url", "", "load the config into the DB-less test Kong at this `URL`")
-	cmd.Flags().BoolVar(&c.force, "force", false, "load it even if that Kong holds a config, which is then lost")
+	cmd.Flags().BoolVar(&c.force, "force", false, "load it even if that Kong has a config, which is then lost")
 	c.input.RegisterIdentities(cmd.Flags())
 	c.input.Access.Register(cmd.Flags())
 	return cmd
@@ -95,14 +95,14 @@ func (c *replayCommand) loadIntoKong(ctx context.Context, analysis *dump.Analysi
 	case err != nil:
 		return fmt.Errorf("%s: %w", admin.Name, err)
 	case reply == nil:
-		c.out.Line(terminal.Green, "Kong at %s took the config.", admin.Name)
+		c.out.Line(terminal.Green, "Kong at %s accepted the config.", admin.Name)
 		return nil
 	}
 	refusal, err := analysis.ExplainRefusal(reply)
 	if err != nil {
-		return fmt.Errorf("%s refused the config, with a reply that is not Kong's", admin.Name)
+		return fmt.Errorf("%s rejected the config, with a reply that is not Kong's", admin.Name)
 	}
-	c.out.Line(terminal.Red, "Kong at %s refused the config.", admin.Name)
+	c.out.Line(terminal.Red, "Kong at %s rejected the config.", admin.Name)
 	view.Refusal(c.out, refusal)
 	return errFound
 }

@@ -42,7 +42,7 @@ func newRoute(cli *cli) *cobra.Command {
 		"follow the list of {method, url, headers, expect} in this `FILE`, and exit 1 if an expectation fails")
 	cmd.Flags().StringVar(&c.host, "host", "", "with no URL, list only the routes for this `HOST`, where * is any text")
 	cmd.Flags().StringVar(&c.nameMap, "name-map", "",
-		"take real requests to an anonymous bundle, by the name map in this `FILE`")
+		"apply the aliases of an anonymous bundle to requests, using the name map in this `FILE`")
 	flags.Format(cmd, &c.format, "text", "json")
 	c.input.RegisterLastGood(cmd)
 	c.input.Register(cmd)

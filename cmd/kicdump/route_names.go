@@ -21,7 +21,7 @@ func (c *routeCommand) anonymize(questions []dump.Question, toTell int, analysis
 	}
 	switch id := redact.NameMapOf(analysis.Redacted.Findings()); {
 	case id == "":
-		return errors.New("the input is no anonymous bundle, so it takes real requests; leave out --name-map")
+		return errors.New("the input is not an anonymous bundle, so requests need no aliases; leave out --name-map")
 	case id != names.ID():
 		return fmt.Errorf("%s: it is the name map %s, and the bundle was made with %s; give that one",
 			c.nameMap, names.ID(), id)

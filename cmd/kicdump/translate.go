@@ -36,7 +36,7 @@ func newTranslate(cli *cli) *cobra.Command {
 	}
 	flags.Choice(cmd, &c.to, "to", "config", "the stage to print", "objects", "state", "model", "config")
 	flags.Format(cmd, &c.format, "yaml", "json")
-	flags.Choice(cmd, &c.target, "for", "kong", "print the config as DB-less Kong takes it, or as decK does",
+	flags.Choice(cmd, &c.target, "for", "kong", "print the config in the format of DB-less Kong or of decK",
 		"kong", "deck")
 	cmd.Flags().StringVar(&c.until, "until", "", "stop after this `FILTER`, and print its stage as it is then")
 	cmd.Flags().StringSliceVar(&c.skip, "skip", nil, "leave out this `FILTER`")
@@ -65,7 +65,7 @@ func (c *translateCommand) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if c.target == "deck" && steps.Last() != pipeline.Config {
-		return errors.New("--for deck is a form of the config; leave out --to and --until")
+		return errors.New("--for deck is a format of the config; leave out --to and --until")
 	}
 	if c.trace {
 		return c.printTrace(cmd.Context(), steps)

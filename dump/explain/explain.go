@@ -99,13 +99,13 @@ func (x *Index) Object(ref object.Ref) Object {
 func (x *Index) Standing(ref object.Ref) Standing {
 	switch {
 	case x.pass.Repository != nil && x.pass.Repository.Elsewhere[ref] != "":
-		return Standing{true, "It is not in the input, and is taken to exist elsewhere."}
+		return Standing{true, "It is not in the input, and is assumed to exist."}
 	case x.pass.State.Find(ref) == nil:
-		return Standing{false, "The controller does not hold it."}
+		return Standing{false, "The controller has not accepted it."}
 	case x.pass.Unknown(ref) && ref.Kind == "Secret":
-		return Standing{true, "It could not be read in full, so a stand-in takes its place here."}
+		return Standing{true, "It could not be read in full, so a placeholder is used here."}
 	default:
-		return Standing{true, "The controller holds it."}
+		return Standing{true, "The controller has accepted it."}
 	}
 }
 

@@ -9,18 +9,18 @@ const someSettings = "some of the controller's settings"
 var (
 	notDiscovered = pipeline.Define(pipeline.Code{
 		Name: "not-discovered", Severity: pipeline.Info, Traits: pipeline.AlwaysListed, Doubt: someSettings,
-		Doc:  "The controller, a setting of its, or its gateway could not be found, so defaults stand in.",
+		Doc:  "The controller, one of its settings, or its gateway could not be found, so defaults are used.",
 		Hint: "Give the controller's flags, --kong-version and --router-flavor yourself.",
 	})
 	// SettingUnknown is for a setting of the controller's whose default is assumed.
 	SettingUnknown = pipeline.Define(pipeline.Code{
 		Name: "setting-unknown", Severity: pipeline.Warning, Doubt: someSettings,
-		Doc:  "A setting of the controller's cannot be worked out, or is text from a Secret, so its default stands in.",
+		Doc:  "A controller setting cannot be determined, or comes from a Secret, so its default is used.",
 		Hint: "Give the controller's flags yourself.",
 	})
 	replicasDisagree = pipeline.Define(pipeline.Code{
 		Name: "replicas-disagree", Severity: pipeline.Warning,
-		Doc: "The gateway's replicas hold different configs, or some hold none.",
+		Doc: "The gateway's replicas have different configs, or some have none.",
 		Hint: "A replica that starts while the config is rejected may stay empty. " +
 			"Do not restart more until it is accepted.",
 	})

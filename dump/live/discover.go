@@ -77,7 +77,7 @@ func (in *Installation) takeSettings(ctx context.Context, pass *pipeline.Pass, g
 			pass.Report(SettingUnknown, object.Place{}, "%s", doubt.Why)
 		case given.Origins[doubt.Flag] == "":
 			pass.Report(SettingUnknown, object.Place{}, "%s, so its default is assumed", doubt.Why).
-				Suggest("Give --%s yourself. It then stands in the bundle.", doubt.Flag)
+				Suggest("Give --%s yourself. Its value is then stored in the bundle.", doubt.Flag)
 		}
 	}
 }

@@ -120,7 +120,7 @@ func (in *Installation) behindService(ctx context.Context, namespace, service st
 
 func notRead(verb, resource string, err error) error {
 	if apierrors.IsForbidden(err) {
-		return fmt.Errorf("finding it takes the verb %s on %s in its namespace, which is forbidden", verb, resource)
+		return fmt.Errorf("finding it needs the verb %s on %s in its namespace, which is forbidden", verb, resource)
 	}
 	return fmt.Errorf("the API server did not give its %s: %s", resource, Cause(err))
 }

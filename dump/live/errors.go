@@ -88,7 +88,7 @@ func (a *Admin) refusal(code int, method, path string) error {
 	text := "it answered " + statusText(code)
 	switch {
 	case code == http.StatusUnauthorized && hasToken:
-		text = "it answered 401, so it does not take the token; give another with --kong-admin-token-file"
+		text = "it answered 401, so it does not accept the token; give another with --kong-admin-token-file"
 	case code == http.StatusUnauthorized:
 		text = "it answered 401; give its token with --kong-admin-token-file"
 	case code == http.StatusForbidden && hasToken:

@@ -75,7 +75,7 @@ func openTunnel(config *rest.Config, pod *corev1.Pod) (httpstream.Connection, er
 	case err == nil:
 		return tunnel, nil
 	case last.status == http.StatusForbidden:
-		return nil, forwardError("port-forwarding is forbidden; it takes the verbs get and create on pods/portforward" +
+		return nil, forwardError("port-forwarding is forbidden; it needs the verbs get and create on pods/portforward" +
 			" in namespace " + pod.Namespace)
 	case last.status != 0:
 		return nil, errForwardFailed + forwardError(": the API server answered "+statusText(last.status))

@@ -32,7 +32,7 @@ func (in *Installation) findGateways(ctx context.Context, pass *pipeline.Pass, s
 		in.reached = pickReplica(pass, replicas)
 		return
 	}
-	in.unreached = cmp.Or(askErr, listErr, errors.New("the controller names none that is running"))
+	in.unreached = cmp.Or(askErr, listErr, errors.New("the controller references no running gateway"))
 	pass.Report(notDiscovered, object.Place{},
 		"no gateway could be asked for its plugins and schemas: %v", in.unreached).
 		Suggest("Allow port-forwarding to its pods, or give its schemas with --schemas.")
@@ -119,7 +119,7 @@ func pickReplica(pass *pipeline.Pass, replicas []*replica) *Admin {
 	}
 	if len(groups) > 1 {
 		slices.Sort(groups) // A hash is a digest of secrets, so not even its order is shown.
-		pass.Report(replicasDisagree, object.Place{}, "the gateways hold %d different configs: %s",
+		pass.Report(replicasDisagree, object.Place{}, "the gateways have %d different configs: %s",
 			len(groups), strings.Join(groups, "; "))
 	}
 	return chosen

@@ -154,7 +154,7 @@ func (a *Admin) Config(ctx context.Context, settings pipeline.Settings) ([]byte,
 }
 
 // ErrInUse is what [Admin.Load] returns for a Kong that holds a config.
-var ErrInUse = errors.New("this Kong already holds a config")
+var ErrInUse = errors.New("this Kong already has a config")
 
 // Load replaces the config of a DB-less test Kong, but one that has a config only by force.
 // It returns Kong's reply if that is a refusal.

@@ -204,7 +204,7 @@ func TestLoadSparesAKongInUse(t *testing.T) {
 	}{
 		"empty": {"off", "0", false, http.StatusCreated, "1 posted, refusal , error <nil>"},
 		"in use": {
-			"off", "a", false, http.StatusCreated, "0 posted, refusal , error this Kong already holds a config",
+			"off", "a", false, http.StatusCreated, "0 posted, refusal , error this Kong already has a config",
 		},
 		"forced":   {"off", "a", true, http.StatusCreated, "1 posted, refusal , error <nil>"},
 		"refused":  {"off", "0", false, http.StatusBadRequest, "1 posted, refusal {}, error <nil>"},

@@ -131,7 +131,7 @@ func (s Search) pick(all []*Installation) (*Installation, error) {
 	if s.Controller != "" {
 		left = those(left, func(in *Installation) bool { return ownerOf(in.controller.Pod) == s.Controller })
 		if len(left) == 0 {
-			return nil, errors.New("no controller that is running fits --controller; found: " + describe(all))
+			return nil, errors.New("no running controller matches --controller; found: " + describe(all))
 		}
 	}
 	prefer := func(namespaces ...string) {

@@ -16,10 +16,10 @@ type Outcome string
 
 // The outcomes, worst first.
 const (
-	Rejected Outcome = "rejected" // Kong refuses the whole config
-	Dropped  Outcome = "dropped"  // Kong takes it, without a part of what was asked for
+	Rejected Outcome = "rejected" // Kong rejects the whole config
+	Dropped  Outcome = "dropped"  // Kong accepts it, without a part of what was asked for
 	Unknown  Outcome = "unknown"  // nothing is wrong with what was read, but that is not all, or has no route
-	Warned   Outcome = "warned"   // Kong takes all of it, and some of that may not do what was meant
+	Warned   Outcome = "warned"   // Kong accepts all of it, and some of that may not do what was meant
 	Clean    Outcome = "clean"
 )
 
@@ -31,7 +31,7 @@ type Verdict struct {
 	Meaning string `json:"meaning"`
 	// Routes counts the Kong routes that were checked.
 	Routes int `json:"routes"`
-	// Unread lists what was left unread, as "2 charts", and Elsewhere the objects that were taken to exist.
+	// Unread lists what was left unread, as "2 charts", and Elsewhere the objects that are assumed to exist.
 	Unread    []string `json:"unread,omitempty"`
 	Elsewhere []string `json:"elsewhere,omitempty"`
 	// Doubts say why Kong's own verdict could be another.
@@ -54,11 +54,11 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 	switch {
 	case worst == pipeline.Rejected && pass.Settings.FeatureGates[pipeline.GateFallback]:
 		v.Outcome = Rejected
-		v.Meaning = "Kong refuses this config, so the controller falls back to one without the culprits."
+		v.Meaning = "Kong rejects this config, so the controller falls back to one without the broken objects."
 	case worst == pipeline.Rejected:
-		v.Outcome, v.Meaning = Rejected, "Kong refuses the whole config, and takes no update until that is mended."
+		v.Outcome, v.Meaning = Rejected, "Kong rejects this config. No change is applied until the error is fixed."
 	case worst == pipeline.Dropped:
-		v.Outcome, v.Meaning = Dropped, "Kong takes the config, but part of what was asked for is not in it."
+		v.Outcome, v.Meaning = Dropped, "Kong accepts this config, but some objects or settings are missing from it."
 	case len(v.Unread)+len(v.Elsewhere) > 0:
 		v.Outcome, v.Meaning = Unknown, "nothing is rejected or dropped in what could be read."
 	case len(v.Doubts) > 0:
@@ -73,16 +73,16 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 
 	v.Basis = "Checked " + Count(v.Routes, "route") + "."
 	if len(v.Unread) > 0 {
-		v.Basis += " Left unread: " + strings.Join(v.Unread, ", ") + "."
+		v.Basis += " Not read: " + strings.Join(v.Unread, ", ") + "."
 	}
 	if len(v.Elsewhere) > 0 {
-		v.Basis += " Taken on trust: " + strings.Join(v.Elsewhere, ", ") + "."
+		v.Basis += " Assumed to exist: " + strings.Join(v.Elsewhere, ", ") + "."
 	}
 	if len(v.Doubts) > 0 {
 		v.Basis += " Not known: " + strings.Join(v.Doubts, ", ") + "."
 	}
 	if slices.ContainsFunc(findings, func(f pipeline.Finding) bool { return f.Has(pipeline.Untested) }) {
-		v.Basis += " For these versions, that rests on reading, not on recordings."
+		v.Basis += " These versions were not tested against the real programs."
 	}
 	return v
 }

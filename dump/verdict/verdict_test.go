@@ -106,7 +106,7 @@ func TestOutcome(t *testing.T) {
 		"unknown Checked 0 routes.": translated(t, service),
 		"dropped Checked 1 route.":  translated(t, service, ingress("a", "gone")),
 
-		"unknown Checked 1 route. Left unread: objects of 1 kind (forbidden).": partial,
+		"unknown Checked 1 route. Not read: objects of 1 kind (forbidden).": partial,
 	} {
 		v := verdict.Of(pass, pass.Findings())
 		if got := string(v.Outcome) + " " + v.Basis; got != want {

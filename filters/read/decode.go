@@ -25,7 +25,7 @@ func (r Reader) Decode(files []File) (*pipeline.Pass, error) {
 		return nil, err
 	}
 	if len(passes) > 1 {
-		return nil, fmt.Errorf("%s: it holds %d environments, which are never merged; "+
+		return nil, fmt.Errorf("%s: it contains %d environments, which are never merged; "+
 			"choose one with --environment: %s", files[0].Root, len(passes), environmentsOf(passes))
 	}
 	return passes[0], nil

@@ -65,7 +65,7 @@ func TestUnreadableInput(t *testing.T) {
 		"unknown anchor":     {secretHead + "type: *CANARY\n", "not valid YAML: unknown anchor"},
 		"wrong tag":          {secretHead + "type: !!int CANARY\n", "in:5: not valid YAML"},
 		"broken JSON":        {"{\"kind\":\n CANARY}", "in:2: not valid JSON"},
-		"no objects":         {"CANARY: a\n", "in: it holds no Kubernetes object"},
+		"no objects":         {"CANARY: a\n", "in: it contains no Kubernetes object"},
 		"truncated tar.gz":   {archive.tarGz()[:200], "cut short"},
 		"truncated checksum": {archive.tarGz()[:len(archive.tarGz())-4], "cut short"},
 		"truncated zip":      {archive.zip()[:200], "in: it is cut short"},

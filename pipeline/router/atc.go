@@ -46,12 +46,13 @@ func overflowDoubt(c choice) string {
 			break
 		}
 		if m.route != c.winner.route {
-			return "route " + m.route.Name + " may take it: both match on four or more kinds of thing, or have a " +
+			return "route " + m.route.Name +
+				" may match it: both match on four or more types of condition, or have a " +
 				"negative regex-priority, and Kong ranks such routes differently from one reload to the next"
 		}
 		if m.route.stripsPath() && m.matched != c.winner.matched || !maps.Equal(m.captures, c.winner.captures) {
 			return "the backend may get another path: two paths of the route match, and as it matches on four or " +
-				"more kinds of thing, or has a negative regex-priority, Kong ranks them differently " +
+				"more types of condition, or has a negative regex-priority, Kong ranks them differently " +
 				"from one reload to the next"
 		}
 	}

@@ -45,7 +45,7 @@ func (r *Router) Follow(request Request) Outcome {
 // follow gives one request the route of another, which differs at most in what the router's cache ignores.
 func (r *Router) follow(in, routedAs *incoming) Outcome {
 	if in.refusal != 0 {
-		return Outcome{}.answer(in.refusal, "nginx refuses such a path or method before Kong routes it")
+		return Outcome{}.answer(in.refusal, "nginx rejects such a path or method before Kong routes it")
 	}
 	chosen := r.flavor.choose(routedAs, nil)
 	o := Outcome{Match: chosen.match()}

@@ -67,7 +67,7 @@ func byPriority(a, b *match) int { return b.priority.compare(a.priority) }
 func doubt(unsure []*match, winner *match) string {
 	for _, m := range unsure {
 		if winner == nil || m.route != winner.route && m.priority.compare(winner.priority) >= 0 {
-			return "route " + m.route.Name + " may take it: " + m.unknown
+			return "route " + m.route.Name + " may match it: " + m.unknown
 		}
 	}
 	return ""
@@ -109,7 +109,7 @@ func fold[T any](op operator, items []T, judge func(T) truth) truth {
 func (m *match) evaluateField(c *condition) truth {
 	values, known := m.in.values(c.field)
 	if !known {
-		return m.cannotKnow("it tests the " + describe(c.field) + ", which the request does not tell")
+		return m.cannotKnow("it tests the " + describe(c.field) + ", which the request does not specify")
 	}
 	if len(values) == 0 {
 		return no
@@ -120,7 +120,7 @@ func (m *match) evaluateField(c *condition) truth {
 	}
 	result := fold(op, values, func(value string) truth { return m.compare(c, value) })
 	if result == no && isPrivate(c.field) && m.router.IsHidden != nil && m.router.IsHidden(c.value) {
-		return m.cannotKnow("the value that it wants for " + describe(c.field) + " is redacted")
+		return m.cannotKnow("the value that it matches for " + describe(c.field) + " is redacted")
 	}
 	return result
 }

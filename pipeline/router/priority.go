@@ -63,8 +63,8 @@ type layout []struct {
 }
 
 const (
-	moreMatchers = "it matches on more kinds of thing (host, path, header, method, SNI)"
-	plainHosts   = "it names its hosts in full, with no wildcard"
+	moreMatchers = "it matches on more types of condition (host, path, header, method, SNI)"
+	plainHosts   = "its hosts have no wildcard"
 	moreHeaders  = "it matches on more headers"
 	regexFirst   = "its path is a regular expression, which Kong tries before any prefix; " +
 		"so is the whole-path form of a Prefix or Exact path"
@@ -74,7 +74,7 @@ const (
 
 var (
 	compatibleLayout = layout{
-		{overflowBit, "it matches on four or more kinds of thing, or has a negative regex-priority, so it is first"},
+		{overflowBit, "it matches on four or more types of condition, or has a negative regex-priority"},
 		{plainHostsBit, plainHosts}, {regexBit, regexFirst}, {29, moreMatchers},
 		{19, "its regex-priority, with 2 for each header that it matches on, ranks higher"}, {0, longerPath},
 	}

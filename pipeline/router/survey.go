@@ -98,7 +98,7 @@ func (r *rule) reducedTo(c *condition) *rule {
 	return &rule{route: r.route, part: r.part, condition: c, priority: priority{0, r.priority[1], r.priority[2]}}
 }
 
-// A guess is what the router first recognises in a request.
+// A guess is what the router first recognizes in a request.
 type guess struct{ host, header, path, method, sni string }
 
 // shortlist picks the trait by which Kong narrows a category: the header, or else the one that leaves fewest rules.

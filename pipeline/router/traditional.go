@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// The traditional router sorts rules into categories by the kinds of thing that they match on, and takes the first
+// The traditional router sorts rules into categories by the types of condition that they match on, and takes the first
 // category that has a match. Within it, a shortlist comes first: the rules that share a host, header, path or method
 // with what the router first recognised in the request, in any route at all.
 type traditional struct {
@@ -209,9 +209,9 @@ func (*traditional) reason(winner, loser *rule) string {
 	case won[0]>>8 != lost[0]>>8:
 		return moreMatchers
 	case won[0] != lost[0]:
-		return "they match on as many kinds of thing, and those rank as host, header, path, method, SNI"
+		return "they match on as many types of condition, and those rank as host, header, path, method, SNI"
 	case won.compare(lost) <= 0:
-		return "this router first tries the routes that share the host, header or path that it first recognises " +
+		return "this router first tries the routes that share the host, header or path that it first recognizes " +
 			"in the request, even in a route that does not match"
 	case differing&hasWildcardWithPort != 0:
 		return "its wildcard host has a port"

@@ -61,7 +61,7 @@ func (a Access) Describe(first []string, admitted int) (lines []string) {
 		lines = append(lines, "today: "+cmp.Or(names, "no consumer in this input"))
 	}
 	if len(a.Unknown) > 0 {
-		lines = append(lines, "unless "+strings.Join(a.Unknown, " or ")+" turns them away, which is not known")
+		lines = append(lines, "unless "+strings.Join(a.Unknown, " or ")+" denies them, which is not known")
 	}
 	return lines
 }

@@ -190,7 +190,7 @@ func TestTheReportAnswersWithoutATerminal(t *testing.T) {
 
 		b.follow("KongPlugin/team/app-2")
 		b.shows("mark", "idling_timeout: true  # ← rejected: invalid")
-		b.says("It is named by", "Ingress/team/app-2", "config.secret It is a secret.")
+		b.says("It is referenced by", "Ingress/team/app-2", "config.secret It is a secret.")
 		b.follow("Ingress/team/app-2")
 		b.says("must be a number", "strip_path", "Service/team/app-2")
 		b.move("history.back()")

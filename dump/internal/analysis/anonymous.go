@@ -36,7 +36,8 @@ func (a *Analysis) rehearse() {
 				r.warn(append(slices.Clone(want.Ties), want.Route),
 					"it ties with another route, and IDs made from names decide, so the tie may go the other way")
 			case twins[want.Route] != got.Route:
-				r.warn([]*router.Route{want.Route}, "a sample request that it takes with the real names goes elsewhere")
+				r.warn([]*router.Route{want.Route},
+					"a sample request that it matches with the real names goes to another route")
 			}
 		}
 	}

@@ -54,10 +54,10 @@ type Info struct {
 // TrustIn says how far to trust a baseline of each kind.
 var TrustIn = map[string]string{
 	"kong": "It is what Kong was serving when it was asked.",
-	"controller": "It is what the controller last pushed with success, which may be a fallback config or an old one. " +
+	"controller": "It is what the controller last pushed successfully, which may be a fallback config or an old one. " +
 		"Some secrets in it cannot be compared.",
-	"config":    "It is a file; nothing says that Kong ever took it.",
-	"bundle":    "It is what the objects gave when that bundle was made, whether or not Kong took it.",
+	"config":    "It is a file; Kong may never have accepted it.",
+	"bundle":    "It is what the objects gave when that bundle was made, whether or not Kong accepted it.",
 	"manifests": "It is what those manifests give with today's settings, whether or not Kong ever had it.",
 	"input":     "It is what the input gives without the overlay.",
 }
@@ -68,7 +68,7 @@ func InfoOn(kind, source string) Info {
 }
 
 // ErrNotAConfig is what [Parse] returns for a document of another sort.
-var ErrNotAConfig = errors.New("it is no Kong config")
+var ErrNotAConfig = errors.New("it is not a Kong config")
 
 // Parse takes a config in YAML or JSON: as posted, as decK writes it, or as Kong's GET /config or the
 // controller's /debug/config/successful wraps it. source names it in the diff, and must hold no secret.
@@ -90,7 +90,9 @@ func Parse(source string, data []byte) (*Baseline, error) {
 	if document["_format_version"] == nil && document["services"] == nil && len(document) > 0 {
 		return nil, ErrNotAConfig
 	}
-	content := Content{Config: document, Hashed: document["_transform"] == false, Redacted: redact.HasPlaceholders(text)}
+	content := Content{
+		Config: document, Hashed: document["_transform"] == false, Redacted: redact.HasPlaceholders(text),
+	}
 	return New(InfoOn("config", source), content), nil
 }
 
@@ -118,7 +120,7 @@ func OfManifests(source string, pass, like *pipeline.Pass) (*Baseline, error) {
 	pass.Settings = like.Settings.Clone()
 	pass.Schemas = like.Schemas
 	if len(pass.Objects.All()) == 0 {
-		baseline.Notes = []string{"The baseline holds no objects, so everything seems new."}
+		baseline.Notes = []string{"The baseline contains no objects, so everything seems new."}
 	}
 	return baseline, nil
 }
@@ -133,7 +135,8 @@ func WithObjects(like *Baseline, pass *pipeline.Pass) (*Baseline, error) {
 	if err := toModel(filters.All()).Check(pass); err != nil {
 		return nil, err
 	}
-	return New(like.Info, Content{Pass: pass, Redacted: pass.Redacted, SecretVersions: like.content.SecretVersions}), nil
+	content := Content{Pass: pass, Redacted: pass.Redacted, SecretVersions: like.content.SecretVersions}
+	return New(like.Info, content), nil
 }
 
 func toModel(all []*pipeline.Filter) pipeline.Pipeline {

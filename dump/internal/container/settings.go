@@ -38,7 +38,7 @@ func (c *Container) ApplyController(settings *pipeline.Settings, isPublic func(f
 		case flag.Unresolved != "":
 			why = "depends on " + flag.Unresolved + ", which could not be resolved"
 		case flag.Secret && isText && (isPublic == nil || !isPublic(option.Name, flag.Text)):
-			why = "is from a Secret, whose text kicdump does not pass on"
+			why = "is from a Secret, whose contents kicdump does not copy"
 		case set(settings, option.Name, flag) != nil:
 			why = "is not understood"
 		}
@@ -47,7 +47,7 @@ func (c *Container) ApplyController(settings *pipeline.Settings, isPublic func(f
 		}
 	}
 	for _, cause := range append(c.hiddenFlags(), c.unreadEnvFrom()...) {
-		doubts = append(doubts, Doubt{Why: "the controller takes settings from " + cause + ", which could not be read"})
+		doubts = append(doubts, Doubt{Why: "the controller reads settings from " + cause + ", which could not be read"})
 	}
 	return doubts
 }

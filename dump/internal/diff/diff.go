@@ -27,7 +27,7 @@ type Diff struct {
 	Changes []Change `json:"changes"`
 	// Endpoints are the targets that came and went, as pods do.
 	Endpoints []Change `json:"endpoints"`
-	// Traffic has sample requests that fare differently. It is nil only in the diff of a bundle that predates it.
+	// Traffic has sample requests whose outcome changes. It is nil only in the diff of a bundle that predates it.
 	Traffic []RequestChange `json:"traffic"`
 	// TrafficUnknown counts the routes for which some requests could not be compared.
 	TrafficUnknown int `json:"trafficUnknown,omitempty"`
@@ -206,7 +206,7 @@ func (d *differ) addNotes() {
 	note(d.keysExpire,
 		"Kong's export leaves out some keys once one has a ttl, so keys that seem to be new are not listed.")
 	note(d.unlisted,
-		"Custom entities, licences and the members of consumer groups are not read from a Kong with a database.")
+		"Custom entities, licenses and the members of consumer groups are not read from a Kong with a database.")
 	note(d.skipped > 0, "Entities that depend on what could not be read were not compared: %d.", d.skipped)
 }
 

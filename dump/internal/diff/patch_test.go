@@ -48,7 +48,8 @@ func checkPatch(t *testing.T, before, after map[string]any) string {
 	}
 	got, err := decoded.Apply(jsontext.Compact(before))
 	if err != nil || !jsonpatch.Equal(got, jsontext.Compact(after)) {
-		t.Fatalf("%.500s on %.500s gives %.500s (%v), want %.500s", patch, jsontext.Compact(before), got, err, jsontext.Compact(after))
+		t.Fatalf("%.500s on %.500s gives %.500s (%v), want %.500s", patch, jsontext.Compact(before), got, err,
+			jsontext.Compact(after))
 	}
 	return string(patch)
 }

@@ -78,7 +78,7 @@ func (d *differ) compareTraffic(entities []*flat.Entity) {
 	notes := &d.diff.Baseline.Notes
 	if routerChanged {
 		d.diff.Baseline.RouterFlavor = flavor
-		*notes = append(*notes, fmt.Sprintf("Requests are judged by the %s router before, and by %s now.",
+		*notes = append(*notes, fmt.Sprintf("The baseline uses the %s router, and the input uses %s.",
 			flavor, current.Settings.RouterFlavor))
 	}
 	d.diff.TrafficUnknown = len(t.doubted)

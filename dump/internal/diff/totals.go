@@ -23,7 +23,7 @@ func (d *Diff) Totals() string {
 		total += "; " + counted(len(d.Findings), "new finding", "new findings")
 	}
 	if len(d.Endpoints) > 0 {
-		total += "; " + counted(len(d.Endpoints), "target", "targets") + " came or went"
+		total += "; " + counted(len(d.Endpoints), "target", "targets") + " added or removed"
 	}
 	return total + "."
 }

@@ -67,7 +67,8 @@ func (t *Traffic) failures(e *Expectation, a Answer, o router.Outcome) (failures
 		isPortless := part.key == "backend" && len(want) == 1 && !strings.Contains(want[0], ":")
 		switch {
 		case (part.key == "auth" || part.key == "plugins") && a.Winner != nil && a.Winner.UnreadPlugins != nil:
-			failures = append(failures, part.key+": not known, since the input lacks "+listed(a.Winner.UnreadPlugins))
+			failures = append(failures,
+				part.key+": not known, since the input does not contain "+listed(a.Winner.UnreadPlugins))
 		case slices.Equal(want, got):
 		case isPortless && strings.HasPrefix(a.Backend, want[0]+":") && !strings.Contains(a.Backend, ","):
 		case part.key == "path" || part.key == "location":

@@ -39,7 +39,7 @@ func (t *Traffic) nearMisses(request router.Request) (near []NearMiss) {
 		reason := "its " + miss.Field + " must be " + strings.Join(miss.Wants, " or ")
 		switch {
 		case miss.Wants == nil:
-			reason = "the request lacks the " + miss.Field + ", or has another value than it wants"
+			reason = "the request does not have the " + miss.Field + ", or has a different value"
 		case miss.Field == "path":
 			reason = "its path must " + describePaths(miss.Wants)
 		}
@@ -101,9 +101,9 @@ func (t *Traffic) whyLeftOut(ref object.Ref) string {
 		return f.Severity == pipeline.Dropped || f.Has(pipeline.NotOurs)
 	})
 	if len(findings) == 0 {
-		return "it fits, but gives Kong no route"
+		return "it matches, but produces no Kong route"
 	}
-	return "it fits, but is not in Kong's config: " + findings[max(i, 0)].Message
+	return "it matches, but is not in Kong's config: " + findings[max(i, 0)].Message
 }
 
 // routerOfLeftOut has a route for each host and path of the objects that gave Kong none, or of which a part is dropped.

@@ -14,7 +14,7 @@ func (t *Traffic) notes(request router.Request, o router.Outcome) (notes []strin
 		other := t.helm.Follow(request)
 		if RouteName(other) != RouteName(o) || other.Path != o.Path || other.Status != o.Status {
 			notes = append(notes, "Under the traditional router, which the Helm chart sets, "+contrast(other, o)+
-				". Say which Kong has with --router-flavor.")
+				". Set Kong's router with --router-flavor.")
 		}
 	}
 	if note := t.cacheNote(request, o); note != "" {
@@ -26,7 +26,7 @@ func (t *Traffic) notes(request router.Request, o router.Outcome) (notes []strin
 	facts := t.decides.Facts(o.Route)
 	isOffloaded := request.Scheme == "http" && slices.Contains(request.Headers["x-forwarded-proto"], "https")
 	if facts.PlainStatus != 0 && isOffloaded {
-		notes = append(notes, "Kong believes X-Forwarded-Proto only from an address in its trusted_ips. From such a "+
+		notes = append(notes, "Kong trusts X-Forwarded-Proto only from an address in its trusted_ips. From such a "+
 			"one this request passes; from a load balancer that is not trusted, each request gets this answer.")
 	}
 	for _, plugin := range TellingPlugins(facts) {

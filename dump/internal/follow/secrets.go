@@ -135,7 +135,7 @@ func (t *Traffic) redactedRival(request router.Request, o router.Outcome) string
 			other.Host = strings.ReplaceAll(request.Host, key, placeholder)
 			other.Path = strings.ReplaceAll(request.Path, key, placeholder)
 			if rival := t.decides.Match(other).Route; rival != nil && rival != o.Route {
-				return "route " + rival.Name + " may take it: a part of its host or path is redacted"
+				return "route " + rival.Name + " may match it: a part of its host or path is redacted"
 			}
 		}
 	}

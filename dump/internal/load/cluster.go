@@ -19,7 +19,7 @@ type Cluster struct {
 	Config *rest.Config
 	// Namespace is where to look for the controller first, and what to read if not all namespaces may be.
 	Namespace string
-	// Controller names the Deployment or DaemonSet of the controller, if class and namespace fit several.
+	// Controller names the Deployment or DaemonSet of the controller, if several match the class and namespace.
 	Controller string
 	// Selector and Parallel are as in [read.Collection].
 	Selector string
@@ -84,7 +84,7 @@ func connect(ctx context.Context, config *rest.Config) (*read.Cluster, error) {
 	case errors.Is(err, read.ErrCredentials):
 		return nil, err
 	case apierrors.IsUnauthorized(err):
-		return nil, errors.New("the cluster does not take these credentials; " +
+		return nil, errors.New("the cluster does not accept these credentials; " +
 			"log in again, and check that kubectl works")
 	case errors.As(err, new(*apierrors.StatusError)):
 		return nil, fmt.Errorf("the API server cannot be used: %s; try again later, or check that kubectl works",

@@ -36,7 +36,7 @@ func Events(ctx context.Context, l *Loaded, warn func(string)) ([]live.Event, er
 	events, err := live.Events(ctx, l.cluster, l.Pass.Settings)
 	if err != nil {
 		l.Pass.Gaps = append(l.Pass.Gaps, pipeline.Gap{Kind: "Event", Reason: "the list failed"})
-		warn("the controller's Events could not be read; that takes the verb list on events")
+		warn("the controller's Events could not be read; that needs the verb list on events")
 	}
 	return events, nil
 }

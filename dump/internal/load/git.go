@@ -30,7 +30,7 @@ func (in Input) readRevision(ctx context.Context, name string) (_ *saved, err er
 	for _, path := range in.Paths {
 		twin, isInRepository := checkout.Twin(path)
 		if !isInRepository {
-			in.Reader.Warn(fmt.Sprintf("-f %s is not in the repository, so all that it holds counts as new", path))
+			in.Reader.Warn(fmt.Sprintf("-f %s is not in the repository, so everything in it counts as new", path))
 			continue
 		}
 		if _, err := os.Stat(twin); err != nil { // The change adds it.

@@ -139,7 +139,7 @@ func fromController(report *live.ControllerReport, reportErr error) (*baseline.B
 		return nil, fmt.Errorf("the controller: %w", reportErr)
 	}
 	if report.Successful == nil {
-		return nil, errors.New("the controller: it has had no success since it started")
+		return nil, errors.New("the controller: it has not pushed a config successfully since it started")
 	}
 	return baseline.Parse("the controller in "+report.Source, report.Successful)
 }

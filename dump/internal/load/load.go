@@ -214,7 +214,8 @@ func (l *Loaded) unpack() ([]read.File, error) {
 		return nil, err
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("%s: it holds no .yaml, .yml or .json file; check the path", strings.Join(paths, ", "))
+		return nil, fmt.Errorf("%s: it contains no .yaml, .yml or .json file; check the path",
+			strings.Join(paths, ", "))
 	}
 	l.Bundle, err = bundle.Open(files)
 	return files, err

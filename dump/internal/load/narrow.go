@@ -63,7 +63,7 @@ func warnOfPlaceholders(warn func(string), text []byte, ref object.Ref, source o
 		found = found || redact.HasPlaceholders(decoded)
 	}
 	if found {
-		warn(fmt.Sprintf("%s:%d: the change to %s holds a placeholder, which would replace the real value "+
+		warn(fmt.Sprintf("%s:%d: the change to %s contains a placeholder, which would replace the real value "+
 			"in a cluster; set only the fields that change, with --patch", source.File, source.Line, ref))
 	}
 }

@@ -30,7 +30,7 @@ func takeOperator(pass *pipeline.Pass, chosen pipeline.Settings) {
 		return pass.Report(live.SettingUnknown, object.Place{}, format, args...)
 	}
 	if !isWhole {
-		doubt("one of Kong Operator's own objects has a field of the wrong type, so its settings are not taken")
+		doubt("one of Kong Operator's own objects has a field of the wrong type, so its settings are not used")
 	}
 	if len(instances) > 1 {
 		doubt("Kong Operator runs %d controllers, each with a Kong of its own; "+

@@ -104,7 +104,7 @@ func pickController(pass *pipeline.Pass, source container.Source, class string) 
 	}
 	if len(controllers) > 0 {
 		pass.Report(live.SettingUnknown, object.Place{},
-			"the manifests hold %d controllers, and none for the class %s", len(controllers), class).
+			"the manifests contain %d controllers, and none for the class %s", len(controllers), class).
 			Suggest("Choose one with --ingress-class.")
 	}
 	return nil

@@ -48,7 +48,8 @@ func (l *Loaded) giveOwnVersions(found *LastGood) error {
 	}
 	known := own.KongSchemas(pass.Schemas)
 	pass.Schemas = baseline.SchemasFor(pass.Schemas, own, pass.Settings)
-	if l.own.isKnown("kong-version") && !baseline.SameKong(own, pass.Settings) && baseline.SameKong(l.own.settings, pass.Settings) {
+	if l.own.isKnown("kong-version") && !baseline.SameKong(own, pass.Settings) &&
+		baseline.SameKong(l.own.settings, pass.Settings) {
 		for name, schema := range l.own.schemas.Plugins {
 			pass.Schemas.AddPlugin(name, schema)
 		}

@@ -40,7 +40,8 @@ func spareUnreadablePlugins(pass *pipeline.Pass, known kong.Schemas) {
 		}
 		pass.Schemas.AddPlugin(name, &kong.Field{Fields: kong.Fields{{Name: "config", Type: "json"}}})
 		pass.Report(filters.Unverified, object.At(o, "config"),
-			"the config of the %s plugin was redacted whole, for lack of a schema then, so it is unchecked", name).
+			"the config of the %s plugin was redacted whole, because there was no schema for it, so it is unchecked",
+			name).
 			Suggest("Make a new bundle, with this --kong-version.")
 	}
 }

@@ -157,6 +157,6 @@ func (s *setter) takeOptions(in *Instance, o options) {
 		s.doubts = append(s.doubts, "the objectFilters of "+in.origin+" are not applied")
 	}
 	if o.Konnect.AuthRef != nil {
-		s.doubts = append(s.doubts, in.Name+" takes its config from Konnect, for which it is translated otherwise")
+		s.doubts = append(s.doubts, in.Name+" gets its config from Konnect, where translation differs")
 	}
 }

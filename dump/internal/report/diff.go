@@ -30,7 +30,7 @@ type Diff struct {
 	Traffic       []Shift `json:"traffic"`
 }
 
-// A Change has the content of an entity that came or went, or the edits of one that stayed.
+// A Change has the content of an entity that added or removed, or the edits of one that stayed.
 type Change struct {
 	Action   string         `json:"action"`
 	Entity   string         `json:"entity"`

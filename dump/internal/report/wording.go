@@ -10,12 +10,13 @@ func Wording() string {
 
 // What Kong has while it refuses the config.
 const (
-	refused     = "Kong does not have this config, since it refuses it. "
-	hasFallback = "The controller gives it one without the culprits, and without what depends on them."
-	hasUnknown  = "It serves the last one that it took, or nothing if it has restarted. " +
-		"This bundle does not have that."
-	hasLastGood     = "It serves the last good config instead. Each route says how that one differs."
-	mayHaveLastGood = "It serves the last one that it took, which may be %s. Each route says how that one differs."
+	refused     = "Kong does not have this config, because it rejects it. "
+	hasFallback = "The controller gives it one without the broken objects and their dependents."
+	hasUnknown  = "Kong serves the last config that it accepted, or nothing if it has restarted. " +
+		"This bundle does not contain that config."
+	hasLastGood     = "Kong serves the last good config instead. Each route says how that one differs."
+	mayHaveLastGood = "Kong serves the last config that it accepted, which may be %s. Each route says how that " +
+		"one differs."
 )
 
 // What Kong has of a route then.

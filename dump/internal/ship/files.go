@@ -116,7 +116,7 @@ func checkReplaceable(folder string) error {
 	}
 	for _, path := range FilesIn(folder) {
 		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("%s is there already, and is no part of a bundle; choose another folder", path)
+			return fmt.Errorf("%s is there already, and is not part of a bundle; choose another folder", path)
 		}
 	}
 	return nil

@@ -111,7 +111,7 @@ func (m NameMap) check(output Output) error {
 	case isSealed && len(m.Recipients) == 0:
 		return fmt.Errorf("%s: it is encrypted, and would be replaced in clear; add --name-map-recipient", m.Path)
 	case !isSealed && text != "" && !strings.HasPrefix(strings.TrimSpace(text), "{"):
-		return fmt.Errorf("%s: it holds more than a name map, and would be replaced; give another path", m.Path)
+		return fmt.Errorf("%s: it contains more than a name map, and would be replaced; give another path", m.Path)
 	}
 	return nil
 }
@@ -141,7 +141,8 @@ func (m NameMap) ship(ctx context.Context, names *redact.Names, shipped func(str
 	if len(recipients) > 0 {
 		recipients[0] = marking{recipients[0]}
 	}
-	content, err := bundle.Seal(bundle.Sealing{Recipients: recipients, Armor: len(recipients) > 0}, jsontext.Pretty(names))
+	content, err := bundle.Seal(bundle.Sealing{Recipients: recipients, Armor: len(recipients) > 0},
+		jsontext.Pretty(names))
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (m NameMap) ship(ctx context.Context, names *redact.Names, shipped func(str
 		if err := writeFile(ctx, m.Path, content); err != nil {
 			return err
 		}
-		shipped("wrote the name map to " + m.Path + "; keep that to yourself")
+		shipped("wrote the name map to " + m.Path + "; do not share it")
 	}
 	if m.Log != nil {
 		var marked bytes.Buffer

@@ -44,7 +44,7 @@ func (o Output) check() error {
 	encrypted := len(o.Sealing.Recipients) > 0
 	switch {
 	case o.UploadURL != "" && !encrypted && !o.Unencrypted:
-		return errors.New("an upload should be encrypted; give a recipient with -r, or say --unencrypted")
+		return errors.New("an upload should be encrypted; give a recipient with -r, or pass --unencrypted")
 	case o.Sealing.Armor && !encrypted:
 		return errors.New("--armor is for an encrypted bundle; give a recipient with -r")
 	case o.isFolder() && encrypted:

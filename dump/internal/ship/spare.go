@@ -80,9 +80,9 @@ func (o Output) irreplaceable(path string) string {
 	switch {
 	case strings.HasPrefix(text, "\x1f\x8b"):
 	case nameMapText.MatchString(text), bytes.Contains(header, []byte("-> "+nameMapStanza)):
-		return "holds a name map"
+		return "contains a name map"
 	case keyText.MatchString(text), bytes.Contains(header, []byte("-> scrypt ")):
-		return "holds a private key"
+		return "contains a private key"
 	case isArmored && !o.Sealing.Armor: // The first release did not mark its name maps.
 		return "may be an encrypted name map"
 	}

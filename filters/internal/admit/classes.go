@@ -112,17 +112,17 @@ func explainClass(pass *pipeline.Pass, o object.Object) {
 	switch {
 	case class == "" && pass.Unknown(object.Ref{Kind: "IngressClass"}):
 		pass.Report(codes.ReferenceUnknown, at,
-			"it names no class, and whether %s is the default one could not be read", ours)
+			"it has no class, and whether %s is the default one could not be read", ours)
 	case class == "" && isIngress && hasOtherDefault(pass):
-		pass.Report(codes.OtherController, at, "it names no class, and another class than %s is the default", ours)
+		pass.Report(codes.OtherController, at, "it has no class, and another class than %s is the default", ours)
 	case class == "" && isIngress && pass.Repository != nil && leadsToKong(pass, ingress):
-		pass.Report(codes.OtherController, at, "it names no class and leads to Kong, so it is for a proxy in front")
+		pass.Report(codes.OtherController, at, "it has no class and leads to Kong, so it is for a proxy in front")
 	case class == "" && pass.Unknown(object.Ref{Kind: "IngressClass", Name: ours}):
 		finding := pass.Report(codes.ClassMissing, at,
-			"it names no class, so the controller for %s ignores it, unless that class is the default", ours)
+			"it has no class, so the controller for %s ignores it, unless that class is the default", ours)
 		finding.Suggest("%s", remedy).Severity = pipeline.Warning
 	case class == "":
-		pass.Report(codes.ClassMissing, at, "it names no class, so the controller for %s ignores it", ours).
+		pass.Report(codes.ClassMissing, at, "it has no class, so the controller for %s ignores it", ours).
 			Suggest("%s", remedy)
 	case isIngress && ptr.Deref(ingress.Spec.IngressClassName, "") == ours:
 		pass.Report(codes.ClassMismatch, at,

@@ -29,7 +29,7 @@ func (a absences) report(pass *pipeline.Pass) {
 		}
 		some, more := lookup.Some(names, lookup.Few)
 		finding := pass.Report(codes.MadeElsewhere, object.Place{Object: needy[0]},
-			"taken to come from %s: %s", from, some).Involve(needy...)
+			"assumed to come from %s: %s", from, some).Involve(needy...)
 		finding.More = more
 		switch {
 		case a[refs[0]].Certainty == pipeline.Promised:

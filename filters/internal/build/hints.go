@@ -21,7 +21,7 @@ func PathHint(path, asPrefix, asRegex string) string {
 	}
 	source := strings.TrimPrefix(path, "/~")
 	if kong.PCRE.Check(source) != "" || kong.RustRegex.Check(source) != "" {
-		return "Rewrite it as a prefix. As a regular expression, it could make Kong refuse the whole config."
+		return "Rewrite it as a prefix. As a regular expression, it could make Kong reject the whole config."
 	}
 	return fmt.Sprintf("If it is meant as one, write "+asRegex+". Kong then tries it before any prefix on its host, "+
 		"and strip-path removes all that it matches; kicdump diff --overlay shows which requests would move.", source)

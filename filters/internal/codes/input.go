@@ -6,13 +6,13 @@ import "github.com/kicdump/kicdump/pipeline"
 var (
 	ObjectUnreadable = define(dropped, "object-unreadable",
 		"An object has a field of the wrong type, no name, or an API version that clusters no longer serve.",
-		"Correct it; the API server would refuse it too.")
+		"Correct it; the API server would reject it too.")
 	ObjectRepeated = define(dropped, "object-repeated",
 		"The input has two different objects of one name.",
 		"Rename or remove one. To try one in place of the other, pass it with --overlay.")
 	FieldUnknown = define(warning, "field-unknown",
 		"A manifest has a field that its kind does not.",
-		"Check its spelling and indentation; the API server refuses or drops it.")
+		"Check its spelling and indentation; the API server rejects or drops it.")
 	NotRead = define(warning, "not-read",
 		"A kind could not be read, so the result is partial.",
 		"Collect it and run again.",

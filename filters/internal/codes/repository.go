@@ -25,5 +25,5 @@ var (
 		pipeline.Listing)
 	UnusedInvalid = define(warning, "unused-invalid",
 		"Kong would reject a plugin that no route in the manifests references yet.",
-		"Correct it; the controller's admission webhook refuses it too.")
+		"Correct it; the controller's admission webhook rejects it too.")
 )

@@ -19,7 +19,8 @@ var (
 		"Correct its name, or add it to KONG_PLUGINS.")
 	Unverified = doubting("whether Kong accepts the unverified entities",
 		define(warning, "unverified",
-			"Kong may refuse this, but kicdump cannot know: it has no schema, or Kong is of another version or edition.",
+			"Kong may reject this, but kicdump cannot know: it has no schema, or Kong is of another version or "+
+				"edition.",
 			"Give Kong's own schemas with --schemas, or run against the cluster."))
 	Fallback = define(warning, "fallback",
 		"FallbackConfiguration is on, so when Kong rejects the config, "+

@@ -7,7 +7,8 @@ var (
 	Approximated = doubting("how this version of the controller differs",
 		define(warning, "approximated",
 			"The controller is not a release that kicdump knows exactly, so the nearest known release is used.",
-			"Small differences from Kong's config may come from that. Give the exact release with --controller-version.",
+			"Small differences from Kong's config may come from that. Give the exact release with "+
+				"--controller-version.",
 			pipeline.AboutVersions))
 	KongApproximated = doubting("how this Kong differs from the nearest known version",
 		define(info, "kong-approximated",
@@ -30,6 +31,6 @@ var (
 		"Routes set no protocols, and from Kong 3.14 on that means https only: plain HTTP gets a 426.",
 		"To serve plain HTTP too, annotate them with konghq.com/protocols: http,https.")
 	VerificationOff = define(warning, "verification-off",
-		"A service or plugin turns off the check of a TLS certificate, which Kong refuses by default from 3.14 on.",
+		"A service or plugin turns off the check of a TLS certificate, which Kong rejects by default from 3.14 on.",
 		"Turn the check on, or run Kong with tls_certificate_verify=off.")
 )

@@ -36,7 +36,7 @@ func translate(pass *pipeline.Pass) error {
 		consumer.Tags = annotation.Tag(&consumer.Origin, k8sConsumer)
 		for i, name := range k8sConsumer.Credentials {
 			at := object.At(k8sConsumer, "").Item("credentials", i)
-			const consequence = "the consumer lacks that credential"
+			const consequence = "the consumer does not get that credential"
 			secret := lookup.Find[*corev1.Secret](pass, codes.SecretMissing, at.Object.Namespace, name, at, consequence)
 			if secret != nil {
 				addCredential(pass, consumer, secret, at)

@@ -21,7 +21,7 @@ var credentialTypes = kong.CredentialTypes()
 
 func addCredential(pass *pipeline.Pass, consumer *kong.Consumer, secret *corev1.Secret, by object.Place) {
 	unusable := func(field, format string, args ...any) *pipeline.Finding {
-		format += ", so the consumer lacks this credential"
+		format += ", so the consumer does not get this credential"
 		return pass.Report(codes.CredentialUnusable, object.At(secret, field), format, args...).Involve(by.Object)
 	}
 	label, labelled := secret.Labels[annotation.CredentialLabel]

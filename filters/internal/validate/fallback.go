@@ -39,7 +39,7 @@ func predictFallback(pass *pipeline.Pass) error {
 		at := object.Place{Object: culprit}
 		if namesNoEntity(finding, culprit) {
 			pass.Report(codes.Fallback, at,
-				"Kong names no entity for this fault, so the fallback cannot leave it out and Kong takes no update").
+				"Kong names no entity for this fault, so the fallback cannot leave it out and no change is applied").
 				Suggest("Correct it now.")
 			continue
 		}

@@ -49,7 +49,7 @@ func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at 
 		starts("must be a string, not a boolean"):
 		return "Put it in quotes."
 	case starts("must be a string, not an object"):
-		return "Put it in quotes: YAML takes an unquoted a: b, or {a}, for an object."
+		return "Put it in quotes: YAML reads an unquoted a: b, or {a}, as an object."
 	case starts("must be a number, not a string", "must be a whole number, not a string"),
 		starts("must be true or false, not a string"):
 		return "Write it without quotes."

@@ -85,7 +85,7 @@ func checkPluginName(pass *pipeline.Pass, schemas kong.Schemas, plugin *kong.Plu
 	case schemas.Plugin(plugin.Name) == nil:
 		finding = pass.Report(codes.Unverified, at,
 			"%s is not a bundled plugin and has no schema here, so its config is unchecked; "+
-				"Kong refuses it unless it is installed", plugin.Name)
+				"Kong rejects it unless it is installed", plugin.Name)
 		enabled = schemas.Bundled()
 	default:
 		return
@@ -122,11 +122,11 @@ func report(pass *pipeline.Pass, entity *kong.Entity, m mistake) {
 	switch {
 	case isCustom:
 		finding = pass.Report(codes.Unverified, at,
-			"%s; the controller asks Kong first, and leaves out an entity that it refuses", message).
+			"%s; the controller asks Kong first, and leaves out an entity that it rejects", message).
 			Suggest("Correct the fields.")
 	case problem.Unsure:
 		finding = pass.Report(codes.Unverified, at, "%s", message).
-			Suggest("Kong refuses it unless its own settings allow it.")
+			Suggest("Kong rejects it unless its own settings allow it.")
 	case problem.Later:
 		finding = pass.Report(codes.Unverified, at,
 			"%s; it comes with a later version than %s, unless a patch release has brought it",

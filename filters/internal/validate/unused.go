@@ -47,7 +47,7 @@ func checkUnused(pass *pipeline.Pass) error {
 	for _, f := range trial.Findings() {
 		if f.Severity == pipeline.Rejected {
 			at := object.Place{Object: f.Subject(), Field: f.Field}
-			pass.Report(codes.UnusedInvalid, at, "Kong would refuse it once it is used: %s", f.Message).
+			pass.Report(codes.UnusedInvalid, at, "Kong would reject it once it is used: %s", f.Message).
 				Suggest("%s", f.Hint)
 		}
 	}

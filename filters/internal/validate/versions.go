@@ -37,7 +37,7 @@ const oldestKnown = 4
 
 // reportLacking reports a plugin of another version or edition. It could still be installed, as any other can.
 func reportLacking(pass *pipeline.Pass, plugin string, at object.Place) bool {
-	const unless = "so Kong refuses it unless it is installed"
+	const unless = "so Kong rejects it unless it is installed"
 	settings := &pass.Settings
 	since := kong.FirstKnown(plugin, settings.Enterprise())
 	switch {
@@ -69,7 +69,7 @@ func reportUnlinkedSNIs(pass *pipeline.Pass) {
 		if len(certificate.SNIs) > 0 && certificate.SNIs[0].Certificate.ID == "" {
 			pass.Report(codes.Invalid, certificate.Origin.Owner(),
 				"this controller's SNIs do not name their certificate, "+
-					"which Kong refuses beside a basic-auth credential").
+					"which Kong rejects beside a basic-auth credential").
 				Involve(pass.Model.Consumers[i].Origin.Owner().Object).Suggest("Upgrade the controller.")
 		}
 	}
@@ -93,7 +93,7 @@ func reportHTTPSOnly(pass *pipeline.Pass) {
 	}
 }
 
-const refusesUnverified = "which Kong refuses unless tls_certificate_verify is off"
+const refusesUnverified = "which Kong rejects unless tls_certificate_verify is off"
 
 func reportUnverifiedServices(pass *pipeline.Pass) {
 	for _, service := range pass.Model.Services {

@@ -30,7 +30,7 @@ func reportController(pass *pipeline.Pass) {
 	version := pass.Settings.ControllerVersion
 	if r.line.Operator || r.exact && !slices.Contains(r.line.Recorded, r.patch) {
 		finding := pass.Report(codes.NotRecorded, object.Place{},
-			"%s is known from reading its source, not from recordings", r)
+			"%s is modelled on its source code, and not tested against the real program", r)
 		if version == "operator" {
 			finding.Suggest("If it is another release, give that as in --controller-version operator-2.1.0.")
 		}
@@ -73,6 +73,7 @@ func reportKong(pass *pipeline.Pass) {
 			"%s is approximated by Kong Enterprise 3.%d", name, published)
 	default:
 		pass.Report(codes.NotRecorded, object.Place{},
-			"%s is known from reading its published schemas and breaking changes, not from recordings", name)
+			"%s is modelled on its published schemas and breaking changes, and not tested against the real program",
+			name)
 	}
 }

@@ -57,8 +57,8 @@ func TestAKongThatWasNotRecordedSaysWhatStandsInForIt(t *testing.T) {
 		"3.9.1.0":  "kong-approximated: Kong Enterprise 3.9 is approximated by open-source Kong 3.9",
 		"3.16.0.0": "kong-approximated: Kong Enterprise 3.16 is approximated by Kong Enterprise 3.15",
 		"4.15.0.0": "kong-approximated: Kong Enterprise 4.15 is approximated by Kong Enterprise 3.15",
-		"3.4.3.9": "not-recorded: Kong Enterprise 3.4 is known from reading its published schemas and " +
-			"breaking changes, not from recordings",
+		"3.4.3.9": "not-recorded: Kong Enterprise 3.4 is modelled on its published schemas and " +
+			"breaking changes, and not tested against the real program",
 	} {
 		pass := passOf(t, Reference)
 		if err := errors.Join(pass.Settings.Set("kong-version", version, "flag"), Filter.Run(pass)); err != nil {

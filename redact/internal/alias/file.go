@@ -59,7 +59,7 @@ func (m *Map) UnmarshalJSON(text []byte) error {
 	for real, standIn := range f.Words {
 		t := m.tableOf(real)
 		if len(standIn) == 0 || t.byStandIn[standIn] != nil {
-			return errors.New("two of its words have the same stand-in, or one has none")
+			return errors.New("two of its words have the same alias, or one has none")
 		}
 		t.byReal[real] = &entry{real: real}
 		t.assign(t.byReal[real], standIn)

@@ -17,14 +17,14 @@ import (
 var (
 	anonymized = pipeline.Define(pipeline.Code{
 		Name: "anonymized", Severity: pipeline.Info, Traits: pipeline.AboutRedaction,
-		Doc:  "Names, hosts, paths and addresses are stand-ins.",
+		Doc:  "Names, hosts, paths and addresses are aliases.",
 		Hint: "Whoever has the name map can put the real ones back into any text, with kicdump reveal.",
 	})
 	// Inexact is for an object that may behave differently under its aliases.
 	Inexact = pipeline.Define(pipeline.Code{
 		Name: "anonymous-inexact", Severity: pipeline.Warning, Traits: pipeline.AboutRedaction,
-		Doc:  "With stand-ins for its names, an object may not match or rank quite as the real one does.",
-		Hint: "Have the owner of the cluster confirm with kicdump route what you conclude about it.",
+		Doc:  "With aliases for its names, an object may not match or rank quite as the real one does.",
+		Hint: "Ask the cluster's owner to confirm your conclusion with kicdump route.",
 	})
 )
 

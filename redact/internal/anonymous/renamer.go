@@ -113,7 +113,8 @@ func (n renamer) restore(o, real object.Object) {
 		spec := real.(crd.Plugin).Spec()
 		o.Spec().Plugin, o.Spec().Config = n.plugin(spec.Plugin), placeholder.Rename(spec.Config, n.inConfig)
 		for i, patch := range spec.ConfigPatches {
-			o.Spec().ConfigPatches[i].Path = strings.Join(placeholder.Rename(strings.Split(patch.Path, "/"), n.inConfig), "/")
+			o.Spec().ConfigPatches[i].Path = strings.Join(placeholder.Rename(strings.Split(patch.Path, "/"),
+				n.inConfig), "/")
 		}
 	case *crd.KongCustomEntity:
 		o.Spec.Fields = placeholder.Rename(real.(*crd.KongCustomEntity).Spec.Fields, n.inConfig)

@@ -101,7 +101,8 @@ func (g *Guard) isKept(n *ledger.Needle) bool {
 	}
 	// The data of a Secret is written in base64.
 	decoded, err := base64.StdEncoding.DecodeString(n.Text)
-	if err == nil && utf8.Valid(decoded) && (placeholder.Pattern.Match(decoded) || words.IsMadeOf(string(decoded), kept.words)) {
+	if err == nil && utf8.Valid(decoded) &&
+		(placeholder.Pattern.Match(decoded) || words.IsMadeOf(string(decoded), kept.words)) {
 		return true
 	}
 	// A password may well be made of Kong's own words, but a header's value that is tells nothing.

@@ -16,7 +16,7 @@ import (
 // SecretExposed is reported for each credential that is replaced in kept text.
 var SecretExposed = pipeline.Define(pipeline.Code{
 	Name: "secret-exposed", Severity: pipeline.Warning, Traits: pipeline.AboutRedaction,
-	Doc:  "A credential also stands in text that is no secret, such as a username, a tag or a path.",
+	Doc:  "A credential also appears in text that is not secret, such as a username, a tag or a path.",
 	Hint: "Whoever may read that object has the credential, so change it. kicdump shows a placeholder in both places.",
 })
 
@@ -158,7 +158,8 @@ func (r *Ledger) ReportExposures(pass *pipeline.Pass) {
 			pass.Report(SecretExposed, secretAt, "%s is also a name, or a part of one, so that is replaced too", what)
 			continue
 		}
-		pass.Report(SecretExposed, keptAt, "it holds %s, so that is replaced here too", what).Involve(secretAt.Object)
+		pass.Report(SecretExposed, keptAt, "it contains %s, so that is replaced here too",
+			what).Involve(secretAt.Object)
 	}
 }
 

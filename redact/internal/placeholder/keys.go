@@ -30,7 +30,8 @@ func (s Seed) Key() *ecdsa.PrivateKey {
 var JWK = sync.OnceValue(func() string {
 	point, _ := Seed{}.Key().PublicKey.Bytes() // It is on its curve.
 	inBase64 := base64.RawURLEncoding.EncodeToString
-	return `{"kty":"EC","crv":"P-256","kid":"%s","x":"` + inBase64(point[1:33]) + `","y":"` + inBase64(point[33:]) + `"}`
+	return `{"kty":"EC","crv":"P-256","kid":"%s","x":"` + inBase64(point[1:33]) + `","y":"` + inBase64(point[33:]) +
+		`"}`
 })
 
 // IsReissued reports whether a certificate is a stand-in, whose key ID is the seed of its key.

@@ -71,6 +71,6 @@ func renameCertificate(text string, rename func(string) string) string {
 func renameSubject(der []byte, rename func(string) string) []byte {
 	var subject pkix.RDNSequence
 	_, _ = asn1.Unmarshal(der, &subject)
-	Rename, _ := asn1.Marshal(rewrite.Strings(subject, rename))
-	return Rename
+	renamed, _ := asn1.Marshal(rewrite.Strings(subject, rename))
+	return renamed
 }

@@ -68,8 +68,9 @@ func TestEveryStringOfTheBundledPluginsIsDecided(t *testing.T) {
 
 func TestTheListsUseKnownRules(t *testing.T) {
 	known := []allow.Rule{
-		allow.Name, allow.Keep, allow.Structure, allow.Header, allow.HeaderEntry, allow.HeaderValue, allow.HeaderMatch, allow.Entry,
-		allow.Host, allow.Pair, allow.PlainPath, allow.RoutePath, allow.Names, allow.Hosts, allow.Pairs, allow.Tags, allow.QueryMatch,
+		allow.Name, allow.Keep, allow.Structure, allow.Header, allow.HeaderEntry, allow.HeaderValue,
+		allow.HeaderMatch, allow.Entry, allow.Host, allow.Pair, allow.PlainPath, allow.RoutePath, allow.Names,
+		allow.Hosts, allow.Pairs, allow.Tags, allow.QueryMatch,
 		allow.URL, allow.Path, allow.Lua, allow.Expression, allow.Text, allow.Secret,
 	}
 	for _, list := range []allow.List{allow.Config(), allow.Objects(), allow.Metadata()} {
@@ -93,7 +94,9 @@ func TestASecretInEachPluginField(t *testing.T) {
 			listed := allow.Config()["plugins/"+name][field.path]
 			// Each value may stay only by the rules whose form it has.
 			for value, keepers := range map[string][]allow.Rule{
-				planted:                          {allow.Name, allow.Host, allow.Pair, allow.PlainPath, allow.Keep, allow.Header},
+				planted: {
+					allow.Name, allow.Host, allow.Pair, allow.PlainPath, allow.Keep, allow.Header,
+				},
 				"X-Key:" + planted:               {allow.Pair, allow.PlainPath, allow.Keep},
 				"/" + planted:                    {allow.Name, allow.PlainPath, allow.Keep},
 				"fn?code=" + planted:             nil,

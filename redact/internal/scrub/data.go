@@ -110,7 +110,9 @@ func (d *dataRedactor) data(holder object.Object, real map[string][]byte) map[st
 	clean := map[string][]byte{}
 	for _, key := range sortedKeys(real, make([]string, 0, 8)) {
 		value := string(real[key])
-		s := site{Scrubber: d.Scrubber, place: ref.String() + " data[" + key + "]", rule: allow.Secret, fromSecret: true}
+		s := site{
+			Scrubber: d.Scrubber, place: ref.String() + " data[" + key + "]", rule: allow.Secret, fromSecret: true,
+		}
 		byPlugin := d.uses[dataKey{ref, key}]
 		isPair := key == corev1.TLSCertKey || key == corev1.TLSPrivateKeyKey
 		switch {
@@ -126,7 +128,8 @@ func (d *dataRedactor) data(holder object.Object, real map[string][]byte) map[st
 			// Even its key may be a secret, so the place is the object alone.
 			d.KeepOut(ledger.Secret{Value: value, Place: ref.String() + " data", Certain: isNamedCredential(ref, key)})
 			if isUsed || isCA {
-				d.Replaced = append(d.Replaced, ledger.Replacement{Place: ref.String() + " data", Rule: string(allow.Dropped)})
+				d.Replaced = append(d.Replaced,
+					ledger.Replacement{Place: ref.String() + " data", Rule: string(allow.Dropped)})
 			}
 			continue
 		}

@@ -40,7 +40,9 @@ var forms = map[allow.Rule]form{
 }
 
 // listsOf gives the rule for the items of a list in an annotation.
-var listsOf = map[allow.Rule]allow.Rule{allow.Names: allow.Name, allow.Hosts: allow.Host, allow.Pairs: allow.Pair, allow.Tags: allow.Keep}
+var listsOf = map[allow.Rule]allow.Rule{
+	allow.Names: allow.Name, allow.Hosts: allow.Host, allow.Pairs: allow.Pair, allow.Tags: allow.Keep,
+}
 
 var (
 	// pasted matches what no kept field should have, whatever its form.

@@ -14,7 +14,8 @@ import (
 // noteKeys has what looks like a key in a kept value replaced. In a path or a header's name, a UUID is one too.
 func (s site) noteKeys(value string) {
 	s.suspect(words.Keys(value), false)
-	if ledger.PathIn(value) != "" || slices.Contains([]allow.Rule{allow.Header, allow.HeaderEntry, allow.Entry, allow.Pair}, s.rule) {
+	if ledger.PathIn(value) != "" ||
+		slices.Contains([]allow.Rule{allow.Header, allow.HeaderEntry, allow.Entry, allow.Pair}, s.rule) {
 		s.suspect(words.IDs(value), true)
 	}
 }

@@ -94,7 +94,8 @@ func (c *copier) filter(field string, real map[string]string, redact entryRedact
 		}
 	}
 	if len(kept) < len(real) {
-		c.Replaced = append(c.Replaced, ledger.Replacement{Place: c.ref.String() + " metadata." + field, Rule: string(allow.Dropped)})
+		c.Replaced = append(c.Replaced,
+			ledger.Replacement{Place: c.ref.String() + " metadata." + field, Rule: string(allow.Dropped)})
 	}
 	switch {
 	case len(kept) == 0:

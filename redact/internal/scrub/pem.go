@@ -129,7 +129,8 @@ func (s site) standInKey(der []byte) *ecdsa.PrivateKey {
 	if err != nil || !ok {
 		return nil
 	}
-	if key, ok := signer.(*ecdsa.PrivateKey); ok && bytes.Contains(der, []byte(placeholder.KeyMark)) && s.keepsStandInKeys() {
+	if key, ok := signer.(*ecdsa.PrivateKey); ok && bytes.Contains(der, []byte(placeholder.KeyMark)) &&
+		s.keepsStandInKeys() {
 		return key
 	}
 	return s.keys.key(s.seedFor(signer.Public()))

@@ -28,7 +28,7 @@ func (a *Access) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&a.tokenFile, "kong-admin-token-file", "",
 		"a `FILE` with the Admin API's token (default: $"+tokenVariable+", or the controller's)")
 	flags.StringArrayVar(&a.headers, "kong-admin-header", nil,
-		"a header for the Admin API, as `NAME:VALUE`; @FILE has one to a line")
+		"a header for the Admin API, as `NAME:VALUE`; @FILE has one per line")
 	flags.StringVar(&a.caFile, "kong-admin-ca-cert-file", "",
 		"a `FILE` with the CA of the Admin API's certificate")
 	flags.StringVar(&a.certFile, "kong-admin-tls-client-cert-file", "",

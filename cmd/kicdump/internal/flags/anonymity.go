@@ -26,11 +26,11 @@ type Anonymity struct {
 func (a *Anonymity) Register(flags *pflag.FlagSet) {
 	a.registerForJob(flags)
 	flags.StringVar(&a.nameMap, "name-map", "",
-		"write the real names of the stand-ins to this `FILE`, or extend it; - is stdout, for a log")
+		"write the real name of each alias to this `FILE`, or extend it; - is stdout, for a log")
 }
 
 func (a *Anonymity) registerForJob(flags *pflag.FlagSet) {
-	flags.BoolVar(&a.isOn, "anonymize", false, "also replace names, hosts, paths and addresses, by stand-ins")
+	flags.BoolVar(&a.isOn, "anonymize", false, "also replace names, hosts, paths and addresses with aliases")
 	flags.StringArrayVar(&a.keys, "name-map-recipient", nil,
 		"encrypt the name map for this age or SSH public `KEY` of your own")
 }
@@ -43,14 +43,14 @@ func (a *Anonymity) Apply(job *dump.Job, in *Input, bundle *Bundle, stdout io.Wr
 	case !a.isOn:
 		return nil
 	case a.nameMap == "":
-		return errors.New("--anonymize needs --name-map FILE, to keep the real names in")
+		return errors.New("--anonymize needs --name-map FILE, to store the real names")
 	}
 	if job.Output.NameMap.Recipients, err = a.recipients(bundle); err != nil {
 		return err
 	}
 	if a.nameMap == "-" {
 		if job.Output.Writer != nil && !job.Output.Sealing.Armor {
-			return errors.New("stdout cannot hold both a name map and a binary bundle; add --armor")
+			return errors.New("stdout cannot carry both a name map and a binary bundle; add --armor")
 		}
 		job.Redaction.Names = redact.NewNames()
 		job.Output.NameMap.Log = cmp.Or(job.Output.Writer, stdout) // The two share the lines that a log keeps.

@@ -44,10 +44,10 @@ func (c *Cluster) register(flags *pflag.FlagSet) {
 // Register declares them.
 func (c *Collection) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&c.controller, "controller", "",
-		"the `NAME` of the controller's Deployment or DaemonSet, if class and namespace fit several")
+		"the `NAME` of the controller's Deployment or DaemonSet, if several match the class and namespace")
 	flags.StringVarP(&c.selector, "selector", "l", "",
 		"read only the Ingresses, routes and consumers that match these `LABELS`")
-	flags.Float32Var(&c.qps, "qps", 50, "the most requests a second to the API server")
+	flags.Float32Var(&c.qps, "qps", 50, "the maximum number of requests per second to the API server")
 	flags.IntVar(&c.parallel, "parallel", 4, "how many lists to read at once")
 	flags.DurationVar(&c.timeout, "timeout", 30*time.Second,
 		"how long to wait for each request to Kong, and for each of five tries at the API server")

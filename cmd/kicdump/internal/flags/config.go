@@ -107,7 +107,7 @@ func readConfig(path string) (*Config, error) {
 
 func eachPair(mapping *yamlv3.Node, take func(key string, value *yamlv3.Node) error) error {
 	if mapping.Kind != yamlv3.MappingNode && mapping.Tag != "!!null" {
-		return mistake{mapping.Line, "this must be keys with values"}
+		return mistake{mapping.Line, "this must be a map"}
 	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		if err := take(pair[0].Value, resolved(pair[1])); err != nil {
@@ -147,7 +147,7 @@ func (c *Config) take(key string, value *yamlv3.Node) error {
 	case "namespace":
 		c.namespace = value.Value
 		if !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(c.namespace) {
-			return errors.New("namespace takes the name of one")
+			return errors.New("namespace must be the name of a namespace")
 		}
 		return nil
 	case "exclude":
@@ -157,7 +157,7 @@ func (c *Config) take(key string, value *yamlv3.Node) error {
 	case "ignore":
 		return eachItem(value, c.takeIgnore)
 	}
-	return errors.New("the keys are settings, namespace, exclude, elsewhere and ignore; give all else as a flag")
+	return errors.New("the keys are settings, namespace, exclude, elsewhere and ignore; pass other options as flags")
 }
 
 func (c *Config) takeSetting(name string, node *yamlv3.Node) error {

@@ -48,7 +48,7 @@ func (in *Input) Register(cmd *cobra.Command) {
 		flags.StringArrayVar(&in.Only, "only", nil,
 			"keep only the objects that match `KIND/NS/NAME`, and what they depend on or collide with")
 		flags.StringArrayVar(&in.schemaFolders, "schemas", nil,
-			"take more schemas from plugins/NAME.json and entities/NAME.json in this `FOLDER`")
+			"read more schemas from plugins/NAME.json and entities/NAME.json in this `FOLDER`")
 		in.registerRepository(flags)
 		in.RegisterIdentities(flags)
 	})

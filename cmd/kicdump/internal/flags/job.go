@@ -30,7 +30,7 @@ type Job struct {
 // Register declares those that describe the Job.
 func (j *Job) Register(flags *pflag.FlagSet) {
 	flags.StringVarP(&j.spec.Namespace, "namespace", "n", "kong",
-		"the `NAMESPACE` to run in, which is best the controller's")
+		"the `NAMESPACE` to run in, preferably the controller's")
 	flags.StringVar(&j.spec.Image, "image", job.DefaultImage(dump.Version()), "the `IMAGE` of kicdump to run")
 	flags.BoolVar(&j.spec.PortForward, "port-forward", false,
 		"grant port-forwarding in that namespace, which an Admin API on loopback needs")
@@ -43,7 +43,7 @@ func (j *Job) Register(flags *pflag.FlagSet) {
 	flags.BoolVar(&j.spec.OpenShift, "openshift", false,
 		"with --volume, leave the volume's group to OpenShift, whose restricted SCC refuses a pod that picks one")
 	flags.StringVar(&j.spec.KeySecret, "redaction-key-secret", "",
-		"take the redaction key from the key named key of this `SECRET`")
+		"read the redaction key from the key named key of this `SECRET`")
 }
 
 // RegisterPassedOn declares those that dump has too.
@@ -101,7 +101,7 @@ func (j *Job) checkSafety() error {
 	isWord := slices.Contains([]string{"", "kong", "controller", "none"}, lastGood)
 	switch {
 	case !j.spec.Encrypted && !j.bundle.Unencrypted:
-		return errors.New("the bundle should be encrypted; give a recipient with -r, or say --unencrypted")
+		return errors.New("the bundle should be encrypted; give a recipient with -r, or pass --unencrypted")
 	case !j.spec.Encrypted && j.spec.Volume == "" && j.spec.UploadSecret == "":
 		return errors.New("only an encrypted bundle can go in the log; give a recipient, or --volume or --upload")
 	case !isWord && !strings.Contains(lastGood, "://"):

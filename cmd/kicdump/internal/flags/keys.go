@@ -16,7 +16,7 @@ import (
 	"github.com/kicdump/kicdump/filters/read"
 )
 
-var errUnsupportedKey = errors.New("of SSH keys, age takes only ssh-ed25519, and ssh-rsa of 2048 bits or more")
+var errUnsupportedKey = errors.New("for SSH, age supports only ssh-ed25519, and ssh-rsa of 2048 bits or more")
 
 // parseRecipient reads one public key of any type that the age command takes.
 // Its errors never quote it, since it may be a private one.
@@ -81,9 +81,9 @@ func parseRecipients(name, text string) (recipients []age.Recipient, warnings []
 	case recipients != nil:
 		return recipients, warnings, nil
 	case warnings != nil:
-		return nil, nil, fmt.Errorf("%s: it holds no recipient; %w", name, errUnsupportedKey)
+		return nil, nil, fmt.Errorf("%s: it contains no recipient; %w", name, errUnsupportedKey)
 	default:
-		return nil, nil, fmt.Errorf("%s: it holds no recipient; put a public key on each line", name)
+		return nil, nil, fmt.Errorf("%s: it contains no recipient; put a public key on each line", name)
 	}
 }
 
@@ -103,7 +103,7 @@ func readIdentities(path string) ([]age.Identity, error) {
 	}
 	identities, err := parseIdentities(text)
 	if err != nil || len(identities) == 0 {
-		return nil, fmt.Errorf("%s: it is no age key, nor an SSH key without a passphrase; "+
+		return nil, fmt.Errorf("%s: it is neither an age key nor an SSH key without a passphrase; "+
 			"for one with a passphrase, pipe in the output of age -d, with -f -", path)
 	}
 	return identities, nil

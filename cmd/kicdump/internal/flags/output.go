@@ -97,7 +97,7 @@ func (o *Output) Register(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.upload, "upload", false, "PUT the bundle to the presigned URL in $"+uploadVariable)
 	flags.StringVar(&o.uploadURLFile, "upload-url-file", "", "PUT the bundle to the presigned URL in this `FILE`")
 	flags.StringArrayVar(&o.uploadHeaders, "upload-header", nil,
-		"a header for the upload, as `NAME:VALUE`; @FILE and $"+uploadHeadersVariable+" have one to a line")
+		"a header for the upload, as `NAME:VALUE`; @FILE and $"+uploadHeadersVariable+" have one per line")
 	flags.IntVar(&o.LogLines, "log-lines", 0,
 		"stdout is a log that keeps `N` lines: send messages there too, and refuse a bundle that it would cut")
 }

@@ -27,7 +27,7 @@ func (r *Redaction) register(flags *pflag.FlagSet) {
 func (r *Redaction) RegisterPatterns(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&r.keep, "keep", nil,
 		"also keep what matches this `PATTERN`: plugin:NAME.FIELD, header:NAME, annotation:KEY, "+
-			"label:KEY, or text:WORD for a name that looks like a key; @FILE has one to a line")
+			"label:KEY, or text:WORD for a name that looks like a key; @FILE has one per line")
 	flags.StringArrayVar(&r.redact, "redact", nil,
 		"also replace what matches this `PATTERN`, as for --keep, or consumer:username, consumer:custom_id, "+
 			"path:PATH, host:HOST, namespace:NAME, address:RANGE or text:TEXT")

@@ -33,9 +33,9 @@ func (in *Input) registerRepository(flags *pflag.FlagSet) {
 	flags.StringVar(&r.environment, "environment", "",
 		"read only the overlay or cluster of this `NAME`, in a tree that has several")
 	flags.BoolVar(&r.strict, "strict", false,
-		"take the manifests for a whole cluster, so that what is absent is missing")
+		"treat the manifests as a whole cluster, so that an absent object is reported as missing")
 	flags.StringVar(&r.configPath, "config", "",
-		"take settings from this `FILE`, or none (default: the "+configName+" beside or above the manifests)")
+		"read settings from this `FILE`, or none (default: the "+configName+" beside or above the manifests)")
 }
 
 func kustomizationIn(folder string) (string, error) {
@@ -44,7 +44,7 @@ func kustomizationIn(folder string) (string, error) {
 			return filepath.Join(folder, name), nil
 		}
 	}
-	return "", errors.New("it is no folder with a kustomization.yaml; give plain manifests to -f")
+	return "", errors.New("it is not a folder with a kustomization.yaml; give plain manifests to -f")
 }
 
 // applyRepository adds the flags to an input, and under them what the settings file has.

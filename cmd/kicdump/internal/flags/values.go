@@ -43,7 +43,7 @@ func Choice(cmd *cobra.Command, value *string, name, fallback, doc string, words
 
 // Format declares --format. The first word is its default.
 func Format(cmd *cobra.Command, value *string, words ...string) {
-	Choice(cmd, value, "format", words[0], "the form of the output", words...)
+	Choice(cmd, value, "format", words[0], "the output format", words...)
 }
 
 // Complete has the shell offer some words for a flag.

@@ -33,7 +33,7 @@ func NoArgs(cmd *cobra.Command, args []string) error {
 func ArgsBetween(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
-			return fmt.Errorf("the form is: %s", cmd.UseLine())
+			return fmt.Errorf("usage: %s", cmd.UseLine())
 		}
 		return nil
 	}

@@ -56,13 +56,15 @@ func (r *Run) CheckMetricsFile() error {
 	case err != nil: // It is new, or writing it will say what is wrong.
 		return nil
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("cannot write %s: it is no regular file; give --metrics-file the path of one", r.metricsFile)
+		return fmt.Errorf("cannot write %s: it is not a regular file; give --metrics-file the path of one",
+			r.metricsFile)
 	case info.Size() == 0:
 		return nil
 	}
 	text, err := read.Text(r.metricsFile)
 	if err == nil && !strings.HasPrefix(text, "# HELP ") && !strings.HasPrefix(text, "# TYPE ") {
-		return fmt.Errorf("the metrics would replace %s, which holds something else; give --metrics-file another path",
+		return fmt.Errorf("the metrics would replace %s, which contains something else; give --metrics-file "+
+			"another path",
 			r.metricsFile)
 	}
 	return err

@@ -40,7 +40,7 @@ func Start(messages *terminal.Printer) *Run {
 
 // Register declares the flags that all commands have.
 func (r *Run) Register(set *pflag.FlagSet) {
-	set.Var(flags.OneOf(&r.logFormat, "text", "json"), "log-format", "the form of messages on stderr")
+	set.Var(flags.OneOf(&r.logFormat, "text", "json"), "log-format", "the format of messages on stderr")
 	set.BoolVarP(&r.verbose, "verbose", "v", false, "log each step")
 	set.StringVar(&r.metricsFile, "metrics-file", "", "write Prometheus metrics of the run to this `FILE`")
 }

@@ -44,7 +44,7 @@ func (r *Run) sendTrace(ctx context.Context) error {
 		span.End(trace.WithTimestamp(s.ended))
 	}
 	if errors.Join(provider.ForceFlush(ctx), provider.Shutdown(ctx)) != nil {
-		return errors.New("the collector is out of reach or refused it; check the OTLP endpoint, protocol and headers")
+		return errors.New("the collector is unreachable or rejected it; check the OTLP endpoint, protocol and headers")
 	}
 	return nil
 }

@@ -103,7 +103,7 @@ func Kept(p *terminal.Printer, texts []redact.KeptText) {
 		p.Line(terminal.Plain, "%-40q %s", value, terminal.Some(places[value], 1))
 	}
 	p.Line(terminal.Bold, "%s of free text, besides names, hosts and addresses.", terminal.Count(len(places), "piece"))
-	p.Line(terminal.Plain, "Take one out with --redact text:TEXT, path:/hooks/*, host:HOST, namespace:NAME or "+
+	p.Line(terminal.Plain, "Remove one with --redact text:TEXT, path:/hooks/*, host:HOST, namespace:NAME or "+
 		"address:RANGE.")
 	p.Line(terminal.Plain, "To replace all names, use --anonymize.")
 }
@@ -111,9 +111,10 @@ func Kept(p *terminal.Printer, texts []redact.KeptText) {
 // Replay says whether a bundle reproduces, and how it differs if not.
 func Replay(p *terminal.Printer, replay *dump.Replay, bundle *dump.Bundle, findings []pipeline.Finding) {
 	if len(replay.Later)+len(replay.Withdrawn) > 0 {
-		printFindings(p, append(verdict.Mark(replay.Later, verdict.New), verdict.Mark(replay.Withdrawn, verdict.Fixed)...), true)
+		printFindings(p, append(verdict.Mark(replay.Later, verdict.New),
+			verdict.Mark(replay.Withdrawn, verdict.Fixed)...), true)
 		p.Line(terminal.Green, "The bundle reproduces: its objects give its config.")
-		p.Line(terminal.Plain, "It was made by another kicdump, %s. This one adds %s, and withdraws %d.",
+		p.Line(terminal.Plain, "It was made by another kicdump, %s. This version adds %s, and removes %d.",
 			bundle.Manifest.Tool.Version, terminal.Count(len(replay.Later), "finding"), len(replay.Withdrawn))
 		return
 	}

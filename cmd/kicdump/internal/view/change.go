@@ -41,7 +41,7 @@ var outlineFields = []string{
 	"hosts", "paths", "methods", "headers", "snis", "destinations", "expression", "custom_id", "group", "config",
 }
 
-// printOutline shows an entity that came or went as a whole.
+// printOutline shows an entity that added or removed as a whole.
 func printOutline(p *terminal.Printer, change dump.Change, op dump.Operation) {
 	style, sign, whole := terminal.Green, "+", op.Value
 	if change.Action == dump.Removed {

@@ -72,7 +72,7 @@ func (c Check) changeTotals() string {
 	if c.IsOverlay {
 		what = "overlay"
 	}
-	return fmt.Sprintf("The %s brings in %d and fixes %d.", what, len(c.with(verdict.New)), len(c.with(verdict.Fixed)))
+	return fmt.Sprintf("The %s adds %d and fixes %d.", what, len(c.with(verdict.New)), len(c.with(verdict.Fixed)))
 }
 
 func (c Check) printVerdicts(p *terminal.Printer) {

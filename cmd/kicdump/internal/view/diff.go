@@ -103,7 +103,7 @@ func DiffAsMarkdown(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Fi
 	p.Line(terminal.Plain, "### Kong config: %s", diffTotals(diff))
 	if len(rejected) > 0 {
 		p.Blank()
-		p.Line(terminal.Plain, "**Kong would refuse this config** (%s).", Totals(rejected))
+		p.Line(terminal.Plain, "**Kong would reject this config** (%s).", Totals(rejected))
 	}
 	if len(diff.Changes) > most {
 		p.Blank()

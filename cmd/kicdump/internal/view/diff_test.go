@@ -53,7 +53,7 @@ func TestDiffAsText(t *testing.T) {
   target added: 10.0.0.1:80
   target removed: 10.0.0.2:80
 ! rejected: Ingress/shop/cart: it was broken before
-1 changed; 2 targets came or went.
+1 changed; 2 targets added or removed.
 `
 	if difference := cmp.Diff(want, out.String()); difference != "" {
 		t.Error(difference)

@@ -60,7 +60,7 @@ func (e explainer) printRefusal(p *terminal.Printer) {
 	}
 	p.Line(terminal.BoldRed, "%s", sentence)
 	if len(culprits) > 0 {
-		p.Line(terminal.Red, "  culprits: %s", terminal.Some(culprits, 4))
+		p.Line(terminal.Red, "  broken objects: %s", terminal.Some(culprits, 4))
 	}
 	p.Blank()
 }
@@ -71,21 +71,21 @@ func printObject(p *terminal.Printer, o explain.Object) {
 	case !o.Held:
 		p.Line(terminal.Red, "  %s", o.Summary)
 	case len(o.Entities) == 0:
-		p.Line(terminal.Plain, "  %s It goes into no entity.", o.Summary)
+		p.Line(terminal.Plain, "  %s No Kong entity is made from it.", o.Summary)
 	default:
-		p.Line(terminal.Plain, "  %s It goes into:", o.Summary)
+		p.Line(terminal.Plain, "  %s Kong entities made from it:", o.Summary)
 	}
 	for _, entity := range o.Entities {
 		p.Line(terminal.Green, "  %s", entity.Title)
 		printFacts(p, entity.Facts)
 	}
 	if len(o.NamedBy) > 0 {
-		p.Line(terminal.Plain, "  It is named by %s.", terminal.Some(o.NamedBy, 10))
+		p.Line(terminal.Plain, "  It is referenced by %s.", terminal.Some(o.NamedBy, 10))
 	}
 	p.Blank()
 	printFindings(p, verdict.Mark(o.Findings, ""), true)
 	if len(o.Related) > 0 {
-		p.Line(terminal.Bold, "On what it depends on:")
+		p.Line(terminal.Bold, "Findings on its dependencies:")
 		p.Blank()
 		printFindings(p, verdict.Mark(o.Related, ""), true)
 	}
@@ -147,7 +147,7 @@ func (e explainer) explainHost(p *terminal.Printer, analysis *dump.Analysis, hos
 	for _, ref := range refs {
 		if !e.index.Standing(ref).Held {
 			source := e.pass.Sources[ref]
-			p.Line(terminal.Red, "  %s is for it too, but the controller does not hold that.",
+			p.Line(terminal.Red, "  %s also matches it, but the controller has not accepted that object.",
 				located(ref, source.File, source.Line))
 		}
 	}

@@ -41,7 +41,7 @@ func (e explainer) findObjects(subject string) ([]object.Ref, error) {
 		}
 	}
 	advice := help.DidYouMean(name, names, "check its namespace and name")
-	return nil, fmt.Errorf("no object that bears on Kong matches %s; %s", pattern, advice)
+	return nil, fmt.Errorf("no object that affects Kong matches %s; %s", pattern, advice)
 }
 
 // findEntities goes by name or ID. A plugin's type and its instance name do too.

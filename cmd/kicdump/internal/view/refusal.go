@@ -21,7 +21,7 @@ func Refusal(p *terminal.Printer, refusal *dump.Refusal) {
 		}
 	}
 	if len(refusal.Faults) == 0 {
-		p.Line(terminal.Bold, "Kong's reply names nothing.")
+		p.Line(terminal.Bold, "Kong's reply names no entity.")
 	}
 	p.Blank()
 	if len(refusal.Predicted) == 0 {
@@ -39,11 +39,11 @@ func printFault(p *terminal.Printer, fault dump.Fault, isPredicted bool) {
 	objects := terminal.Some(fault.Objects, 3)
 	switch {
 	case len(fault.Objects) == 0:
-		p.Line(terminal.Bold, "Kong says, of no entity that it names:")
+		p.Line(terminal.Bold, "Kong's errors that name no entity:")
 	case fault.Confirmed || !isPredicted:
-		p.Line(terminal.Bold, "Kong blames %s of %s:", entity, objects)
+		p.Line(terminal.Bold, "Kong rejects %s of %s:", entity, objects)
 	default:
-		p.Line(terminal.Bold, "Kong blames %s of %s, in which kicdump finds no fault:", entity, objects)
+		p.Line(terminal.Bold, "Kong rejects %s of %s, in which kicdump finds no fault:", entity, objects)
 	}
 	for _, message := range fault.Messages {
 		p.Block(terminal.Plain, "  ", message)
@@ -54,7 +54,7 @@ func printFault(p *terminal.Printer, fault dump.Fault, isPredicted bool) {
 func Controller(p *terminal.Printer, account dump.ControllerAccount) {
 	if account.Refusal != nil {
 		p.Blank()
-		p.Line(terminal.Faint, "The controller keeps the last refusal that it had, which may be an old one.")
+		p.Line(terminal.Faint, "The controller stores the last rejection, which may be out of date.")
 		Refusal(p, account.Refusal)
 	}
 	if fallback := account.Fallback; fallback != nil {

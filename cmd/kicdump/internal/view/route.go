@@ -52,7 +52,7 @@ func (a Answers) Text(p *terminal.Printer) {
 	case failed > 0:
 		p.Line(terminal.BoldRed, "%d of %s failed.", failed, terminal.Count(passed+failed, "expectation"))
 	case passed > 0 && a.Rejected:
-		p.Line(terminal.BoldRed, "%s would be met, but Kong refuses the config.", terminal.Count(passed, "expectation"))
+		p.Line(terminal.BoldRed, "%s would be met, but Kong rejects the config.", terminal.Count(passed, "expectation"))
 	case passed > 0:
 		p.Line(terminal.Green, "%s met.", terminal.Count(passed, "expectation"))
 	}
@@ -62,9 +62,9 @@ func printRefusal(p *terminal.Printer, basis dump.TrafficBasis) {
 	if !basis.Rejected {
 		return
 	}
-	p.Line(terminal.BoldRed, "Kong refuses this config, so what follows is not live; kicdump check says why.")
+	p.Line(terminal.BoldRed, "Kong rejects this config, so what follows is not live; kicdump check says why.")
 	if len(basis.Culprits) > 0 {
-		p.Line(terminal.Red, "  culprits: %s", terminal.Some(basis.Culprits, 4))
+		p.Line(terminal.Red, "  broken objects: %s", terminal.Some(basis.Culprits, 4))
 	}
 	p.Blank()
 }
@@ -101,7 +101,8 @@ func field(p *terminal.Printer, style terminal.Style, label string, lines ...str
 func printAnswer(p *terminal.Printer, a *dump.Answer) {
 	field(p, terminal.Red, "failed", a.Failures...)
 	if a.Unknown != "" {
-		field(p, terminal.BoldYellow, "cannot know", a.Unknown, "What follows holds if that makes no difference.")
+		field(p, terminal.BoldYellow, "cannot know", a.Unknown,
+			"The rest of this answer assumes that it makes no difference.")
 	}
 	if a.Route != nil {
 		field(p, terminal.Plain, "route", *a.Route)

@@ -5,14 +5,14 @@ import (
 	"github.com/kicdump/kicdump/dump"
 )
 
-// printTraffic prints the sample requests that fare differently, each with only what differs.
+// printTraffic prints the sample requests whose outcome changes, each with only what differs.
 func printTraffic(p *terminal.Printer, changes []dump.RequestChange, most int) {
 	most = min(most, 20)
 	if len(changes) == 0 {
 		return
 	}
 	p.Blank()
-	p.Line(terminal.Bold, "@@ requests that fare differently @@")
+	p.Line(terminal.Bold, "@@ requests whose outcome changes @@")
 	for _, change := range terminal.First(changes, most) {
 		p.Line(terminal.Plain, "  %s", change.Request())
 		p.Line(terminal.Red, "-   %s", change.Was())

@@ -66,12 +66,12 @@ function trafficSection() {
   if (!data.diff?.trafficTotals) {
     return undefined;
   }
-  return section("Requests that fare differently",
+  return section("Requests whose outcome changes",
     paragraph(data.diff.trafficTotals), some(data.diff.traffic, shiftCard, 5));
 }
 
 function endpointsSection() {
-  return section("Targets that came or went, as pods do", some(data.diff?.endpoints, (change) => {
+  return section("Targets added or removed as pods changed", some(data.diff?.endpoints, (change) => {
     return el("div", "row", badge(change.action, change.action), " ", code(change.name), " ",
       change.objects[0] && refLink(change.objects[0]));
   }, 3));
@@ -88,7 +88,7 @@ const changesList = newList({
   draw: changeCard,
   intro: () => [
     ...baselineNote(),
-    section("Findings that come with these versions", some(data.diff?.findings, findingCard, 3)),
+    section("Findings caused by these versions", some(data.diff?.findings, findingCard, 3)),
     trafficSection(),
     endpointsSection(),
     data.diff && el("h3", "", "Entities"),

@@ -59,7 +59,7 @@ function pluginView(plugin) {
     el("p", "faint", "Defaults are left out."),
     findingsSection(plugin.from),
     plugin.consumer && section("Only for", nameLink("consumer", plugin.consumer)),
-    section("Routes that it bears on", some(routesWith(plugin), routeCard)),
+    section("Routes that it applies to", some(routesWith(plugin), routeCard)),
     section("From", lines(plugin.from, objectLink)),
   ];
 }

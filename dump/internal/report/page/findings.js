@@ -30,7 +30,7 @@ function codeLink(finding) {
  */
 function causeCard(cause, ...more) {
   const [finding, ...effects] = findingsOfCause(cause);
-  const summary = `${count(effects.length, "finding")} that will go away with it`;
+  const summary = `${count(effects.length, "finding")} caused by this one`;
   return findingCard(finding, effects.length > 0 && folded(summary, some(effects, findingCard)), ...more);
 }
 
@@ -93,6 +93,6 @@ const unreadList = newList({
   facets: (unread) => ({ kind: [unread.kind ?? ""], namespace: [unread.namespace ?? ""] }),
   draw: (unread) => el("div", "row", code(unread.what), " ", faint(unread.why)),
   intro: () => [paragraph("What was not read is unknown, not missing. Where it is needed, it has a ",
-    word("stand-in"), ".")],
+    word("placeholder"), ".")],
   empty: "Everything was read.",
 });

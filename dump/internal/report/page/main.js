@@ -57,7 +57,8 @@ function viewAt({ view, params }) {
     return overview();
   }
   const found = namedViews(view, params.name ?? "");
-  return found.length > 0 ? found : [el("h2", "", "Not in this bundle"), paragraph("It has nothing of that name.")];
+  return found.length > 0 ? found : [el("h2", "", "Not in this bundle"),
+    paragraph("The bundle has nothing with that name.")];
 }
 
 /** @param {Address} where */

@@ -28,7 +28,7 @@ function manifestSection(object) {
   });
   return section("Its YAML, redacted",
     el("div", "card", yamlWithWords(manifestOf(object), marks)),
-    el("p", "faint", "It has only the fields that bear on Kong, with the API server's defaults.",
+    el("p", "faint", "It has only the fields that affect Kong, with the API server's defaults.",
       object.kind === "Secret" && " Its data is shown without base64."));
 }
 
@@ -43,7 +43,7 @@ function objectView(object) {
     eventsSection(eventsOf(object.ref)),
     isAtFault && manifestSection(object),
     section("What changed with it", some(changesOf(object.ref), changeCard, 3)),
-    section("What it goes into",
+    section("Kong entities made from it",
       routesFrom(id).length > 0 && refusalNote(),
       some(routesFrom(id), (route) => line(routeCard(route), routeFacts(route)), 5),
       some(servicesFrom(id), serviceCard, 3),
@@ -52,7 +52,7 @@ function objectView(object) {
       some(othersFrom(id), (entity) => el("div", "row", code(entity.name)))),
     !isAtFault && manifestSection(object),
     section("It names", lines(namesOf[id - 1], objectLink)),
-    section("It is named by", lines(objectsThatName(id), (other) => objectLink(other.id))),
+    section("It is referenced by", lines(objectsThatName(id), (other) => objectLink(other.id))),
     section("Replaced in it", some(replacementsOf(id), replacements)),
   ];
 }
@@ -87,7 +87,7 @@ const redactedList = newList({
   draw: (group) => el("div", "card replaced",
     el("div", "title", el("span", "subject", group.object ? objectLink(group.object) : "Outside the objects")),
     replacements(group)),
-  intro: () => [paragraph("Only what is known to be safe is kept. Each of these has a ", word("placeholder"), " or a ",
-    word("stand-in"), " in its place, or is left out.")],
+  intro: () => [paragraph("Only what is known to be safe is kept. Each of these has a ", word("placeholder"),
+    " in its place, or is left out.")],
   empty: "Nothing had to be replaced.",
 });

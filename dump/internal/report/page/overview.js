@@ -5,8 +5,8 @@ function drawVerdict() {
   byID("verdict").className = outcome;
   byID("verdict").append(el("h1", "", data.headline), el("p", "faint", `${totals}. ${basis}`));
   if (data.anonymous) {
-    byID("verdict").append(el("p", "faint", "This bundle is anonymous: each name, host and path is a ",
-      word("stand-in"), ". Its owner can put the real ones back into your answer, with kicdump reveal."));
+    byID("verdict").append(el("p", "faint", "This bundle is anonymous: each name, host and path is an ",
+      word("alias"), ". Its owner can put the real ones back into your answer, with kicdump reveal."));
   }
   byID("made").append(data.made);
 }
@@ -30,6 +30,6 @@ function overview() {
     section("What was not read", unreadList.preview("")),
     section(leading.length > 0 ? "Other findings" : "Findings", some(rest, causeCard, 3)),
     eventsSection(data.events),
-    section("What this rests on", labelled("facts", byLabel(data.setup))),
+    section("Versions and settings", labelled("facts", byLabel(data.setup))),
   ];
 }

@@ -25,7 +25,7 @@ function coverOf(route, host) {
     return undefined;
   }
   if (!route.hosts) {
-    return `It takes any host, so ${host} too.`;
+    return `It matches any host, including ${host}.`;
   }
   const name = withoutPort(host);
   const wildcard = route.hosts.map(withoutPort).find((pattern) => {
@@ -93,7 +93,7 @@ function requestView(url) {
     el("h2", "", "A request for ", code(url)),
     refusalNote(),
     isServed() && servedAnswer(url),
-    section("Routes that could take it",
+    section("Routes that could match it",
       el("div", "candidates", some(candidates, card, 20) ?? paragraph("None: no route is for that host and path.")),
       paragraph("Methods, headers, regexes and priorities decide among them. This command works that out:"),
       el("pre", "card command", `kicdump route -f BUNDLE ${shellWord(url)}`)),

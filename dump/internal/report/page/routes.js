@@ -8,7 +8,7 @@ function refusalNote() {
   const gone = changes.filter((change) => change.entity === "route" && change.action === "removed");
   return el("div", "card rejected refusal",
     paragraph(data.refusal),
-    gone.length > 0 && folded(`The last good config has ${count(gone.length, "route")} besides`,
+    gone.length > 0 && folded(`The last good config has ${count(gone.length, "more route")}`,
       some(gone, changeCard)));
 }
 

@@ -86,5 +86,5 @@ function yamlWithWords(value, marks = []) {
   const text = block.textContent ?? "";
   return line(block,
     text.includes("redacted-") && el("p", "faint", "Text that starts with redacted- is a ", word("placeholder"), "."),
-    text.includes("-----BEGIN") && el("p", "faint", "A certificate or key is a ", word("stand-in"), "."));
+    text.includes("-----BEGIN") && el("p", "faint", "A certificate or key is a ", word("placeholder"), "."));
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // ErrNoObjects is the error for an input in which nothing could be read.
-var ErrNoObjects = errors.New("it holds no Kubernetes object, bundle or Kong config")
+var ErrNoObjects = errors.New("it contains no Kubernetes object, bundle or Kong config")
 
 // NoObjects wraps [ErrNoObjects] with a path, and advice on what to do.
 func NoObjects(name, advice string) error {

@@ -46,7 +46,7 @@ var slips = []struct {
 	{regexp.MustCompile(`(?m)^\t+[^\s#]`), "not valid YAML: this line is indented with a tab; use spaces"},
 }
 
-var yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?([^'"` + "`" + `]*)`)
+var yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?([^'"` + "`" + `]*)('.'(?: or '.')?$)?`)
 
 // syntaxError words a parser's complaint without anything that it quotes.
 func (c Chunk) syntaxError(err error) error {
@@ -62,6 +62,9 @@ func (c Chunk) syntaxError(err error) error {
 	if m := yamlProblem.FindStringSubmatch(err.Error()); m != nil {
 		line, _ = strconv.Atoi(cmp.Or(m[1], "1"))
 		problem = strings.TrimSpace(m[2])
+		if strings.HasSuffix(problem, " expected") { // Then the parser quotes its own punctuation.
+			problem = strings.TrimSpace(problem + " " + m[3])
+		}
 	}
 	return c.errorAt(line, "not valid YAML: "+problem+"; check the indentation and quoting near that line")
 }

@@ -136,7 +136,7 @@ func (x *index) supply(want, by object.Ref) pipeline.Supply {
 	if x.holdsItsLike(want, by) {
 		return missing
 	}
-	return pipeline.Supply{From: "another place, since the input holds none like it", Certainty: pipeline.Absent}
+	return pipeline.Supply{From: "another place, since the input has no similar object", Certainty: pipeline.Absent}
 }
 
 // driftsTo reports whether the namespace that manifests are applied in could bring two objects together.

@@ -70,7 +70,7 @@ func (t *tree) build(top *kustomization) Deployment {
 	}
 	for _, k := range b.layers {
 		if k.lacks != "" {
-			problem := "it names " + k.lacks + ", which is no file here, and no folder with a kustomization"
+			problem := "it references " + k.lacks + ", which is neither a file nor a folder with a kustomization"
 			b.omit(k.file.broken(k.file.lineOf(k.lacks), problem, nil), holdsRouting(b.tagged))
 		}
 	}
