@@ -9,7 +9,7 @@ inputs:
     description: The commit to compare with. The default is the parent of the one that is checked out
     default: ""
   args:
-    description: More flags for kicdump check, parted by white space
+    description: More flags for kicdump check, separated by white space
     default: ""
   comment:
     description: Whether to keep a comment on the pull request up to date

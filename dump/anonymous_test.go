@@ -398,7 +398,7 @@ func TestABundleWarnsOfARouteThatItsSampleMisses(t *testing.T) {
 	values := freshSlots(rand.New(rand.NewPCG(18, 0)))
 	values["PATH"] = values["APIKEY"]
 	analysis := analyze(t, values.pass(t, kong.Traditional), withNames(seededNames(t, 1)))
-	if findings := fmt.Sprint(analysis.Redacted.Findings()); !strings.Contains(findings, "goes elsewhere") {
+	if findings := fmt.Sprint(analysis.Redacted.Findings()); !strings.Contains(findings, "goes to another route") {
 		t.Errorf("the findings are %s", findings)
 	}
 }

@@ -405,7 +405,7 @@ func TestDiffSaysThatABaselineIsEmpty(t *testing.T) {
 			diffInput(t, diffManifests),
 			"{apiVersion: apps/v1, kind: Deployment, metadata: {name: cart}}\n",
 		),
-		"holds no objects",
+		"contains no objects",
 	)
 }
 

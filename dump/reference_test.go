@@ -21,7 +21,7 @@ func findingsPage() string {
 	page := "# Findings\n\n" + drawnFromCode +
 		"A code keeps its name and meaning in every release. `kicdump explain CODE` prints its entry.\n"
 	meanings := map[pipeline.Severity]string{
-		pipeline.Rejected: "Kong refuses the whole config.",
+		pipeline.Rejected: "Kong rejects the whole config.",
 		pipeline.Dropped:  "Something meant for this controller does not reach Kong.",
 		pipeline.Warning:  "It works, but perhaps not as meant, or not for long.",
 		pipeline.Info:     "Nothing is wrong with the gateway.",

@@ -114,7 +114,7 @@ func matches(pattern string, text []byte) (words []any) {
 }
 
 // mayChange matches the places whose values are wording, or depend on the build. Their types stay.
-var mayChange = regexp.MustCompile(`\.(message|hint|text|markdown)$|\.(tool|driver)\.version$|^\.files\.`)
+var mayChange = regexp.MustCompile(`\.(message|hint|text|markdown|trust)$|\.(tool|driver)\.version$|^\.files\.`)
 
 // losses lists what a value had, and a later one lacks or has otherwise. More fields and more items are no loss.
 func losses(place string, then, now any) (lost []string) {

@@ -37,7 +37,7 @@ func TestControllersAreToldApartByOwner(t *testing.T) {
 		},
 		{live.Search{Namespace: "default"}, "there are 4 controllers"},
 		{live.Search{Controller: "blue"}, "took blue.2"},
-		{live.Search{Controller: "red"}, "fits --controller; found: kong (blue in"},
+		{live.Search{Controller: "red"}, "matches --controller; found: kong (blue in"},
 		{live.Search{Namespace: "edge"}, "took near.5"},
 		{live.Search{Namespace: "edge", Namespaces: []string{"apps", "edge"}, IngressClass: "kong"}, "took near.5"},
 	} {

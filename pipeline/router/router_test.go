@@ -173,7 +173,7 @@ func TestReasons(t *testing.T) {
 		{compatible, `paths: [~/a], regex_priority: 1`, `paths: [~/a/b]`, "regex-priority"},
 		{compatible, `paths: [~/a], regex_priority: -1`, `paths: [~/a], regex_priority: 9`, "negative"},
 		{compatible, `paths: [~/a], id: b`, `paths: [~/a/b], id: a`, "IDs"},
-		{kong.Traditional, `paths: [/a/b], methods: [GET]`, `paths: [~/.*]`, "more kinds"},
+		{kong.Traditional, `paths: [/a/b], methods: [GET]`, `paths: [~/.*]`, "more types"},
 		{kong.Traditional, `hosts: [a.test]`, `paths: [/a/b]`, "host, header, path"},
 		{kong.Traditional, `paths: [~/a], regex_priority: 9`, `paths: [~/a], regex_priority: -1`, "regex-priority"},
 	} {

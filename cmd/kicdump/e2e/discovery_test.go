@@ -108,7 +108,7 @@ func TestPlainDiffNamesTheObject(t *testing.T) {
 			ports: map[string]net.Addr{
 				"gateway-a:8444": kongStandIn(t, ""), "controller:10256": controllerStandIn(t, lastGood),
 			},
-			alsoSays: "Kong blames a consumer of KongConsumer/billing/billing-app:",
+			alsoSays: "Kong rejects a consumer of KongConsumer/billing/billing-app:",
 		},
 	} {
 		t.Run(layout.name, func(t *testing.T) {

@@ -90,7 +90,7 @@ func TestTheReportNeverMisleads(t *testing.T) {
 	t.Run("kinds that could not be read", func(t *testing.T) {
 		b := openReport(browser, t, "-f", "../testdata/support-bundle")
 		b.shows("header.clean")
-		b.shows("header p", "Left unread")
+		b.shows("header p", "Not read")
 		b.follow("Not read")
 		b.choose("kind", "Secret")
 		b.shows(".list .row", "Secret not collected")
@@ -145,7 +145,7 @@ func TestTheReportNeverMisleads(t *testing.T) {
 		b := openReport(browser, t, "-f", shop)
 		b.follow("Routes")
 		b.search("red.tenants.example")
-		b.shows(".route .cover", "Its wildcard *.tenants.example covers red.tenants.example", "It takes any host")
+		b.shows(".route .cover", "Its wildcard *.tenants.example covers red.tenants.example", "It matches any host")
 	})
 
 	for _, flavor := range []string{"traditional_compatible", "expressions"} {
@@ -182,7 +182,7 @@ func TestTheReportAnswersWithoutATerminal(t *testing.T) {
 
 	t.Run("from the top to the field at fault, and back", func(t *testing.T) {
 		b := openReport(browser, t, outage(t)...)
-		b.shows("header.rejected > *", "Kong refuses the whole config", "1 rejected, 1 dropped")
+		b.shows("header.rejected > *", "Kong rejects this config", "1 rejected, 1 dropped")
 		b.shows(".finding.rejected > .title .subject", "KongPlugin/team/app-2")
 		b.shows(".finding.rejected .change pre span",
 			"- config.idling_timeout: 1", "+ config.idling_timeout: true", "~ config.secret: changed")
@@ -274,7 +274,7 @@ func TestTheReportAnswersWithoutATerminal(t *testing.T) {
 		const isShown = `document.getElementById("word-dropped").checkVisibility()`
 		onScreen := evaluate[bool](b, isShown)
 		b.do(chromedp.Click(chromedp.CSS(".finding.rejected .word")))
-		b.shows(":popover-open", "Kong refuses its whole configuration")
+		b.shows(":popover-open", "Kong rejects the whole configuration")
 		b.emulate("print", "light", 800)
 		if onPaper := evaluate[bool](b, isShown); onScreen || !onPaper {
 			t.Errorf("another word is explained on screen: %t, and on paper: %t", onScreen, onPaper)

@@ -37,7 +37,7 @@ spec: {ingressClassName: kong, rules: [{http: {paths: [
 	wantOutput(t, developer.kicdump(t, "check", "-n", "shop"), 1, "Ingress/shop/broken", "outside shop (forbidden)")
 	wantOutput(t, developer.kicdump(t, "explain", "-n", "shop", "ingress", "shop/cart"), 0,
 		"The controller has accepted it.")
-	wantOutput(t, developer.kicdump(t, "explain", "-n", "shop", "ingress", "shop/absent"), 2, "no object that bears")
+	wantOutput(t, developer.kicdump(t, "explain", "-n", "shop", "ingress", "shop/absent"), 2, "no object that affects")
 	wantOutput(t, developer.kicdump(t, "explain", "-n", "shop", "kongconsumer", "billing/billing-app"), 2,
 		"KongConsumer/billing/billing-app is unknown", "(forbidden)")
 

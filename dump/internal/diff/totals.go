@@ -35,12 +35,12 @@ func counted(n int, one, many string) string {
 	return fmt.Sprint(n, " ", many)
 }
 
-// TrafficTotals says in a sentence how many requests fare differently. It is empty where there is nothing to say:
+// TrafficTotals says in a sentence how many requests change their outcome. It is empty where there is nothing to say:
 // no change, no certainty, or a diff that predates traffic.
 func (d *Diff) TrafficTotals() string {
 	switch {
 	case len(d.Traffic) > 0:
-		return counted(len(d.Traffic), "sample request fares", "sample requests fare") + " differently."
+		return counted(len(d.Traffic), "sample request changes its", "sample requests change their") + " outcome."
 	case d.Traffic != nil && d.TrafficUnknown == 0 && len(d.Changes) > 0:
 		return "No request changes its backend, path, plugins or status."
 	}

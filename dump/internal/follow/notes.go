@@ -57,7 +57,7 @@ func contrast(o, from router.Outcome) string {
 	case o.Route == nil:
 		return "no route matches"
 	case RouteName(o) != RouteName(from):
-		return "route " + o.Route.Name + " takes it"
+		return "route " + o.Route.Name + " matches it"
 	}
 	return "the backend gets another path"
 }

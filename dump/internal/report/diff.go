@@ -49,7 +49,7 @@ type Edit struct {
 	Hidden bool            `json:"hidden,omitempty"`
 }
 
-// A Shift is a request that fares differently.
+// A Shift is a request whose outcome changes.
 type Shift struct {
 	Request string `json:"request"`
 	URL     string `json:"url"`

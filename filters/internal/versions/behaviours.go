@@ -65,7 +65,7 @@ var Table = [...]Row{
 	},
 	UnknownFiltersIgnored: {
 		"unknown-filters-ignored", "3.4.0-4",
-		"An HTTPRoute's filter of a newer type, such as CORS, is ignored, and does not take the rule out",
+		"An HTTPRoute's filter of a newer type, such as CORS, is ignored, and the rule is kept",
 	},
 	StreamTermination: {
 		"stream-termination", "3.4.0-8 3.5.0-1 2.0 2.1 2.2",
@@ -85,7 +85,7 @@ var Table = [...]Row{
 	},
 	JSONObjectsLost: {
 		"json-objects-lost", "3.4.0-18 3.5.0-11 2.0 2.1 2.2",
-		"An object in a plugin's field of type json gives way to the default",
+		"An object in a plugin's field of type json is replaced by the default",
 	},
 	CertificatesUntagged: {
 		"certificates-untagged", "3.4.0-16 3.5.0-9 2.0 2.1.0-3",
