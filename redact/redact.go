@@ -82,7 +82,6 @@ var AnonymousInexact = anonymous.Inexact
 
 // Pass returns a redacted pass that goes on from where this one is, which must be past the filters of the
 // objects stage and before those of the config stage. The real one is left as it is.
-// The two share what redaction did not change, so edit the objects of neither.
 //
 // A credential that also stands in kept text is replaced there too, and a finding says so. What looks like a key is
 // replaced wherever it stands.

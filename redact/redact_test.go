@@ -259,7 +259,7 @@ func TestPlaceholders(t *testing.T) {
 	}
 }
 
-func TestSharingLeavesTheRealObjectsAlone(t *testing.T) {
+func TestRedactionLeavesTheRealObjectsAlone(t *testing.T) {
 	route := &gatewayv1.HTTPRoute{ObjectMeta: named("web"), Spec: gatewayv1.HTTPRouteSpec{
 		Hostnames: []gatewayv1.Hostname{"shop.example"},
 		Rules: []gatewayv1.HTTPRouteRule{{Matches: []gatewayv1.HTTPRouteMatch{{
@@ -271,9 +271,7 @@ func TestSharingLeavesTheRealObjectsAlone(t *testing.T) {
 		ValueFrom: crd.ConfigSource{SecretKeyRef: crd.SecretKeyRef{Name: "own", Key: "k"}},
 		Path:      "/hidden",
 	}}
-	harmless := pipeline.KindNamed("Service").New()
-	harmless.SetName("web")
-	real := pipeline.NewPass(route, patched, harmless, secretOf("own", "k", `"hidden"`),
+	real := pipeline.NewPass(route, patched, secretOf("own", "k", `"hidden"`),
 		annotated(map[string]string{"konghq.com/tags": "a", "note": "hidden"})).Objects
 	before := textOf(t, real)
 
@@ -283,10 +281,6 @@ func TestSharingLeavesTheRealObjectsAlone(t *testing.T) {
 	}
 	if text := textOf(t, redacted); strings.Contains(text, "hidden") {
 		t.Errorf("a secret is in\n%s", text)
-	}
-	hostnames := object.Get[*gatewayv1.HTTPRoute](redacted, "shop", "web").Spec.Hostnames
-	if redacted.Find(object.RefOf(harmless)) != harmless || &hostnames[0] != &route.Spec.Hostnames[0] {
-		t.Error("what did not change was copied")
 	}
 }
 

@@ -30,21 +30,14 @@ func (r *Scrubber) Objects(real *object.Store, settings pipeline.Settings) *obje
 	r.learnAuthorities(real)
 	c, listed := copier{Scrubber: r}, len(r.Replaced)
 	for _, kind := range pipeline.Kinds() {
-		plan, clean := planOf(kind), kind.New()
+		plan := planOf(kind)
 		for _, o := range real.OfKind(kind.Name) {
+			clean := kind.New()
 			c.ref = object.RefOf(o)
 			c.copy(plan, reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem(), reflect.Value{})
 			c.metadata(clean, o, labels)
 			c.special(clean, o, data)
-			// Those that hold data have yet to be filled.
-			if !holdsData(c.ref) && isSame(reflect.ValueOf(clean).Elem(), reflect.ValueOf(o).Elem()) {
-				redacted.Put(o)
-				reflect.ValueOf(clean).Elem().SetZero()
-				clean.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
-			} else {
-				redacted.Put(clean)
-				clean = kind.New()
-			}
+			redacted.Put(clean)
 			data.noteReferences(o)
 		}
 	}
@@ -117,18 +110,10 @@ func (c *copier) copy(p *plan, to, from, parent reflect.Value) {
 	case from.Kind() == reflect.Pointer:
 		to.Set(reflect.New(from.Type().Elem()))
 		c.copy(p, to.Elem(), from.Elem(), parent)
-		if isSame(to.Elem(), from.Elem()) {
-			to.Set(from)
-		}
 	case from.Kind() == reflect.Slice:
 		to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
-		same := true
 		for i := range from.Len() {
 			c.copyAt(step{index: i}, p, to.Index(i), from.Index(i), parent)
-			same = same && isSame(to.Index(i), from.Index(i))
-		}
-		if same {
-			to.Set(from)
 		}
 	case from.Kind() == reflect.Map:
 		to.Set(reflect.MakeMap(from.Type()))
