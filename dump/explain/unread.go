@@ -41,7 +41,7 @@ func (x *Index) TargetsUnknown(backend kong.Backend) bool {
 		return x.pass.Unknown(service)
 	}
 	endpoints := object.Ref{Kind: "EndpointSlice", Namespace: service.Namespace}
-	return len(x.withSlices()) == 0 || x.pass.Repository != nil || x.pass.Unknown(endpoints)
+	return x.pass.Repository != nil || x.pass.Unknown(endpoints)
 }
 
 // indexSlices holds the Services that have an EndpointSlice.
