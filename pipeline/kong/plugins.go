@@ -22,6 +22,7 @@ const (
 	authorizes                      // It refuses a request by its consumer, or by a policy.
 	limitsAddresses                 // It refuses a request by the client's address.
 	answers                         // It answers, or sends the request somewhere other than the route's backend.
+	rewrites                        // It may change the path or the Host header.
 	runsCode                        // It runs the user's Lua.
 )
 
@@ -46,7 +47,7 @@ var pluginTable = []pluginTraits{
 	{name: "acl", priority: 950, role: authorizes},
 	{name: "rate-limiting", priority: 910},
 	{name: "response-ratelimiting", priority: 900},
-	{name: "request-transformer", priority: 801, generated: true},
+	{name: "request-transformer", priority: 801, role: rewrites, generated: true},
 	{name: "response-transformer", priority: 800, generated: true},
 	{name: "redirect", priority: 779, role: answers, generated: true},
 	{name: "ai-request-transformer", priority: 777},

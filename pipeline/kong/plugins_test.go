@@ -18,6 +18,7 @@ func TestWhatAPluginDoes(t *testing.T) {
 		{"guards", (*Plugin).Guards},
 		{"may-guard", (*Plugin).MayGuard},
 		{"answers", (*Plugin).Answers},
+		{"rewrites", (*Plugin).Rewrites},
 		{"opaque", (*Plugin).IsOpaque},
 		{"generated", (*Plugin).MayBeGenerated},
 	}
@@ -34,6 +35,8 @@ func TestWhatAPluginDoes(t *testing.T) {
 		"upstream-oauth": "may-identify opaque",
 		"acme-auth":      "may-authenticate may-identify guards may-guard opaque",
 		"api-keys":       "may-identify may-guard opaque",
+
+		"request-transformer": "rewrites generated",
 	} {
 		var got []string
 		for _, trait := range traits {

@@ -37,6 +37,9 @@ func (p *Plugin) MayBeGenerated() bool { return traitsByName()[p.Name].generated
 // Answers reports whether the plugin answers requests itself, or sends them somewhere other than the route's backend.
 func (p *Plugin) Answers() bool { return p.role() == answers }
 
+// Rewrites reports whether the plugin may change the path or the Host header that the backend gets.
+func (p *Plugin) Rewrites() bool { return p.role() == rewrites }
+
 // IsOpaque reports whether the plugin may do anything: it runs the user's code, or open-source Kong does not have it.
 func (p *Plugin) IsOpaque() bool { return p.role() == runsCode || builtIns()["plugins/"+p.Name] == nil }
 

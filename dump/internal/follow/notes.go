@@ -30,11 +30,13 @@ func (t *Traffic) notes(request router.Request, o router.Outcome) (notes []strin
 			"one this request passes; from a load balancer that is not trusted, each request gets this answer.")
 	}
 	for _, plugin := range TellingPlugins(facts) {
-		effect := map[string]string{
-			"request-termination": "may answer in place of the backend",
-			"redirect":            "answers in place of the backend",
-			"request-transformer": "may change the path or the Host header",
-		}[plugin.Name]
+		var effect string
+		switch {
+		case plugin.Entity.Answers():
+			effect = "may answer in place of the backend"
+		case plugin.Entity.Rewrites():
+			effect = "may change the path or the Host header"
+		}
 		if effect != "" && !plugin.Generated && o.Status == 0 {
 			notes = append(notes, fmt.Sprintf("%s (%s) %s. It is not applied here.",
 				plugin.Name, plugin.Object, effect))

@@ -13,7 +13,7 @@ import (
 	"github.com/kicdump/kicdump/redact/internal/words"
 )
 
-// generatedPlugins are those that the controller makes by itself.
+// generatedPlugins are those that any controller makes by itself. Each one more would keep its words in every bundle.
 var generatedPlugins = []string{"request-transformer", "response-transformer", "request-termination"}
 
 // learnTerms notes the strings that mean something to Kong or to another controller, and so must stay.
