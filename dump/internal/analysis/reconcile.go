@@ -61,10 +61,8 @@ func (a *Analysis) reword(real, redacted []pipeline.Finding) (reworded, differin
 		f.Objects = redact.Rename(a.Redactor, f.Objects)
 		id := identity(f)
 		if len(unmatched[id]) == 0 {
-			f.File, f.Missing = redact.Rename(a.Redactor, f.File), redact.Rename(a.Redactor, f.Missing)
-			f.Awaits = redact.Rename(a.Redactor, f.Awaits)
-			differing = append(differing, f)
-			reworded = append(reworded, withoutDetail(f))
+			f = a.withoutDetail(f)
+			differing, reworded = append(differing, f), append(reworded, f)
 			continue
 		}
 		twin := unmatched[id][0]
@@ -90,12 +88,17 @@ const (
 	declareReads = "If its filter reads an annotation or a label of its own, list that in the filter's Reads."
 )
 
-func withoutDetail(real pipeline.Finding) pipeline.Finding {
-	real.Message, real.More, real.Hint, real.Field = withheld, nil, declareReads, ""
-	if code := pipeline.CodeNamed(real.Code); code != nil {
-		real.Hint = code.Doc + " " + showSecrets
+// withoutDetail builds a finding from what cannot be a secret. Even a name that it refers to may be one.
+func (a *Analysis) withoutDetail(real pipeline.Finding) pipeline.Finding {
+	isGone := func(ref object.Ref) bool { return a.Redacted.Objects.Find(ref) == nil }
+	f := pipeline.Finding{
+		Code: real.Code, Severity: real.Severity, Message: withheld, Hint: declareReads,
+		Objects: slices.DeleteFunc(real.Objects, isGone), File: redact.Rename(a.Redactor, real.File), Line: real.Line,
 	}
-	return real
+	if code := pipeline.CodeNamed(real.Code); code != nil {
+		f.Hint = code.Doc + " " + showSecrets
+	}
+	return f
 }
 
 // splitFindings tells the findings that quote no secret from those of a program's own filters, which might.
