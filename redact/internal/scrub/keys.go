@@ -1,10 +1,12 @@
 package scrub
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/redact/internal/allow"
 	"github.com/kicdump/kicdump/redact/internal/ledger"
 	"github.com/kicdump/kicdump/redact/internal/rewrite"
@@ -34,14 +36,26 @@ func (s site) suspect(keys []string, mayBeID bool) {
 	}
 }
 
-// noteKeysOfContext covers the settings, and what findings say of objects that could not be read.
-func (r *Scrubber) noteKeysOfContext(real *pipeline.Pass) {
+// noteContext covers the settings, and the names of objects that could not be read or are assumed to exist.
+func (r *Scrubber) noteContext(real *pipeline.Pass) {
 	note := func(text string) string {
 		site{Scrubber: r, place: "the settings and findings"}.suspect(words.Keys(text), false)
 		return text
 	}
 	rewrite.Strings(real.Settings, note)
+	var absent []object.Ref
 	for _, f := range real.Findings() {
 		rewrite.Strings([]any{f.Objects, f.Missing, f.Field}, note)
+		absent = append(absent, f.Objects...)
+	}
+	if real.Repository != nil {
+		absent = append(absent, slices.SortedFunc(maps.Keys(real.Repository.Elsewhere), object.Ref.Compare)...)
+	}
+	for _, ref := range absent {
+		if real.Objects.Find(ref) == nil {
+			c := copier{Scrubber: r, ref: ref}
+			c.identifier(allow.Name, ref.Namespace)
+			c.identifier(allow.Name, ref.Name)
+		}
 	}
 }

@@ -69,7 +69,7 @@ func (r *Scrubber) Pass(real *pipeline.Pass) (_ *pipeline.Pass, err error) {
 			return nil, fmt.Errorf("the input says what it kept, but %w", err)
 		}
 	}
-	r.noteKeysOfContext(real)
+	r.noteContext(real)
 	redacted.Schemas = r.cleanSchemas(real.Schemas)
 	r.Schemas, r.now = real.Settings.KongSchemas(redacted.Schemas), real.Settings.Now
 	r.Name(string(rewrite.JSON(redacted.Context()))) // The settings, schemas, gaps and findings so far.
