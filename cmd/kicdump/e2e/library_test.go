@@ -26,7 +26,7 @@ func TestTheManualsProgramRunsInAModuleOfItsOwn(t *testing.T) {
 	writeFile(t, folder+"/go.mod", "module policy\nrequire "+library+" v0.0.0\nreplace "+library+" => "+root+"\n")
 	run(t, exec.Command("go", "run", "-C", folder, "-mod=mod", ".")).ok(t)
 
-	const want = "unowned Ingress/shop/cart it names no team\n"
+	const want = "unowned Ingress/shop/cart it has no team label\n"
 	field := `{range .findings[?(@.code=="unowned")]}{.code} {.objects[0]} {.message}{end}`
 	if got := kicdump(t, "inspect", folder+"/bundle", "findings", "--field", field).ok(t); got != want {
 		t.Errorf("the bundle has %q, want %q", got, want)

@@ -52,7 +52,7 @@ func TestATraceReachesAGRPCServer(t *testing.T) {
 		cmd.Env = append(cmd.Env, variables...)
 		return run(t, cmd)
 	}
-	wantOutput(t, translateWith(), 0, "the trace was not sent", "refused it")
+	wantOutput(t, translateWith(), 0, "the trace was not sent", "rejected it")
 
 	for _, compression := range []string{"none", "gzip"} {
 		ran := translateWith("OTEL_EXPORTER_OTLP_HEADERS=team=shop", "OTEL_EXPORTER_OTLP_COMPRESSION="+compression,

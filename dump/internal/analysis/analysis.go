@@ -180,7 +180,7 @@ func (a *Analysis) redact() (*pipeline.Pass, error) {
 			}
 		}
 	}
-	reworded, _ := a.reword(foreign, again.Findings())
+	reworded, _ := a.reword(foreign, again.Findings(), source.Objects)
 	source.SetFindings(append(source.Findings(), reworded...))
 	return source, nil
 }

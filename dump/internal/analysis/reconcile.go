@@ -30,7 +30,7 @@ func (a *Analysis) reconcile() {
 			translated = append(translated, f)
 		}
 	}
-	findings, differing := a.reword(slices.DeleteFunc(a.Real.Findings(), isOwn), translated)
+	findings, differing := a.reword(slices.DeleteFunc(a.Real.Findings(), isOwn), translated, a.Redacted.Objects)
 	a.Redacted.SetFindings(append(findings, own...))
 
 	if len(differing) > 0 {
@@ -52,7 +52,9 @@ func (a *Analysis) reconcile() {
 
 // reword gives real findings the words of their redacted twins, which cannot hold a secret.
 // It also returns those of either side that have no twin.
-func (a *Analysis) reword(real, redacted []pipeline.Finding) (reworded, differing []pipeline.Finding) {
+func (a *Analysis) reword(
+	real, redacted []pipeline.Finding, shown *object.Store,
+) (reworded, differing []pipeline.Finding) {
 	unmatched := map[string][]pipeline.Finding{}
 	for _, f := range redacted {
 		unmatched[identity(f)] = append(unmatched[identity(f)], f)
@@ -61,7 +63,7 @@ func (a *Analysis) reword(real, redacted []pipeline.Finding) (reworded, differin
 		f.Objects = redact.Rename(a.Redactor, f.Objects)
 		id := identity(f)
 		if len(unmatched[id]) == 0 {
-			f = a.withoutDetail(f)
+			f = a.withoutDetail(f, shown)
 			differing, reworded = append(differing, f), append(reworded, f)
 			continue
 		}
@@ -89,8 +91,8 @@ const (
 )
 
 // withoutDetail builds a finding from what cannot be a secret. Even a name that it refers to may be one.
-func (a *Analysis) withoutDetail(real pipeline.Finding) pipeline.Finding {
-	isGone := func(ref object.Ref) bool { return a.Redacted.Objects.Find(ref) == nil }
+func (a *Analysis) withoutDetail(real pipeline.Finding, shown *object.Store) pipeline.Finding {
+	isGone := func(ref object.Ref) bool { return shown.Find(ref) == nil }
 	f := pipeline.Finding{
 		Code: real.Code, Severity: real.Severity, Message: withheld, Hint: declareReads,
 		Objects: slices.DeleteFunc(real.Objects, isGone), File: redact.Rename(a.Redactor, real.File), Line: real.Line,

@@ -7,6 +7,12 @@
 ---
 apiVersion: discovery.k8s.io/v1
 kind: EndpointSlice
+metadata: {name: down, namespace: shop, labels: {kubernetes.io/service-name: down}}
+addressType: IPv4
+endpoints: []
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
 metadata: {name: cart, namespace: shop, labels: {kubernetes.io/service-name: cart}}
 addressType: IPv4
 ports: [{port: 80}]
