@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
+	"github.com/kicdump/kicdump/cmd/kicdump/internal/memory"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -32,7 +33,10 @@ const (
 // errFound ends a command that has already shown what it found.
 var errFound = errors.New("found something")
 
-func main() { os.Exit(run()) }
+func main() {
+	memory.Pace()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
