@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // This file is the one rule for what looks like a key: an API key, a token or a generated password.
@@ -14,7 +16,8 @@ const MinKey = 8
 // Keys lists what looks drawn at random in a name, a host, a path or a line of text.
 // The suffixes that Kubernetes and release tools generate are no keys, and neither is what [IDs] lists.
 func Keys(text string) []string {
-	if keysIn(text) == nil { // This spares nearly all text the regular expressions.
+	isUID := len(text) == 36 && uuid.Validate(text) == nil
+	if isUID || keysIn(text) == nil { // This spares nearly all text the regular expressions.
 		return nil
 	}
 	return keysIn(idShape.ReplaceAllString(noKey.ReplaceAllString(text, " "), " "))
