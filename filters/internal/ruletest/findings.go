@@ -7,7 +7,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -51,8 +50,7 @@ func format(findings []pipeline.Finding) string {
 		if len(others) > 0 {
 			fmt.Fprintf(&text, "  also: %s\n", strings.Join(others, ", "))
 		}
-		isUsualHint := func(code *pipeline.Code) bool { return code.Name == f.Code && code.Hint == f.Hint }
-		if !slices.ContainsFunc(filters.Codes(), isUsualHint) {
+		if code := pipeline.CodeNamed(f.Code); code == nil || code.Hint != f.Hint {
 			fmt.Fprintf(&text, "  hint: %s\n", indent(f.Hint))
 		}
 	}

@@ -44,9 +44,12 @@ func (r *Namer) reportOrders(pass *pipeline.Pass) {
 	for _, objects := range rivals(pass.Objects) {
 		objects = slices.SortedFunc(slices.Values(objects), byAgeAndName)
 		for i := 1; i < len(objects); i++ {
+			if object.CompareAge(objects[i-1], objects[i]) != 0 {
+				continue
+			}
 			first, second := object.RefOf(objects[i-1]), object.RefOf(objects[i])
 			renamed := placeholder.Rename([]object.Ref{first, second}, r.Renames.Prose)
-			if object.CompareAge(objects[i-1], objects[i]) == 0 && renamed[0].Compare(renamed[1]) > 0 {
+			if renamed[0].Compare(renamed[1]) > 0 {
 				pass.Report(Inexact, object.Place{Object: first},
 					"it has changed places by name with another of the same age, so a tie may go the other way").
 					Involve(second)

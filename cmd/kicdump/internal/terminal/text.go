@@ -43,14 +43,6 @@ func withoutCommand(line string) string {
 	})
 }
 
-// Count reads "1 route" or "2 routes".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // First returns the first few of a list.
 func First[T any](items []T, most int) []T { return items[:min(len(items), most)] }
 

@@ -89,7 +89,7 @@ func printManifest(p *terminal.Printer, m dump.Manifest) {
 	p.Line(terminal.Plain, "set        %s", cmp.Or(strings.Join(given, ", "), "nothing; all settings are defaults"))
 	p.Line(terminal.Plain, "objects    %s", cmp.Or(strings.Join(resources, ", "), "none"))
 	if m.Partial {
-		p.Line(terminal.Yellow, "partial    %s could not be read", terminal.Count(len(m.Gaps), "list"))
+		p.Line(terminal.Yellow, "partial    %s could not be read", verdict.Count(len(m.Gaps), "list"))
 	}
 }
 
@@ -102,7 +102,7 @@ func Kept(p *terminal.Printer, texts []redact.KeptText) {
 	for _, value := range slices.Sorted(maps.Keys(places)) {
 		p.Line(terminal.Plain, "%-40q %s", value, terminal.Some(places[value], 1))
 	}
-	p.Line(terminal.Bold, "%s of free text, besides names, hosts and addresses.", terminal.Count(len(places), "piece"))
+	p.Line(terminal.Bold, "%s of free text, besides names, hosts and addresses.", verdict.Count(len(places), "piece"))
 	p.Line(terminal.Plain, "Remove one with --redact text:TEXT, path:/hooks/*, host:HOST, namespace:NAME or "+
 		"address:RANGE.")
 	p.Line(terminal.Plain, "To replace all names, use --anonymize.")
@@ -115,7 +115,7 @@ func Replay(p *terminal.Printer, replay *dump.Replay, bundle *dump.Bundle, findi
 			verdict.Mark(replay.Withdrawn, verdict.Fixed)...), true)
 		p.Line(terminal.Green, "The bundle reproduces: its objects give its config.")
 		p.Line(terminal.Plain, "It was made by another kicdump, %s. This version adds %s, and removes %d.",
-			bundle.Manifest.Tool.Version, terminal.Count(len(replay.Later), "finding"), len(replay.Withdrawn))
+			bundle.Manifest.Tool.Version, verdict.Count(len(replay.Later), "finding"), len(replay.Withdrawn))
 		return
 	}
 	if replay.Matches() {

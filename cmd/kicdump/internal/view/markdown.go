@@ -53,12 +53,12 @@ func (c Check) comment(most int) string {
 	out.WriteString(c.changes(most))
 	for _, part := range []struct{ change, words string }{{verdict.Fixed, "fixed"}, {verdict.Unchanged, "as before"}} {
 		if listed := listable(c.with(part.change), c.WithInfo); len(listed) > 0 {
-			summary := terminal.Count(len(listed), "finding") + " " + part.words
+			summary := verdict.Count(len(listed), "finding") + " " + part.words
 			out.WriteString(folded(summary, findingsBlock(listed, most/4)))
 		}
 	}
 	if ignored := c.Ignored; len(ignored) > 0 {
-		out.WriteString(folded(terminal.Count(len(ignored), "finding")+" ignored", ignoredBlock(ignored, most/4)))
+		out.WriteString(folded(verdict.Count(len(ignored), "finding")+" ignored", ignoredBlock(ignored, most/4)))
 	}
 	return out.String()
 }
@@ -71,12 +71,12 @@ func (c Check) headline() string {
 	hasRoutes := slices.ContainsFunc(c.Environments, func(e *dump.Environment) bool { return e.Verdict.Routes > 0 })
 	switch {
 	case len(c.Failing) > 0:
-		return fmt.Sprintf("Kong: the check fails, with %s", terminal.Count(len(c.Failing), noun))
+		return fmt.Sprintf("Kong: the check fails, with %s", verdict.Count(len(c.Failing), noun))
 	case !hasRoutes:
 		return "Kong: there was no route to check"
 	case len(listable(c.Counted, false)) > 0:
 		return fmt.Sprintf("Kong: the check passes, with %s to read",
-			terminal.Count(len(listable(c.Counted, false)), noun))
+			verdict.Count(len(listable(c.Counted, false)), noun))
 	}
 	return "Kong: the check finds no fault in " + subject
 }
@@ -122,7 +122,7 @@ func ignoredBlock(ignored []dump.Ignored, most int) string {
 
 func printRest(p *terminal.Printer, rest int, noun string) {
 	if rest > 0 {
-		p.Line(terminal.Plain, "... and %s, for which there is no room here.", terminal.Count(rest, "more "+noun))
+		p.Line(terminal.Plain, "... and %s, for which there is no room here.", verdict.Count(rest, "more "+noun))
 	}
 }
 

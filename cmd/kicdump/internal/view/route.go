@@ -10,6 +10,7 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -50,11 +51,11 @@ func (a Answers) Text(p *terminal.Printer) {
 	printBasis(p, a.TrafficBasis)
 	switch {
 	case failed > 0:
-		p.Line(terminal.BoldRed, "%d of %s failed.", failed, terminal.Count(passed+failed, "expectation"))
+		p.Line(terminal.BoldRed, "%d of %s failed.", failed, verdict.Count(passed+failed, "expectation"))
 	case passed > 0 && a.Rejected:
-		p.Line(terminal.BoldRed, "%s would be met, but Kong rejects the config.", terminal.Count(passed, "expectation"))
+		p.Line(terminal.BoldRed, "%s would be met, but Kong rejects the config.", verdict.Count(passed, "expectation"))
 	case passed > 0:
-		p.Line(terminal.Green, "%s met.", terminal.Count(passed, "expectation"))
+		p.Line(terminal.Green, "%s met.", verdict.Count(passed, "expectation"))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/verdict"
 )
 
 // A RoutingTable lists routes.
@@ -36,7 +37,7 @@ func (t RoutingTable) Text(p *terminal.Printer) {
 		p.Blank()
 	}
 	printBasis(p, t.TrafficBasis)
-	p.Line(terminal.Bold, "%s.", terminal.Count(len(t.Routes), "route"))
+	p.Line(terminal.Bold, "%s.", verdict.Count(len(t.Routes), "route"))
 }
 
 func anyOr(values []string) string { return cmp.Or(strings.Join(values, " "), "*") }

@@ -59,7 +59,7 @@ func (t *Trace) Narrow(input *pipeline.Pass) {
 
 // Print prints the trace.
 func (t *Trace) Print(p *terminal.Printer) {
-	p.Line(terminal.Bold, "input: %s", terminal.Count(len(t.input), "object"))
+	p.Line(terminal.Bold, "input: %s", verdict.Count(len(t.input), "object"))
 	for _, line := range t.lines {
 		if line.label == "" {
 			p.Line(line.style, "%s", line.text)

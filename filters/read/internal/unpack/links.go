@@ -19,7 +19,8 @@ func CheckLink(path string) error {
 // leadsOut reports whether a link leads out of the repository that a folder is in or, with none, out of that folder.
 func leadsOut(link, folder string) bool {
 	limit, _ := repositoryOf(resolved(folder))
-	return resolved(link) != "" && !isBelow(resolved(link), limit)
+	target := resolved(link)
+	return target != "" && !isBelow(target, limit)
 }
 
 // repositoryOf finds the Git repository that a folder is in, or else gives that folder.
