@@ -15,6 +15,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/load"
+	"github.com/kicdump/kicdump/dump/internal/pasted"
 	"github.com/kicdump/kicdump/dump/internal/ship"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/redact"
@@ -96,8 +97,15 @@ func ReadNames(path string, identities ...age.Identity) (*redact.Names, error) {
 	return ship.ReadNames(path, identities...)
 }
 
-// ParseQuestions reads a list of {method, url, headers, expect} in YAML or JSON. Its errors call the text by a name.
+// ParseQuestions reads a list of requests in YAML or JSON. Its errors call the text by a name.
 func ParseQuestions(name, text string) ([]Question, error) { return follow.ParseQuestions(name, text) }
+
+// ParseQuestion reads a URL, a curl command, or a line of Kong's access log or error log. It runs nothing.
+// The method, unless it is empty, replaces that of the text.
+func ParseQuestion(method, text string) (Question, error) { return pasted.Question(method, text) }
+
+// IsRequest reports whether text is a curl command, or a line of Kong's logs about a request.
+func IsRequest(text string) bool { return pasted.IsRequest(text) }
 
 // Version is that of kicdump.
 func Version() string { return bundle.Version() }

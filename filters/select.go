@@ -56,7 +56,7 @@ func keepOnly(pass *pipeline.Pass, keep func(object.Ref) bool) {
 			pass.Objects.Remove(object.RefOf(o))
 		}
 	}
-	pass.Sources = maps.Clone(pass.Sources)
+	pass.Sources, pass.Surroundings = maps.Clone(pass.Sources), pass.Surroundings.Only(keep)
 	maps.DeleteFunc(pass.Sources, func(ref object.Ref, _ object.Source) bool { return !keep(ref) })
 	pass.SetFindings(slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool {
 		return len(f.Objects) > 0 && !keep(f.Subject())

@@ -38,6 +38,7 @@ const (
 	NotOurs                          // its object is left out on purpose
 	NoTargets                        // the backend at its field has no targets, whatever the endpoints are
 	PerObject                        // it is shown for each object, even if all lack the same thing
+	StopsRequests                    // requests to its port of the proxy Service do not reach the router
 )
 
 var catalog = map[string]*Code{}

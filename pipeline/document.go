@@ -23,13 +23,16 @@ type Context struct {
 	Schemas       kong.Schemas `json:"schemas,omitzero"`
 	Gaps          []Gap        `json:"gaps,omitempty"`
 	Repository    *Repository  `json:"repository,omitempty"`
+	Surroundings  Surroundings `json:"surroundings,omitzero"`
 	// Findings are those of the stages that the later run will not repeat.
 	Findings []Finding `json:"findings,omitempty"`
 }
 
 // Context returns the context of a pass as it is now.
 func (p *Pass) Context() Context {
-	return Context{FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Repository, p.Findings()}
+	return Context{
+		FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Repository, p.Surroundings, p.Findings(),
+	}
 }
 
 // Resume gives a pass the context that an earlier one left.
@@ -40,7 +43,7 @@ func (p *Pass) Resume(c Context) error {
 	}
 	p.Redacted, p.Kept = c.Redacted, c.Kept
 	p.Settings, p.Schemas, p.Gaps = c.Settings, c.Schemas, c.Gaps
-	p.Repository = c.Repository
+	p.Repository, p.Surroundings = c.Repository, c.Surroundings
 	p.SetFindings(append(p.Findings(), c.Findings...))
 	return nil
 }

@@ -21,6 +21,9 @@ type Option struct {
 	Value string
 	// Controller is set if the controller has this flag.
 	Controller bool
+	// KongNames are those of one of Kong's own settings in kong.conf, where the first that is set counts.
+	KongNames   []string
+	KongDefault string
 
 	set func(*Settings, string) error
 }
@@ -44,7 +47,17 @@ func (s *Settings) Set(name, value, origin string) error {
 	return nil
 }
 
-var options = append([]Option{
+// SetAll sets the options that another program has told. A value that is not understood leaves its option unknown.
+func (s *Settings) SetAll(values map[string]string, origin string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		_ = s.Set(name, values[name], origin)
+	}
+}
+
+// Knows reports whether an option was read or given, and not merely assumed.
+func (s *Settings) Knows(option string) bool { return s.Origins[option] != "" }
+
+var options = slices.Concat([]Option{
 	{
 		Name:  "now",
 		Value: "TIME",
@@ -191,7 +204,7 @@ var options = append([]Option{
 		Controller: true,
 		set:        setFeatureGates,
 	},
-}, controllerSwitches()...)
+}, controllerSwitches(), kongOptions)
 
 func text(field func(*Settings) *string, pattern, want string) func(*Settings, string) error {
 	return func(s *Settings, value string) error {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -24,9 +23,9 @@ type Pass struct {
 	Gaps []Gap
 	// Repository is set if the objects are manifests, where what is absent need not be missing.
 	Repository *Repository
-	// OperatorObjects holds the objects of Kong Operator's own kinds that were in the files, until settings have been
-	// taken from them. They are not redacted, and never written out.
-	OperatorObjects []json.RawMessage
+	// Others is nil once Surroundings has been drawn from it.
+	Others       *Others
+	Surroundings Surroundings
 	// Redacted is set once secrets have been replaced.
 	Redacted bool
 	// Kept lists the patterns that redaction was told to keep.
@@ -55,7 +54,7 @@ func (p *Pass) Fork() *Pass {
 		Settings: p.Settings.Clone(), Schemas: p.Schemas, Objects: p.Objects.Clone(), Sources: p.Sources, Gaps: p.Gaps,
 		Redacted: p.Redacted, Kept: p.Kept, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
 	}
-	fork.Repository, fork.OperatorObjects = p.Repository, p.OperatorObjects
+	fork.Repository, fork.Others, fork.Surroundings = p.Repository, p.Others, p.Surroundings
 	if p.State != nil {
 		fork.State = p.State.Clone()
 	}

@@ -1,10 +1,6 @@
 package pipeline
 
-import (
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/kicdump/kicdump/pipeline/object"
-)
+import "github.com/kicdump/kicdump/pipeline/object"
 
 // A Repository is what manifests leave open. They are a part of a cluster, before other tools have had their turn.
 // Passes share one, so replace it and never edit it.
@@ -25,8 +21,6 @@ type Repository struct {
 	Supplier func(want, by object.Ref) Supply `json:"-"`
 	// Variables names those that are unset, by object.
 	Variables map[object.Ref][]string `json:"-"`
-	// Pods are those that the input's Deployments would run, if they may be the controller or Kong.
-	Pods []*corev1.Pod `json:"-"`
 }
 
 // A Supply is where an object will come from, and what is known of it.

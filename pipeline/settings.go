@@ -42,11 +42,12 @@ type Settings struct {
 	KongVersion  string `json:"kongVersion"`
 	RouterFlavor string `json:"routerFlavor"`
 	// KongListeners maps the ports that Kong listens on to HTTP, HTTPS, TCP, TLS or UDP, and
-	// KongPlugins lists the plugins that it has enabled. They are nil where Kong was not asked.
+	// KongPlugins lists the plugins that it has enabled. Each is nil if it is not known.
 	KongListeners map[int]string `json:"kongListeners,omitzero"`
 	KongPlugins   []string       `json:"kongPlugins,omitzero"`
+	Kong          KongConf       `json:"kong,omitzero"`
 
-	// Origins says, by option, where each setting that is not a default came from.
+	// Origins says, by option, where each setting that is not assumed came from.
 	Origins map[string]string `json:"origins,omitempty"`
 }
 

@@ -32,6 +32,19 @@ func (p *Pass) Unknown(ref object.Ref) bool {
 	return isElsewhere || slices.ContainsFunc(p.Gaps, func(g Gap) bool { return g.Covers(ref) })
 }
 
+// LacksConsumers reports whether there may be consumers or credentials that the pass has not read.
+func (p *Pass) LacksConsumers() bool {
+	consumers := p.Objects.OfKind("KongConsumer")
+	if p.Unknown(object.Ref{Kind: "KongConsumer"}) ||
+		p.Repository != nil && (len(consumers) == 0 || len(p.Repository.Unread) > 0) {
+		return true
+	}
+	return slices.ContainsFunc(consumers, func(consumer object.Object) bool {
+		isUnread := func(ref object.Ref) bool { return ref.Kind == "Secret" && p.Unknown(ref) }
+		return slices.ContainsFunc(References(consumer), isUnread)
+	})
+}
+
 // An Unknown is something that a pass has not read. Every output that says what it has not looked at formats these.
 type Unknown struct {
 	Sort Sort

@@ -3,6 +3,7 @@ package redact
 import (
 	"cmp"
 	"maps"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -53,6 +54,10 @@ func (n *Names) Request(real router.Request) router.Request {
 	request.Host, request.Path = n.aliases.ReplaceInRequest(real.Host), n.aliases.ReplaceInPath(path)
 	if hasQuery {
 		request.Path += "?" + n.query(query)
+	}
+	request.Consumer = n.aliases.ReplaceInRequest(real.Consumer)
+	if real.From.IsValid() {
+		request.From, _ = netip.ParseAddr(n.aliases.ReplaceInRequest(real.From.String())) // It stays an address.
 	}
 	request.Headers = map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(real.Headers)) {

@@ -24,12 +24,14 @@ type explainCommand struct {
 func newExplain(cli *cli) *cobra.Command {
 	c := &explainCommand{cli: cli}
 	cmd := &cobra.Command{
-		Use:   "explain KIND [NS/]NAME | URL | HOST | ENTITY | CODE",
+		Use:   "explain KIND [NS/]NAME | URL | HOST | ADDRESS | ENTITY | CODE | PASTED-LINE",
 		Short: "Show how an object, host or URL is translated, or where a Kong entity or error comes from",
 		Example: `  kicdump explain ingress shop/cart
   kicdump explain https://shop.example.com/cart  # a request, as route follows it
   kicdump explain shop.example.com               # everything that matches a host
   kicdump explain shop.cart.80                   # a Kong entity, by name or ID
+  kicdump explain 10.0.1.11                      # the Services and routes of a pod's address
+  kicdump explain "$(tail -1 error.log)"         # a line of Kong's or the controller's log, or an Event
   kicdump explain plugin-missing                 # a finding's code
   kicdump explain --kong-error reply.json`,
 		Args:              help.ArgsBetween(0, 2),
@@ -60,7 +62,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	if view.Code(c.out, subject) {
 		return nil
 	}
-	if len(args) == 1 && isURL(subject) {
+	if len(args) == 1 && (dump.IsRequest(subject) || isURL(subject)) {
 		route := routeCommand{cli: c.cli, input: c.input, format: "text"}
 		return route.run(cmd, args)
 	}
@@ -81,7 +83,8 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 // isURL tells HOST/PATH from KIND/NAME by the dot or the port, which no kind has.
 func isURL(subject string) bool {
 	first, _, hasPath := strings.Cut(subject, "/")
-	return hasPath && (strings.ContainsAny(first, ".:") || first == "localhost") && pipeline.KindNamed(first) == nil
+	return hasPath && !strings.ContainsAny(first, " \t\n{") &&
+		(strings.ContainsAny(first, ".:") || first == "localhost") && pipeline.KindNamed(first) == nil
 }
 
 func (c *explainCommand) explainRefusal(analysis *dump.Analysis) error {

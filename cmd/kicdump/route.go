@@ -13,24 +13,26 @@ import (
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 type routeCommand struct {
 	*cli
 	input                          flags.Input
 	format, method, requests, host string
-	nameMap                        string
+	nameMap, from, consumer        string
 	headers                        []string
 }
 
 func newRoute(cli *cli) *cobra.Command {
 	c := &routeCommand{cli: cli}
 	cmd := &cobra.Command{
-		Use:   "route [URL...]",
+		Use:   "route [URL | CURL-COMMAND | LOG-LINE]...",
 		Short: "Follow a request to its route, plugins and backend, or say why it reaches none",
 		Example: `  kicdump route https://shop.example.com/cart/7
   kicdump route -X POST -H 'X-Tier: gold' shop.example.com/cart
+  kicdump route --consumer mobile-app --from 203.0.113.7 shop.example.com/cart
+  kicdump route "curl -u ada:... https://shop.example.com/cart"
+  kicdump route tls://db.example.com:5432
   kicdump route -n shop                          # the routing table of one namespace
   kicdump route -f manifests --requests routes.yaml`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -38,8 +40,10 @@ func newRoute(cli *cli) *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&c.method, "method", "X", "GET", "the `METHOD` of each URL's request")
 	cmd.Flags().StringArrayVarP(&c.headers, "header", "H", nil, "send the header `'NAME: VALUE'` with each URL")
+	cmd.Flags().StringVar(&c.from, "from", "", "the `ADDRESS` that connects to Kong: the client's, or a load balancer's")
+	cmd.Flags().StringVar(&c.consumer, "consumer", "", "ask with valid credentials of the consumer with this `USERNAME`")
 	cmd.Flags().StringVar(&c.requests, "requests", "",
-		"follow the list of {method, url, headers, expect} in this `FILE`, and exit 1 if an expectation fails")
+		"follow the list of requests in this `FILE`, and exit 1 if an expectation fails")
 	cmd.Flags().StringVar(&c.host, "host", "", "with no URL, list only the routes for this `HOST`, where * is any text")
 	cmd.Flags().StringVar(&c.nameMap, "name-map", "",
 		"apply the aliases of an anonymous bundle to requests, using the name map in this `FILE`")
@@ -53,6 +57,8 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	switch asks := len(urls) > 0 || c.requests != ""; {
 	case len(urls) == 0 && (cmd.Flags().Changed("method") || c.headers != nil):
 		return errors.New("-X and -H go with a URL; in a --requests file, each request has its own")
+	case !asks && c.from+c.consumer != "":
+		return errors.New("--from and --consumer go with a URL, or with --requests")
 	case asks && c.host != "":
 		return errors.New("--host narrows the routing table; to send another Host header, use -H 'Host: NAME'")
 	case !asks && c.nameMap != "":
@@ -60,7 +66,7 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	case !asks:
 		return c.printTable(cmd)
 	}
-	questions, err := c.questions(urls)
+	questions, err := c.questions(urls, cmd.Flags().Changed("method"))
 	if err != nil {
 		return err
 	}
@@ -69,6 +75,9 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 		return err
 	}
 	if err := c.anonymize(questions, len(urls), analysis); err != nil {
+		return err
+	}
+	if questions, err = traffic.WithHosts(questions); err != nil {
 		return err
 	}
 	answers, err := traffic.Follow(questions)
@@ -89,28 +98,41 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	return nil
 }
 
-func (c *routeCommand) questions(urls []string) (questions []dump.Question, _ error) {
-	for i, url := range urls {
-		request, err := router.ParseRequest(c.method, url)
+// questions reads the arguments and the file. --from and --consumer hold for each request that has none of its own.
+func (c *routeCommand) questions(args []string, hasMethod bool) (questions []dump.Question, _ error) {
+	method := ""
+	if hasMethod {
+		method = c.method
+	}
+	for i, arg := range args {
+		question, err := dump.ParseQuestion(method, arg)
 		if err != nil {
 			return nil, fmt.Errorf("request %d: %w", i+1, err)
 		}
 		for _, header := range c.headers {
-			if err := request.AddHeader(header); err != nil {
+			if err := question.Request.AddHeader(header); err != nil {
 				return nil, fmt.Errorf("-H: %w", err)
 			}
 		}
-		questions = append(questions, dump.Question{Request: request})
+		questions = append(questions, question)
 	}
-	if c.requests == "" {
-		return questions, nil
+	if c.requests != "" {
+		text, err := read.Text(c.requests)
+		if err != nil {
+			return nil, err
+		}
+		listed, err := dump.ParseQuestions(c.requests, text)
+		if err != nil {
+			return nil, err
+		}
+		questions = append(questions, listed...)
 	}
-	text, err := read.Text(c.requests)
-	if err != nil {
-		return nil, err
+	for i := range questions {
+		if err := questions[i].AskAs(c.consumer, c.from); err != nil {
+			return nil, fmt.Errorf("--from: %w", err)
+		}
 	}
-	listed, err := dump.ParseQuestions(c.requests, text)
-	return append(questions, listed...), err
+	return questions, nil
 }
 
 // traffic asks a cluster for its last good config only while Kong refuses the current one, or if it is named.

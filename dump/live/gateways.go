@@ -28,7 +28,7 @@ func (in *Installation) findGateways(ctx context.Context, pass *pipeline.Pass, s
 	in.learnFromPod(ctx, &pass.Settings, endpoints)
 	replicas, askErr := in.askAll(ctx, endpoints, scope)
 	if len(replicas) > 0 {
-		replicas[0].root.applyTo(&pass.Settings)
+		replicas[0].root.applyTo(&pass.Settings, func(string) bool { return true })
 		in.reached = pickReplica(pass, replicas)
 		return
 	}

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -20,31 +21,26 @@ import (
 )
 
 type kongRoot struct {
-	Version       string `json:"version"`
-	Configuration struct {
-		Database        string        `json:"database"`
-		RouterFlavor    string        `json:"router_flavor"`
-		ProxyListeners  kongListeners `json:"proxy_listeners"`
-		StreamListeners kongListeners `json:"stream_listeners"`
-	} `json:"configuration"`
-	Plugins struct {
+	Version       string   `json:"version"`
+	Configuration kongConf `json:"configuration"`
+	Plugins       struct {
 		Available map[string]json.RawMessage `json:"available_on_server"`
 	} `json:"plugins"`
 }
 
-type kongListeners []struct {
-	Port int  `json:"port"`
-	SSL  bool `json:"ssl"`
+// A kongConf has each of Kong's settings by its name.
+type kongConf map[string]json.RawMessage
+
+// text gives a setting as kong.conf has it. Lua writes an empty list as {}.
+func (c kongConf) text(name string) string {
+	var items []string
+	for _, item := range gjson.ParseBytes(c[name]).ForEach {
+		items = append(items, item.String())
+	}
+	return strings.Join(items, ",")
 }
 
-// UnmarshalJSON takes {} for none, as Lua writes an empty list.
-func (l *kongListeners) UnmarshalJSON(data []byte) error {
-	type plain kongListeners
-	if bytes.HasPrefix(data, []byte("{")) {
-		return nil
-	}
-	return json.Unmarshal(data, (*plain)(l))
-}
+func (root kongRoot) hasDatabase() bool { return root.Configuration.text("database") != "off" }
 
 func (a *Admin) describe(ctx context.Context) (kongRoot, error) {
 	root, err := decode[kongRoot](a.getOfNode(ctx, "/"))
@@ -54,37 +50,33 @@ func (a *Admin) describe(ctx context.Context) (kongRoot, error) {
 	return root, err
 }
 
-// Learn sets what the controller learns from Kong: its version and router. It also takes its listeners and plugins.
-// It asks under the settings' workspace.
+// Learn takes Kong's version, its router and its own settings, but for those that are known already, and for its
+// plugins, which an upgrade may add to. It asks under the settings' workspace.
 func (a *Admin) Learn(ctx context.Context, settings *pipeline.Settings) error {
 	root, err := a.within(settings.Workspace).describe(ctx)
 	if err == nil {
-		root.applyTo(settings)
+		known := settings.Clone()
+		isWanted := func(option string) bool { return !known.Knows(option) && option != pipeline.KongPlugins }
+		root.applyTo(settings, isWanted)
 	}
 	return err
 }
 
-func (root kongRoot) applyTo(settings *pipeline.Settings) {
-	// A value that is not understood leaves the default, and shows as having no origin.
-	_ = settings.Set("kong-version", root.Version, "Kong's Admin API")
-	_ = settings.Set("router-flavor", root.Configuration.RouterFlavor, "Kong's Admin API")
-	settings.KongPlugins = slices.Sorted(maps.Keys(root.Plugins.Available))
-
-	protocols := map[int]string{}
-	root.Configuration.StreamListeners.addTo(protocols, "TCP", "TLS")
-	root.Configuration.ProxyListeners.addTo(protocols, "HTTP", "HTTPS")
-	if len(protocols) > 0 {
-		settings.KongListeners = protocols
-	}
+func (root kongRoot) applyTo(settings *pipeline.Settings, isWanted func(option string) bool) {
+	values := pipeline.ReadKongConf(root.Configuration["proxy_listen"] != nil, root.lookUp) // A role may see less.
+	values["kong-version"], values["router-flavor"] = root.Version, root.Configuration.text("router_flavor")
+	maps.DeleteFunc(values, func(option, _ string) bool { return !isWanted(option) })
+	settings.SetAll(values, "Kong's Admin API")
 }
 
-func (l *kongListeners) addTo(protocols map[int]string, plain, secure string) {
-	for _, listener := range *l {
-		protocols[listener.Port] = plain
-		if listener.SSL {
-			protocols[listener.Port] = secure
-		}
+func (root kongRoot) lookUp(name string) (string, pipeline.Lookup) {
+	switch {
+	case name == "plugins" && root.Plugins.Available != nil:
+		return strings.Join(slices.Collect(maps.Keys(root.Plugins.Available)), ","), pipeline.Found
+	case root.Configuration[name] == nil:
+		return "", pipeline.Unset
 	}
+	return root.Configuration.text(name), pipeline.Found
 }
 
 // AddSchemas gives a pass the schemas of the plugins and custom entities among objects, where the built-in ones will
@@ -144,7 +136,7 @@ func (a *Admin) Config(ctx context.Context, settings pipeline.Settings) ([]byte,
 		return nil, err
 	}
 	patient := a.waiting(2 * a.timeout)
-	if root.Configuration.Database != "off" {
+	if root.hasDatabase() {
 		return patient.listEntities(ctx, settings)
 	}
 	if hash, err := a.hash(ctx); err != nil || hash == "" {
@@ -163,7 +155,7 @@ func (a *Admin) Load(ctx context.Context, config []byte, force bool) (refusal []
 	if err != nil {
 		return nil, err
 	}
-	if root.Configuration.Database != "off" {
+	if root.hasDatabase() {
 		return nil, errors.New("this Kong has a database; use translate --for deck, and decK")
 	}
 	if hash, err := a.hash(ctx); err != nil || hash != "" && !force {

@@ -1,7 +1,11 @@
 package kong
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/google/uuid"
 )
 
 // A PluginIndex finds the plugins that apply to a route.
@@ -52,6 +56,8 @@ type Effect struct {
 	OtherProtocols bool
 	// Overridden is set if a plugin of the same name runs in a narrower scope.
 	Overridden bool
+	// Twin is the one that runs in its place, if that has the same scope.
+	Twin *Plugin
 }
 
 // Runs reports whether the plugin runs on the route.
@@ -69,19 +75,85 @@ func effectOf(p *Plugin, scope pluginScope, route *Route) Effect {
 // On lists the plugins that apply to a request from no known consumer, the narrowest first.
 func (x PluginIndex) On(service *Service, route *Route) (effects []Effect) {
 	for _, scope := range scopesOf(service, route) {
-		var nested []*Plugin
-		switch scope {
-		case pluginScope{route: route.Name}:
-			nested = route.Plugins
-		case pluginScope{service: service.Name}:
-			nested = service.Plugins
+		effects = addEffects(effects, x.inScope(scope, service, route), scope, route)
+	}
+	return effects
+}
+
+// For is [PluginIndex.On] for a request from a consumer, which is in some groups.
+func (x PluginIndex) For(service *Service, route *Route, consumer *Consumer, groups []string) (effects []Effect) {
+	isOwn := func(p *Plugin) bool {
+		return p.Consumer != "" && (p.Consumer == consumer.Name() || p.Consumer == consumer.ID)
+	}
+	isOfGroup := func(p *Plugin) bool { return slices.Contains(groups, p.ConsumerGroup) }
+	addFor := func(scopes ...pluginScope) {
+		for _, applies := range []func(*Plugin) bool{isOwn, isOfGroup} {
+			for _, scope := range scopes {
+				for _, p := range x.forConsumers[scope] {
+					if applies(p) {
+						effects = addEffects(effects, []*Plugin{p}, scope, route)
+					}
+				}
+			}
 		}
-		for _, p := range slices.Concat(nested, x.forAnyone[scope]) {
-			effect := effectOf(p, scope, route)
-			overrides := func(narrower Effect) bool { return narrower.Plugin.Name == p.Name && narrower.Runs() }
-			effect.Overridden = effect.Runs() && slices.ContainsFunc(effects, overrides)
-			effects = append(effects, effect)
+	}
+	// The more that a plugin names, the narrower it is. Among equals, a consumer comes before a route.
+	scopes := scopesOf(service, route)
+	addFor(scopes[0])
+	addFor(scopes[1], scopes[2])
+	for i, scope := range scopes {
+		if i == 1 {
+			addFor(pluginScope{})
 		}
+		effects = addEffects(effects, x.inScope(scope, service, route), scope, route)
+	}
+	return effects
+}
+
+// inScope lists the plugins for anyone. Of two with one name, Kong runs that with the greater ID, which comes first.
+func (x PluginIndex) inScope(scope pluginScope, service *Service, route *Route) []*Plugin {
+	var nested []*Plugin
+	parents := [2]string{}
+	switch scope {
+	case pluginScope{route: route.Name}:
+		nested, parents = route.Plugins, [2]string{route.ID, ""}
+	case pluginScope{service: service.Name}:
+		nested, parents = service.Plugins, [2]string{"", service.ID}
+	}
+	plugins := slices.Concat(nested, x.forAnyone[scope])
+	idOf := func(p *Plugin) string {
+		if slices.Contains(nested, p) {
+			return p.idUnder(parents[0], parents[1])
+		}
+		return p.idUnder(p.Route, p.Service)
+	}
+	for i, p := range plugins {
+		first := slices.IndexFunc(plugins[:i], func(other *Plugin) bool { return other.Name == p.Name })
+		if first >= 0 && idOf(p) > idOf(plugins[first]) {
+			plugins[i], plugins[first] = plugins[first], p
+		}
+	}
+	return plugins
+}
+
+// idUnder is the plugin's ID, or the one that Kong derives from how it names its route and its service.
+func (p *Plugin) idUnder(route, service string) string {
+	space := uuid.NewSHA1(uuid.MustParse("fd02801f-0957-4a15-a55a-c8d9606f30b5"), []byte("plugins"))
+	key := strings.Join([]string{"plugins", "*", p.Name, route, service, p.Consumer}, ":")
+	return cmp.Or(p.ID, uuid.NewSHA1(space, []byte(key)).String())
+}
+
+// addEffects adds those of the plugins of one scope to those of the narrower scopes.
+func addEffects(effects []Effect, plugins []*Plugin, scope pluginScope, route *Route) []Effect {
+	narrower := len(effects)
+	for _, p := range plugins {
+		effect := effectOf(p, scope, route)
+		winner := slices.IndexFunc(effects, func(e Effect) bool { return e.Plugin.Name == p.Name && e.Runs() })
+		effect.Overridden = effect.Runs() && winner >= 0
+		if effect.Overridden && winner >= narrower {
+			effect.Twin = effects[winner].Plugin
+		}
+		effects = append(effects, effect)
 	}
 	return effects
 }

@@ -14,9 +14,10 @@ var enterpriseTable string
 
 // The minor versions of Kong Enterprise 3 that are known: one old release with long-term support, and a run of others.
 const (
-	oldLongTerm      = 4
-	firstPublished   = 10
-	newestEnterprise = 15
+	oldLongTerm    = 4
+	firstPublished = 10
+	// NewestEnterprise is the last minor version whose schemas are built in.
+	NewestEnterprise = 15
 )
 
 // An enterprise is a version of Kong Enterprise. The zero value stands for open-source Kong 3.9.
@@ -38,8 +39,8 @@ func (s Schemas) Enterprise(major, minor int) Schemas {
 // PublishedFor gives the minor version of Kong Enterprise 3 whose schemas serve for a version, or 0 if none do.
 func PublishedFor(major, minor int) int {
 	switch {
-	case major > 3, major == 3 && minor > newestEnterprise:
-		return newestEnterprise
+	case major > 3, major == 3 && minor > NewestEnterprise:
+		return NewestEnterprise
 	case major == 3 && (minor == oldLongTerm || minor >= firstPublished):
 		return minor
 	}

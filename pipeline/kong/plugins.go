@@ -1,5 +1,7 @@
 package kong
 
+import "github.com/kicdump/kicdump/pipeline/internal/handler"
+
 // A pluginTraits is what kicdump knows of the plugins of one name.
 type pluginTraits struct {
 	name string
@@ -9,83 +11,154 @@ type pluginTraits struct {
 	earlier, changedIn int
 
 	role role
+	// run makes the handler that does to a request what the plugin does. With none, the role is all that is known.
+	run func() handler.Handler
 	// generated is set if the controller makes such plugins, for a filter or an annotation.
 	generated bool
 }
 
-// A role is what a plugin may do to a request. The zero value stands for anything that no rule asks about.
+// A role is what a plugin may do to a request. The zero value stands for anything.
 type role int
 
 const (
-	authenticates   role = iota + 1 // It refuses a request without valid credentials.
-	identifies                      // It may find the consumer, but refuses no request.
-	authorizes                      // It refuses a request by its consumer, or by a policy.
-	limitsAddresses                 // It refuses a request by the client's address.
-	answers                         // It answers, or sends the request somewhere other than the route's backend.
-	rewrites                        // It may change the path or the Host header.
-	runsCode                        // It runs the user's Lua.
+	authenticates role = iota + 1
+	identifies
+	authorizes
+	limitsAddresses
+	answers
+	rewrites
+	runsCode
+	inspects
+	diverts
+	edits
+	limitsRate
+	editsResponse
+	observes
 )
+
+// mayDo says each role in words. A role from limitsRate on does not change what becomes of one request.
+var mayDo = map[role]string{
+	0:               "may do anything, since kicdump does not know this plugin",
+	authenticates:   "refuses a request without valid credentials, which kicdump cannot check",
+	identifies:      "may find the consumer",
+	authorizes:      "may refuse a request by its consumer, or by a policy",
+	limitsAddresses: "may refuse a request by the client's address",
+	answers:         "may answer in place of the backend",
+	rewrites:        "may change the path, the headers or the body",
+	runsCode:        "runs your Lua, which may do anything",
+	inspects:        "may refuse a request for its content",
+	diverts:         "may send a request to another backend",
+	edits:           "may change the headers or the body, and fail a request whose body it cannot handle",
+	limitsRate:      "refuses requests once its limit is used up",
+	editsResponse:   "may change the response",
+	observes:        "does not change the outcome",
+}
 
 // pluginTable is the one place that says what a plugin does. Everything else asks a method of [Plugin].
 var pluginTable = []pluginTraits{
 	{name: "pre-function", priority: 1000000, role: runsCode},
-	{name: "correlation-id", priority: 100001, earlier: 1, changedIn: 9},
-	{name: "zipkin", priority: 100000},
-	{name: "bot-detection", priority: 2500},
-	{name: "cors", priority: 2000},
-	{name: "session", priority: 1900, role: identifies},
-	{name: "acme", priority: 1705},
-	{name: "jwt", priority: 1450, role: authenticates},
+	{name: "correlation-id", priority: 100001, earlier: 1, changedIn: 9, role: edits, run: handler.CorrelationID},
+	{name: "zipkin", priority: 100000, role: observes},
+	{name: "bot-detection", priority: 2500, role: inspects, run: handler.BotDetection},
+	{name: "cors", priority: 2000, role: editsResponse, run: handler.CORS},
+	{name: "session", priority: 1900, role: identifies, run: handler.Session},
+	{name: "acme", priority: 1705, role: observes, run: handler.ACME},
+	{name: "jwt", priority: 1450, role: authenticates, run: handler.JWT},
 	{name: "oauth2", priority: 1400, role: authenticates},
-	{name: "key-auth", priority: 1250, role: authenticates},
+	{name: "key-auth", priority: 1250, role: authenticates, run: handler.KeyAuth},
 	{name: "ldap-auth", priority: 1200, role: authenticates},
-	{name: "basic-auth", priority: 1100, role: authenticates},
-	{name: "hmac-auth", priority: 1030, role: authenticates},
-	{name: "grpc-gateway", priority: 998},
-	{name: "ip-restriction", priority: 990, role: limitsAddresses},
-	{name: "request-size-limiting", priority: 951},
-	{name: "acl", priority: 950, role: authorizes},
-	{name: "rate-limiting", priority: 910},
-	{name: "response-ratelimiting", priority: 900},
-	{name: "request-transformer", priority: 801, role: rewrites, generated: true},
-	{name: "response-transformer", priority: 800, generated: true},
-	{name: "redirect", priority: 779, role: answers, generated: true},
-	{name: "ai-request-transformer", priority: 777},
-	{name: "ai-prompt-template", priority: 773},
-	{name: "ai-prompt-decorator", priority: 772},
-	{name: "ai-prompt-guard", priority: 771},
+	{name: "basic-auth", priority: 1100, role: authenticates, run: handler.BasicAuth},
+	{name: "hmac-auth", priority: 1030, role: authenticates, run: handler.HMACAuth},
+	{name: "grpc-gateway", priority: 998, role: rewrites},
+	{name: "ip-restriction", priority: 990, role: limitsAddresses, run: handler.IPRestriction},
+	{name: "request-size-limiting", priority: 951, role: inspects, run: handler.RequestSizeLimiting},
+	{name: "acl", priority: 950, role: authorizes, run: handler.ACL},
+	{name: "rate-limiting", priority: 910, role: limitsRate, run: handler.RateLimiting},
+	{name: "response-ratelimiting", priority: 900, role: limitsRate},
+	{name: "request-transformer", priority: 801, role: rewrites, generated: true, run: handler.RequestTransformer},
+	{
+		name: "response-transformer", priority: 800, generated: true, role: editsResponse, run: handler.ResponseTransformer,
+	},
+	{name: "redirect", priority: 779, role: answers, generated: true, run: handler.Redirect},
+	{name: "ai-request-transformer", priority: 777, role: edits},
+	{name: "ai-prompt-template", priority: 773, role: edits},
+	{name: "ai-prompt-decorator", priority: 772, role: edits},
+	{name: "ai-prompt-guard", priority: 771, role: inspects},
 	{name: "ai-proxy", priority: 770, role: answers},
-	{name: "ai-response-transformer", priority: 768, earlier: 769, changedIn: 9},
-	{name: "standard-webhooks", priority: 760},
+	{name: "ai-response-transformer", priority: 768, earlier: 769, changedIn: 9, role: edits},
+	{name: "standard-webhooks", priority: 760, role: inspects},
 	{name: "aws-lambda", priority: 750, role: answers},
 	{name: "azure-functions", priority: 749, role: answers},
-	{name: "proxy-cache", priority: 100},
-	{name: "opentelemetry", priority: 14},
-	{name: "prometheus", priority: 13},
-	{name: "http-log", priority: 12},
-	{name: "statsd", priority: 11},
-	{name: "datadog", priority: 10},
-	{name: "file-log", priority: 9},
-	{name: "udp-log", priority: 8},
-	{name: "tcp-log", priority: 7},
-	{name: "loggly", priority: 6},
-	{name: "syslog", priority: 4},
-	{name: "grpc-web", priority: 3},
-	{name: "request-termination", priority: 2, role: answers, generated: true},
+	{name: "proxy-cache", priority: 100, role: editsResponse, run: handler.ProxyCache},
+	{name: "opentelemetry", priority: 14, role: observes},
+	{name: "prometheus", priority: 13, role: observes},
+	{name: "http-log", priority: 12, role: observes},
+	{name: "statsd", priority: 11, role: observes},
+	{name: "datadog", priority: 10, role: observes},
+	{name: "file-log", priority: 9, role: observes},
+	{name: "udp-log", priority: 8, role: observes},
+	{name: "tcp-log", priority: 7, role: observes},
+	{name: "loggly", priority: 6, role: observes},
+	{name: "syslog", priority: 4, role: observes},
+	{name: "grpc-web", priority: 3, role: edits},
+	{name: "request-termination", priority: 2, role: answers, generated: true, run: handler.RequestTermination},
 	{name: "post-function", priority: -1000, role: runsCode},
 
 	// Kong Enterprise only. Their priorities are in enterprise.txt.
+	{name: "ace", role: authorizes},
 	{name: "ai-mcp-oauth2", role: authenticates},
+	{name: "ai-mcp-proxy", role: answers},
+	{name: "ai-proxy-advanced", role: answers},
+	{name: "ai-rate-limiting-advanced", role: limitsRate},
+	{name: "ai-semantic-prompt-guard", role: inspects},
+	{name: "app-dynamics", role: observes},
+	{name: "application-registration", role: authorizes},
+	{name: "canary", role: diverts},
+	{name: "confluent", role: answers},
+	{name: "confluent-consume", role: answers},
+	{name: "datakit", role: answers},
+	{name: "degraphql", role: rewrites},
+	{name: "exit-transformer", role: edits},
+	{name: "forward-proxy", role: diverts},
+	{name: "graphql-proxy-cache-advanced", role: editsResponse},
+	{name: "graphql-rate-limiting-advanced", role: limitsRate},
 	{name: "header-cert-auth", role: authenticates},
+	{name: "injection-protection", role: inspects},
+	{name: "jq", role: edits},
+	{name: "json-threat-protection", role: inspects},
+	{name: "jwe-decrypt", role: inspects},
 	{name: "jwt-signer", role: authenticates},
+	{name: "kafka-consume", role: answers},
+	{name: "kafka-log", role: observes},
+	{name: "kafka-upstream", role: answers},
 	{name: "key-auth-enc", role: authenticates},
 	{name: "konnect-application-auth", role: authenticates},
 	{name: "ldap-auth-advanced", role: authenticates},
+	{name: "mocking", role: answers},
 	{name: "mtls-auth", role: authenticates},
+	{name: "oas-validation", role: inspects},
 	{name: "oauth2-introspection", role: authenticates},
 	{name: "opa", role: authorizes},
 	{name: "openid-connect", role: authenticates},
+	{name: "proxy-cache-advanced", role: editsResponse, run: handler.ProxyCache},
+	{name: "rate-limiting-advanced", role: limitsRate, run: handler.RateLimitingAdvanced},
+	{name: "request-callout", role: edits},
+	{name: "request-transformer-advanced", role: rewrites},
+	{name: "request-validator", role: inspects},
+	{name: "response-transformer-advanced", role: editsResponse},
+	{name: "route-by-header", role: diverts},
+	{name: "route-transformer-advanced", role: diverts},
 	{name: "saml", role: authenticates},
-	{name: "upstream-oauth"}, // It authenticates Kong to the backend, not the client to Kong.
+	{name: "service-protection", role: limitsRate},
+	{name: "solace-consume", role: answers},
+	{name: "solace-log", role: observes},
+	{name: "solace-upstream", role: answers},
+	{name: "statsd-advanced", role: observes},
+	{name: "tls-handshake-modifier", role: observes},
+	{name: "tls-metadata-headers", role: edits},
+	{name: "upstream-oauth", role: edits}, // It authenticates Kong to the backend, not the client to Kong.
+	{name: "upstream-timeout", role: observes},
 	{name: "vault-auth", role: authenticates},
+	{name: "websocket-size-limit", role: limitsRate},
+	{name: "xml-threat-protection", role: inspects},
 }

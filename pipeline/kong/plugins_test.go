@@ -18,7 +18,7 @@ func TestWhatAPluginDoes(t *testing.T) {
 		{"guards", (*Plugin).Guards},
 		{"may-guard", (*Plugin).MayGuard},
 		{"answers", (*Plugin).Answers},
-		{"rewrites", (*Plugin).Rewrites},
+		{"may-keep-out", (*Plugin).MayKeepOut},
 		{"opaque", (*Plugin).IsOpaque},
 		{"generated", (*Plugin).MayBeGenerated},
 	}
@@ -29,14 +29,14 @@ func TestWhatAPluginDoes(t *testing.T) {
 		"acl":            "restricts guards may-guard",
 		"ip-restriction": "guards may-guard",
 		"redirect":       "answers generated",
-		"pre-function":   "may-identify opaque",
+		"pre-function":   "may-identify may-keep-out opaque",
 		"jwt-signer":     "authenticates may-authenticate may-identify guards may-guard opaque",
-		"opa":            "may-identify restricts guards may-guard opaque",
+		"opa":            "may-identify restricts guards may-guard may-keep-out opaque",
 		"upstream-oauth": "may-identify opaque",
-		"acme-auth":      "may-authenticate may-identify guards may-guard opaque",
-		"api-keys":       "may-identify may-guard opaque",
+		"acme-auth":      "may-authenticate may-identify guards may-guard may-keep-out opaque",
+		"api-keys":       "may-identify may-guard may-keep-out opaque",
 
-		"request-transformer": "rewrites generated",
+		"request-transformer": "generated",
 	} {
 		var got []string
 		for _, trait := range traits {

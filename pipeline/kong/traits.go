@@ -1,8 +1,13 @@
 package kong
 
 import (
+	"encoding/json"
+	"maps"
 	"regexp"
+	"slices"
 	"sync"
+
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
 var traitsByName = sync.OnceValue(func() map[string]pluginTraits {
@@ -37,8 +42,41 @@ func (p *Plugin) MayBeGenerated() bool { return traitsByName()[p.Name].generated
 // Answers reports whether the plugin answers requests itself, or sends them somewhere other than the route's backend.
 func (p *Plugin) Answers() bool { return p.role() == answers }
 
-// Rewrites reports whether the plugin may change the path or the Host header that the backend gets.
-func (p *Plugin) Rewrites() bool { return p.role() == rewrites }
+// Handler returns what does the plugin's work on a request, or nil if that is not modelled.
+func (p *Plugin) Handler() handler.Handler {
+	run := traitsByName()[p.Name].run
+	if run == nil {
+		return nil
+	}
+	configured := run()
+	text, _ := json.Marshal(p.Config)
+	_ = json.Unmarshal(text, configured) // Kong refuses a plugin with a field of the wrong type.
+	return configured
+}
+
+// IsModelled reports whether the plugin has a handler.
+func (p *Plugin) IsModelled() bool { return traitsByName()[p.Name].run != nil }
+
+// MayDo says in words what a plugin of this name may do, and whether that can change what becomes of a request.
+func (p *Plugin) MayDo() (words string, matters bool) { return mayDo[p.role()], p.role() < limitsRate }
+
+// MayKeepOut reports whether the plugin may refuse some clients and let others in, by a rule that is not known.
+func (p *Plugin) MayKeepOut() bool {
+	return !p.IsModelled() && (p.role() == 0 || p.role() == authorizes || p.role() == runsCode)
+}
+
+// UnmodelledFields lists the fields of the config that are set, and that only Kong Enterprise's plugin has.
+func (p *Plugin) UnmodelledFields(schemas Schemas) (names []string) {
+	known := builtIn("plugins/" + p.Name).Child("config")
+	chosen := schemas.Plugin(p.Name).Child("config").WithoutDefaults(p.Config)
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		isSet := !isEmpty(chosen[name]) && chosen[name] != false
+		if isSet && known != nil && known.Child(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // IsOpaque reports whether the plugin may do anything: it runs the user's code, or open-source Kong does not have it.
 func (p *Plugin) IsOpaque() bool { return p.role() == runsCode || builtIns()["plugins/"+p.Name] == nil }

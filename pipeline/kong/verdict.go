@@ -23,6 +23,9 @@ type Gateway struct {
 	Schemas      Schemas
 	RouterFlavor string
 	Now          time.Time
+	HasDatabase  bool
+	// SharedDicts are those that it declares besides its own. It is nil if they are not known.
+	SharedDicts []string
 
 	screen *screen
 }
@@ -111,13 +114,20 @@ func (g Gateway) pluginProblems(p *Plugin, common *Field, fields map[string]any,
 		}
 	}
 	isPublished := g.Schemas.enterprise.minor != 0 && g.Schemas.Plugins[p.Name] == nil
-	if rule := pluginRules[p.Name]; rule != nil && !isPublished {
-		config, _ := loaded["config"].(map[string]any)
-		for _, problem := range rule(config) {
+	config, _ := loaded["config"].(map[string]any)
+	if !isPublished {
+		inLua := g.settingsProblems(p.Name, config)
+		if rule := pluginRules[p.Name]; rule != nil {
+			inLua = append(rule(config), inLua...)
+		}
+		for _, problem := range inLua {
 			problems = append(problems, problem.below("config"))
 		}
 	}
-	return problems
+	// The built-in schemas are those of a Kong without a database.
+	return slices.DeleteFunc(problems, func(problem Problem) bool {
+		return g.HasDatabase && problem.Field == "config.policy" && problem.Value == "cluster"
+	})
 }
 
 // enterprisePluginProblems goes by the published schema. That shows no rule across fields and no pattern, so
@@ -127,14 +137,15 @@ func (g Gateway) enterprisePluginProblems(p *Plugin, e *Entity) []Problem {
 	for i, problem := range problems {
 		problems[i].Published = !problem.Later && !g.Schemas.enterprise.newer
 		if g.Schemas.enterprise.newer {
-			problems[i].Basis = fmt.Sprint("Kong Enterprise 3.", newestEnterprise)
+			problems[i].Basis = fmt.Sprint("Kong Enterprise 3.", NewestEnterprise)
 		}
 	}
 	hasGoneItsOwnWay := strings.HasPrefix(p.Name, "ai-") || p.Name == "opentelemetry"
 	if len(problems) > 0 || g.Schemas.Plugin(p.Name) == nil || hasGoneItsOwnWay {
 		return problems
 	}
-	openSource := Gateway{}.pluginProblems(p, builtIn("entities/plugins"), e.Fields(), nil)
+	openSource := Gateway{HasDatabase: g.HasDatabase, SharedDicts: g.SharedDicts}.
+		pluginProblems(p, builtIn("entities/plugins"), e.Fields(), nil)
 	return slices.DeleteFunc(openSource, func(problem Problem) bool {
 		text, _ := problem.Value.(string)
 		isOfShape := problem.Choices != nil || problem.Message == "is required" || isVaultReference(text)

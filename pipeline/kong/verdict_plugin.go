@@ -18,7 +18,6 @@ var pluginRules = map[string]func(config record) []Problem{
 	"aws-lambda":              lambdaRules,
 	"http-log":                httpLogRules,
 	"oauth2":                  oauth2Rules,
-	"proxy-cache":             proxyCacheRules,
 	"rate-limiting":           rateLimitRules,
 	"request-termination":     terminationRules,
 	"response-ratelimiting":   responseLimitRules,
@@ -47,12 +46,27 @@ var defaultDicts = []string{
 	"kong_db_cache_miss",
 }
 
-// sharedDict checks the name of a shared dict. A Kong may declare more than its default ones.
-func sharedDict(config record, field string) []Problem {
-	if name := config.text(field); name == "" || slices.Contains(defaultDicts, name) {
-		return nil
+// settingsProblems lists what a plugin's config needs, and the gateway's own settings do not give.
+func (g Gateway) settingsProblems(plugin string, config record) []Problem {
+	switch {
+	case plugin == "acme":
+		return slices.Concat(g.sharedDict(config, "storage_config.shm.shm_name"),
+			when(config["storage"] == "kong" && !g.HasDatabase, "storage", "must not be kong without a database"))
+	case plugin == "proxy-cache" && config["strategy"] == "memory":
+		return g.sharedDict(config, "memory.dictionary_name")
 	}
-	return []Problem{{Field: field, Message: "is not a shared dict that Kong declares by default", Unsure: true}}
+	return nil
+}
+
+func (g Gateway) sharedDict(config record, field string) []Problem {
+	switch name := config.text(field); {
+	case name == "" || slices.Contains(defaultDicts, name) || slices.Contains(g.SharedDicts, name):
+		return nil
+	case g.SharedDicts == nil:
+		return []Problem{{Field: field, Message: "is not a shared dict that Kong declares by default", Unsure: true}}
+	}
+	// An included nginx file may declare it too.
+	return []Problem{{Field: field, Message: "is not a shared dict that Kong's settings declare", Unsure: true}}
 }
 
 func acmeRules(config record) []Problem {
@@ -60,10 +74,7 @@ func acmeRules(config record) []Problem {
 	reserved := slices.ContainsFunc([]string{"renew_config:", "renew_last_run", "cert_key:"}, func(key string) bool {
 		return strings.HasPrefix(config.text(namespace), "kong_acme:"+key)
 	})
-	return slices.Concat(
-		when(config["storage"] == "kong", "storage", "must not be kong without a database"),
-		when(reserved, namespace, "starts with a prefix that the plugin keeps for itself"),
-		sharedDict(config, "storage_config.shm.shm_name"))
+	return when(reserved, namespace, "starts with a prefix that the plugin keeps for itself")
 }
 
 func llmRules(config record, at string) []Problem {
@@ -93,13 +104,6 @@ func oauth2Rules(config record) []Problem {
 	}
 	return when(!slices.ContainsFunc(flows, func(flow string) bool { return config[flow] == true }),
 		"", "needs one of these to be true: "+strings.Join(flows, ", "))
-}
-
-func proxyCacheRules(config record) []Problem {
-	if config["strategy"] != "memory" {
-		return nil
-	}
-	return sharedDict(config, "memory.dictionary_name")
 }
 
 func rateLimitRules(config record) []Problem {

@@ -19,7 +19,7 @@ func (r *Router) FollowAll(requests []Request) []Outcome {
 	for i, request := range requests {
 		in := receive(request)
 		outcomes[i] = r.follow(in, in)
-		if r.settings.RouterFlavor != kong.Expressions || in.refusal != 0 {
+		if r.settings.RouterFlavor != kong.Expressions || in.refusal != 0 || in.IsStream() {
 			continue
 		}
 		key := r.cacheKey(in)

@@ -6,15 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Facts are what holds for each request that a route takes. They have no header values, and of a plugin's config only
-// the groups of an ACL.
+// the groups and addresses that it lets in.
 type Facts struct {
 	Conditions   Conditions `json:"conditions"`
 	Protocols    []string   `json:"protocols"`
@@ -142,12 +144,22 @@ type entities struct {
 	plugins kong.PluginIndex
 	// terminations has, by consumer, the request-termination plugins that end all of its requests in their scope.
 	terminations map[*kong.Consumer][]*kong.Plugin
+	// endsOnRoutes is set if any of those is only for a route or a service.
+	endsOnRoutes bool
 	upstreams    map[string]*kong.Upstream
 	// targets has those of the upstreams that have been asked for.
 	targets      map[string][]Target
 	certificates map[string]*kong.Certificate
 	// consumers has each by its name and by its ID.
 	consumers map[string]*kong.Consumer
+	// nowhere is a route that has only the global plugins.
+	nowhere   *Route
+	directory func() *handler.Directory
+	// handlers has those of the plugins that have run.
+	handlers map[*kong.Plugin]*configured
+	// credentialNames holds the query parameters that are credentials, and admitted the answers of [Router.Admitted].
+	credentialNames func() map[string]bool
+	admitted        map[string][]*kong.Consumer
 }
 
 func (r *Router) indexed() *entities {
@@ -155,12 +167,17 @@ func (r *Router) indexed() *entities {
 		return r.entities
 	}
 	e := &entities{
-		plugins:      r.config.IndexPlugins(),
-		terminations: map[*kong.Consumer][]*kong.Plugin{},
-		targets:      map[string][]Target{},
-		upstreams:    make(map[string]*kong.Upstream, len(r.config.Upstreams)),
-		certificates: map[string]*kong.Certificate{},
-		consumers:    map[string]*kong.Consumer{},
+		plugins:         r.config.IndexPlugins(),
+		terminations:    map[*kong.Consumer][]*kong.Plugin{},
+		targets:         map[string][]Target{},
+		upstreams:       make(map[string]*kong.Upstream, len(r.config.Upstreams)),
+		certificates:    map[string]*kong.Certificate{},
+		consumers:       map[string]*kong.Consumer{},
+		nowhere:         &Route{Route: &kong.Route{Name: "/"}, Service: &kong.Service{Name: "/"}},
+		directory:       sync.OnceValue(r.newDirectory),
+		handlers:        map[*kong.Plugin]*configured{},
+		credentialNames: sync.OnceValue(r.findCredentialNames),
+		admitted:        map[string][]*kong.Consumer{},
 	}
 	for _, upstream := range r.config.Upstreams {
 		e.upstreams[upstream.Name] = upstream
@@ -174,10 +191,10 @@ func (r *Router) indexed() *entities {
 		e.consumers[consumer.ID], e.consumers[consumer.Name()] = consumer, consumer
 	}
 	for _, plugin := range r.config.Plugins {
-		trigger, _ := plugin.Config["trigger"].(string)
-		if plugin.Name == "request-termination" && plugin.Consumer != "" && trigger == "" && plugin.IsEnabled() {
+		if endsAll(plugin) && plugin.Consumer != "" && plugin.IsEnabled() {
 			consumer := e.consumers[plugin.Consumer]
 			e.terminations[consumer] = append(e.terminations[consumer], plugin)
+			e.endsOnRoutes = e.endsOnRoutes || plugin.Route+plugin.Service != ""
 		}
 	}
 	r.entities = e
@@ -235,7 +252,7 @@ func (r *Router) hostHeader(service *kong.Service) string {
 	if name == "" || len(targets) == 0 {
 		return name
 	}
-	if _, port := splitPort(targets[0].Address); port != usualPort(service.Protocol) {
+	if _, port := splitPort(targets[0].Address); port != handler.UsualPort(service.Protocol) {
 		return name + ":" + port
 	}
 	return name

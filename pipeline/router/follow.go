@@ -2,36 +2,59 @@ package router
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/url"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
-// An Outcome is what becomes of a request. The plugins that the controller makes are applied. A user's are taken to
-// let the request pass as it is.
+// An Outcome is what becomes of a request.
 type Outcome struct {
 	Match
 	Effect
-	// Rewritten is set if Path holds text from a plugin's config.
-	Rewritten bool
+	// Shown has the path, the host and the location with credentials, header values and secret config hidden.
+	Shown struct{ Path, Host, Location string }
+	// Rewritten is set if Path holds text from a plugin's config, and FromSecret if that config may be a Secret's.
+	Rewritten, FromSecret bool
+	// Doubt, where set, says why the effect may be another, though the route is right.
+	// Inexact is set if the path, the host or the location may then be wrong.
+	Doubt   string
+	Inexact bool
+	// LacksCredentials is set if nothing else keeps the request from its backend.
+	LacksCredentials bool
+	// Trace says what plugins have done, in order.
+	Trace []Step
 	// CachedAs is set if the route, or the lack of one, is not the request's own: see [Router.FollowAll].
 	CachedAs *Request
 }
 
 // An Effect is what Kong does with a request: it answers, or it proxies it.
 type Effect struct {
-	// Path, with its query, and Host are what the backend gets. Host is empty if it is the address of the target.
+	// Path, with its query, and Host are what the backend gets or, if a user's plugin answers, what it would get.
+	// Host is empty if it is the address of the target.
 	Path string `json:"path,omitempty"`
 	Host string `json:"host,omitempty"`
 	// Steps says what changed the path on its way: strip-path, the service's path, a rewrite.
 	Steps []string `json:"steps,omitempty"`
-	// Status is Kong's own answer, or 0 if it proxies the request. Cause says why it answers.
-	Status int    `json:"status,omitempty"`
-	Cause  string `json:"cause,omitempty"`
+	// NewMethod is set if a plugin changes the method.
+	NewMethod string `json:"newMethod,omitempty"`
+	// Consumer is the username that Kong passes to the backend.
+	Consumer string `json:"consumer,omitempty"`
+	// These are the names that plugins add to and remove from the request, and set on the response.
+	AddedHeaders    []string `json:"addedHeaders,omitempty"`
+	RemovedHeaders  []string `json:"removedHeaders,omitempty"`
+	ResponseHeaders []string `json:"responseHeaders,omitempty"`
+
+	// Status is Kong's own answer, or 0 if it proxies the request. Cause says why it answers, and AnsweredBy names
+	// the user's plugin that does.
+	Status     int    `json:"status,omitempty"`
+	Cause      string `json:"cause,omitempty"`
+	AnsweredBy string `json:"answeredBy,omitempty"`
 	// Location is where a redirect leads.
 	Location string `json:"location,omitempty"`
 }
@@ -44,50 +67,82 @@ func (r *Router) Follow(request Request) Outcome {
 
 // follow gives one request the route of another, which differs at most in what the router's cache ignores.
 func (r *Router) follow(in, routedAs *incoming) Outcome {
-	if in.refusal != 0 {
-		return Outcome{}.answer(in.refusal, "nginx rejects such a path or method before Kong routes it")
+	if in.IsStream() {
+		return r.followStream(in)
+	}
+	refusal, doubt := r.refusalByNginx(in)
+	if refusal != nil {
+		return Outcome{Effect: Effect{Status: refusal.Status, Cause: refusal.Cause}, Doubt: doubt}
 	}
 	chosen := r.flavor.choose(routedAs, nil)
 	o := Outcome{Match: chosen.match()}
-	route := o.Route
-	switch {
-	case route == nil:
-		return o.answer(404, "no route matches")
-	case route.plainStatus() != 0 && in.Scheme != "https":
-		if route.plainStatus() != 426 {
-			o.Location = "https://" + strings.TrimSuffix(strings.ToLower(in.host), ".") + in.Path
-		}
-		return o.answer(route.plainStatus(), "the route is only for https")
-	case route.isGRPC() && !slices.ContainsFunc(in.header("content-type"), isGRPCContent):
-		return o.answer(415, "the route is only for gRPC, whose Content-Type is application/grpc")
-	case route.isGRPC() && !route.has("grpc") && in.Scheme != "https":
-		return o.answer(200, "the route is only for gRPC over TLS, so the call fails with gRPC status 1")
+	if refusal, o.Doubt = r.refusalByRouter(in, o.Route); refusal != nil {
+		r.refuse(&o, in, refusal)
+		return o
 	}
 	chosen.winner.in = in
 	r.forward(&o, chosen.winner)
-	for _, plugin := range r.plugins(route) {
-		if plugin.Generated && plugin.Idle == "" && o.Status == 0 {
-			r.apply(&o, plugin, chosen.winner)
+	r.runPlugins(&o, in, chosen.winner.captures)
+	return o
+}
+
+// refusalByNginx is the answer to a request that Kong never routes, if it is one.
+func (r *Router) refusalByNginx(in *incoming) (_ *handler.Answer, doubt string) {
+	conf := r.settings.Kong
+	header, _ := handler.Headers(in.Headers).First("content-length")
+	length, _ := strconv.Atoi(header) // What is no number is no large body.
+	longest, most := 0, cmp.Or(conf.RequestHeaderSize, 8<<10)
+	for name, values := range in.Headers {
+		for _, value := range values {
+			longest = max(longest, len(name)+len(value)+len(": \r\n"))
 		}
 	}
-	if o.Status != 0 {
-		return o
+	if !r.settings.Knows(pipeline.KongRequestHeaderSize) {
+		doubt = "Kong's large_client_header_buffers is not known; give it with --" + pipeline.KongRequestHeaderSize
 	}
-	if r.lacksTargets(route.Service) {
-		return o.answer(503, "the backend has no ready endpoints")
+	answer := func(status int, cause string, limit int) *handler.Answer {
+		return &handler.Answer{Status: status, Cause: fmt.Sprintf("%s, %d bytes", cause, limit)}
 	}
-	if in.hasQuery {
-		o.Path += "?" + in.query
+	switch {
+	case len(in.Method)+len(in.Path)+len("  HTTP/1.1\r\n") > most:
+		return answer(414, "the URL is longer than Kong's large_client_header_buffers", most), doubt
+	case in.refusal != 0:
+		return &handler.Answer{Status: in.refusal, Cause: "nginx rejects such a path or method"}, ""
+	case longest > most:
+		return answer(400, "a header is longer than Kong's large_client_header_buffers", most), doubt
+	case conf.MaxBodySize > 0 && length > conf.MaxBodySize:
+		return answer(413, "the body is larger than Kong's client_max_body_size", conf.MaxBodySize), ""
 	}
-	return o
+	return nil, ""
+}
+
+// refusalByRouter is the answer that comes before any plugin, if there is one. The route may be nil.
+func (r *Router) refusalByRouter(in *incoming, route *Route) (_ *handler.Answer, doubt string) {
+	answer := func(status int, cause string) *handler.Answer { return &handler.Answer{Status: status, Cause: cause} }
+	if route == nil {
+		return answer(404, "no route matches"), ""
+	}
+	scheme, host, why, doubt := r.asForwarded(in)
+	switch {
+	case route.plainStatus() != 0 && scheme != "https":
+		refusal := answer(route.plainStatus(), "the route is only for https"+why)
+		if route.plainStatus() != 426 {
+			refusal.Location = handler.Plain("https://" + host + in.Path)
+			if host != in.plainHost() {
+				refusal.Location.Shown = "https://" + handler.Mask + in.Path
+			}
+		}
+		return refusal, doubt
+	case route.isGRPC() && !slices.ContainsFunc(in.header("content-type"), isGRPCContent):
+		return answer(415, "the route is only for gRPC, whose Content-Type is application/grpc"), ""
+	case route.isGRPC() && !route.has("grpc") && scheme != "https":
+		return answer(200, "the route is only for gRPC over TLS, so the call fails with gRPC status 1"+why), doubt
+	}
+	return nil, ""
 }
 
 func isGRPCContent(contentType string) bool {
 	return strings.HasPrefix(contentType, "application/grpc")
-}
-
-func (o Outcome) answer(status int, cause string) Outcome {
-	return Outcome{Match: o.Match, Effect: Effect{Status: status, Cause: cause, Location: o.Location}}
 }
 
 // forward sets the path and the host as the router leaves them.
@@ -99,7 +154,7 @@ func (r *Router) forward(o *Outcome, m *match) {
 		cut := min(m.matched, len(path))
 		rest = withoutLeadingDots(path[cut:])
 		if cut > 1 {
-			o.Steps = append(o.Steps, "strip-path removes "+escape(path[:cut], isSafeInPath))
+			o.Steps = append(o.Steps, "strip-path removes "+handler.EscapePath(path[:cut]))
 		}
 	}
 	if base != "/" {
@@ -118,7 +173,7 @@ func (r *Router) forward(o *Outcome, m *match) {
 	default:
 		o.Path = strings.TrimSuffix(base, "/")
 	}
-	o.Path = escape(o.Path, isSafeInPath)
+	o.Path = handler.EscapePath(o.Path)
 
 	o.Host = m.in.hostHeader
 	if !ptr.Deref(route.PreserveHost, false) {
@@ -133,117 +188,4 @@ func withoutLeadingDots(rest string) string {
 		return after
 	}
 	return rest
-}
-
-// generatedConfig has the fields that the controller sets in the plugins that it makes.
-type generatedConfig struct {
-	StatusCode       int    `json:"status_code"`
-	Location         string `json:"location"`
-	KeepIncomingPath bool   `json:"keep_incoming_path"`
-	Replace          struct {
-		URI     string   `json:"uri"`
-		Headers []string `json:"headers"`
-	} `json:"replace"`
-}
-
-// configOf reads as much of a plugin's config as has the right types. Kong refuses a plugin where the rest is not all.
-func configOf[T any](plugin Plugin) (config T) {
-	text, _ := json.Marshal(plugin.Entity.Config)
-	_ = json.Unmarshal(text, &config)
-	return config
-}
-
-func (r *Router) apply(o *Outcome, plugin Plugin, m *match) {
-	config := configOf[generatedConfig](plugin)
-	switch plugin.Name {
-	case "request-termination":
-		*o = o.answer(cmp.Or(config.StatusCode, 503), "the controller gave the route a request-termination plugin")
-	case "redirect":
-		o.Location = config.Location
-		if config.KeepIncomingPath {
-			target, err := url.Parse(config.Location)
-			if err != nil || target.Host == "" {
-				o.Location = ""
-				*o = o.answer(500, "the redirect has no hostname")
-				return
-			}
-			o.Location = m.in.redirectedTo(target)
-		}
-		*o = o.answer(cmp.Or(config.StatusCode, 301), "the route redirects")
-	case "request-transformer":
-		for _, header := range config.Replace.Headers {
-			if name, value, _ := strings.Cut(header, ":"); strings.EqualFold(name, "host") {
-				o.Host = value
-			}
-		}
-		if config.Replace.URI != "" {
-			r.rewrite(o, config.Replace.URI, m.captures)
-		}
-	}
-}
-
-// redirectedTo puts the request's path and query after a target's host. Kong writes that URL as a browser would.
-func (in *incoming) redirectedTo(target *url.URL) string {
-	host := strings.TrimSuffix(target.Host, ":"+usualPort(target.Scheme))
-	path := escape(strings.ReplaceAll(in.path, `\`, "/"), printableBut("\"<>`{}"))
-	location := target.Scheme + "://" + host + path
-	if in.query != "" {
-		location += "?" + escape(in.query, printableBut(`"<>'`))
-	}
-	return location
-}
-
-func (r *Router) rewrite(o *Outcome, template string, captures map[int]string) {
-	path, ok := render(template, captures)
-	switch {
-	case !ok:
-		o.Unknown = cmp.Or(o.Unknown, "the path is rewritten by Lua that is not modelled")
-	case !strings.HasPrefix(path, "/"):
-		*o = o.answer(500, "the rewrite gives a path that does not start with /")
-	default:
-		o.Path, o.Rewritten = escape(path, isSafeInPath), true
-		o.Steps = []string{"the route's rewrite replaces the path"}
-		if r.IsHidden != nil && r.IsHidden(template) {
-			o.Unknown = cmp.Or(o.Unknown, "the path that it is rewritten to is redacted")
-		}
-	}
-}
-
-// render fills in a template, if each $(...) in it is one that the controller writes.
-func render(template string, captures map[int]string) (text string, ok bool) {
-	for {
-		before, after, found := strings.Cut(template, "$(")
-		text += before
-		if !found {
-			return text, true
-		}
-		var code string
-		code, template, _ = strings.Cut(after, ")")
-		value, known := valueOf(code, captures)
-		if !known {
-			return "", false
-		}
-		text += value
-	}
-}
-
-func valueOf(code string, captures map[int]string) (value string, known bool) {
-	rest, isCaptured := captures[1]
-	switch code {
-	case `uri_captures[1] == nil and "/" or "/" .. uri_captures[1]`:
-		return "/" + rest, true
-	case `uri_captures[1] == nil and "/" or uri_captures[1]`:
-		if !isCaptured {
-			return "/", true
-		}
-		return rest, true
-	case `uri_captures[1] == nil and "" or "/" .. uri_captures[1]`:
-		if !isCaptured {
-			return "", true
-		}
-		return "/" + rest, true
-	}
-	digits, isCapture := strings.CutPrefix(strings.TrimSuffix(code, "]"), "uri_captures[")
-	group, err := strconv.Atoi(digits)
-	return captures[group], isCapture && err == nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
 // A truth has three values, so that what cannot be known is not guessed. And takes the least, and Or the greatest.
@@ -33,8 +35,9 @@ type match struct {
 	// unknown says why the truth is maybe.
 	unknown string
 	// matched is the length of what strip_path takes off the path.
-	matched  int
-	captures map[int]string
+	matched int
+	// captures has the groups of a regular expression by their numbers, which are float64, and by their names.
+	captures map[any]string
 }
 
 func (r *Router) try(candidate *rule, in *incoming) match {
@@ -164,7 +167,7 @@ func (in *incoming) hasWildcardHost(pattern string) bool {
 }
 
 func (in *incoming) hostWithPort() string {
-	return in.host + ":" + cmp.Or(in.port, usualPort(in.Scheme))
+	return in.host + ":" + cmp.Or(in.port, handler.UsualPort(in.Scheme))
 }
 
 func (m *match) compareRegex(c *condition, subject string) truth {
@@ -190,14 +193,21 @@ func (m *match) compareRegex(c *condition, subject string) truth {
 			m.matched = len(*groups[0]) - len(*rest)
 		}
 	}
+	var names []string
+	if strings.Contains(c.value, "<") {
+		names = groupNames(c.value)
+	}
 	for i, group := range groups {
 		if group == nil || len(groups) == 1 {
 			continue
 		}
 		if m.captures == nil {
-			m.captures = map[int]string{}
+			m.captures = map[any]string{}
 		}
-		m.captures[i] = *group
+		m.captures[float64(i)] = *group
+		if i < len(names) && names[i] != "" {
+			m.captures[names[i]] = *group
+		}
 	}
 	return yes
 }

@@ -23,10 +23,22 @@ type Miss struct {
 // Misses lists the routes that fail a request on one thing alone, the nearest first. It looks at each route.
 func (r *Router) Misses(request Request) (misses []Miss) {
 	in := receive(request)
+	if in.IsStream() {
+		in = r.atListener(in)
+	}
 	for _, route := range r.routes {
 		var failed []*condition
-		for _, candidate := range route.rules {
+		rules := route.rules
+		if in.IsStream() {
+			rules = r.streamRules(route)
+		}
+		for _, candidate := range rules {
 			m := r.try(candidate, in)
+			// The traditional router may pass over a route with SNIs for plain HTTP, though it would match.
+			if m.truth == yes && len(route.SNIs) > 0 && in.sni == "" {
+				failed = []*condition{sniTest(route.SNIs[0])}
+				break
+			}
 			if m.truth != no {
 				failed = nil
 				break

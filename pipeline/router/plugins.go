@@ -2,8 +2,10 @@ package router
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -27,6 +29,9 @@ type Plugin struct {
 	// Unranked is set if the plugin's priority is not known. Such plugins are listed last.
 	Unranked bool `json:"unranked,omitempty"`
 
+	// May says what the plugin may do, if that is not modelled.
+	May string `json:"may,omitempty"`
+
 	Entity *kong.Plugin `json:"-"`
 }
 
@@ -38,11 +43,17 @@ const (
 	OtherProtocols = "for other protocols"
 	// Overridden is for a plugin that gives way to one of its name in a narrower scope.
 	Overridden = "overridden"
+	// Twinned is for one that gives way to one of its name in the same scope.
+	Twinned = "another of its name has the greater ID"
 )
 
 // plugins lists those of a route's plugins that are for anyone, in the order in which they run.
 func (r *Router) plugins(route *Route) []Plugin {
-	all := r.describePlugins(r.indexed().plugins.On(route.Service, route.Route))
+	return r.inOrder(r.indexed().plugins.On(route.Service, route.Route))
+}
+
+func (r *Router) inOrder(effects []kong.Effect) []Plugin {
+	all := r.describePlugins(effects)
 	slices.SortStableFunc(all, func(a, b Plugin) int {
 		return cmp.Or(cmp.Compare(r.priorityOf(b.Entity), r.priorityOf(a.Entity)), cmp.Compare(b.Name, a.Name))
 	})
@@ -83,15 +94,74 @@ func (r *Router) describePlugins(effects []kong.Effect) (plugins []Plugin) {
 		}
 		isUsers := plugin.Object.Kind == "KongPlugin" || plugin.Object.Kind == "KongClusterPlugin"
 		plugin.Generated = entity.MayBeGenerated() && !isUsers && effect.Scope != "global" && entity.Consumer == ""
+		if !entity.IsModelled() {
+			plugin.May, _ = entity.MayDo()
+		}
 		switch {
 		case effect.Disabled:
 			plugin.Idle = Disabled
 		case effect.OtherProtocols:
 			plugin.Idle = OtherProtocols
+		case effect.Twin != nil:
+			plugin.Idle = Twinned
 		case effect.Overridden:
 			plugin.Idle = Overridden
 		}
 		plugins = append(plugins, plugin)
 	}
 	return plugins
+}
+
+// reordered applies Kong Enterprise's dynamic ordering, for the access phase, to plugins in the order of priority.
+// Each keeps its turn unless another has to run before it. Kong refuses a cycle; here it is cut where it closes.
+func reordered(byPriority []Plugin) []Plugin {
+	ordered := make([]Plugin, 0, len(byPriority))
+	placed := make([]bool, len(byPriority))
+	var place func(i int)
+	place = func(i int) {
+		if placed[i] {
+			return
+		}
+		placed[i] = true
+		for j, other := range byPriority {
+			if other.precedes(byPriority[i]) {
+				place(j)
+			}
+		}
+		ordered = append(ordered, byPriority[i])
+	}
+	for i := range byPriority {
+		place(i)
+	}
+	return ordered
+}
+
+func (p Plugin) precedes(other Plugin) bool {
+	own, theirs := p.Entity.Ordering, other.Entity.Ordering
+	if p.Idle != "" || other.Idle != "" {
+		return false
+	}
+	return own != nil && slices.Contains(own.Before["access"], other.Name) ||
+		theirs != nil && slices.Contains(theirs.After["access"], p.Name)
+}
+
+// String tells in one line where a plugin comes from, for whom it runs, and why if it does not.
+func (p Plugin) String() string {
+	remarks := []string{p.Object.String()}
+	add := func(applies bool, remark string) {
+		if applies {
+			remarks = append(remarks, remark)
+		}
+	}
+	add(p.Generated, "made by the controller")
+	add(p.Scope == "global" && p.Consumer+p.ConsumerGroup == "", "global")
+	add(p.Scope == "service", "on the Service")
+	add(p.Consumer != "", "only for consumer "+p.Consumer)
+	add(p.ConsumerGroup != "", "only for group "+p.ConsumerGroup)
+	add(p.Unranked, "its place in the order is not known")
+	text := fmt.Sprintf("%s (%s)", p.Name, strings.Join(remarks, ", "))
+	if p.Idle != "" {
+		text += " does not run: " + p.Idle
+	}
+	return text
 }

@@ -156,6 +156,20 @@ func (re *regex) find(subject string, budget *budget) (groups []*string, _ error
 	return groups, nil
 }
 
+// groupStart matches an escape, a class, or the start of a group with any name.
+var groupStart = regexp.MustCompile(`\\.|\[(?:\\.|[^]\\])+\]|\((?:\?P?<(\w+)>|\?)?`)
+
+// groupNames lists the names of the groups that capture, by their numbers.
+func groupNames(source string) []string {
+	names := []string{""}
+	for _, start := range groupStart.FindAllStringSubmatch(source, -1) {
+		if start[0] == "(" || start[1] != "" {
+			names = append(names, start[1])
+		}
+	}
+	return names
+}
+
 // literalStart splits the regular expression for a path into the text that each match starts with, and the rest.
 func (c *condition) literalStart() (prefix, rest string) {
 	source, isAnchored := strings.CutPrefix(c.value, "^")

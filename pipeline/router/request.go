@@ -3,19 +3,21 @@ package router
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
 // A Request is what a client sends to Kong's proxy.
 type Request struct {
 	Method string
-	// Scheme is http or https.
+	// Scheme is http or https or, for a stream, tcp, tls or udp.
 	Scheme string
 	// Host may have a port. It is the name in the TLS handshake and, unless Headers has another, the Host header.
 	Host string
@@ -23,7 +25,17 @@ type Request struct {
 	Path string
 	// Headers has its names in lower case.
 	Headers map[string][]string
+
+	// From is the address that connects to Kong. It is not valid if it is not known.
+	From netip.Addr
+	// Consumer, if set, names the one whose valid credentials the request is taken to have.
+	Consumer string
+	// IsAdmitted takes the request to have whatever credentials and address the route asks for.
+	IsAdmitted bool
 }
+
+// IsStream reports whether the request is a TCP or TLS connection, or a UDP datagram.
+func (r Request) IsStream() bool { return r.Scheme == "tcp" || r.Scheme == "tls" || r.Scheme == "udp" }
 
 // ParseRequest makes the request that curl would send for a URL. The method may be empty, and so may the scheme.
 // Its errors do not quote the URL, which may hold a secret.
@@ -39,21 +51,35 @@ func ParseRequest(method, address string) (Request, error) {
 	if err != nil || origin.Hostname() == "" {
 		return Request{}, errors.New("the URL has no valid host; write it as https://HOST/PATH")
 	}
-	if origin.Scheme != "http" && origin.Scheme != "https" {
-		return Request{}, errors.New("only http and https URLs can be followed")
-	}
-	method = cmp.Or(strings.ToUpper(method), "GET")
-	if strings.Trim(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") != "" {
+	request := Request{Method: strings.ToUpper(method), Scheme: origin.Scheme, Host: origin.Host}
+	if strings.Trim(request.Method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") != "" {
 		return Request{}, errors.New("a method may have only letters, - and _")
 	}
-	target := "/" + strings.TrimPrefix(rest[end:], "/")
-	return Request{Method: method, Scheme: origin.Scheme, Host: origin.Host, Path: escape(target, isPrintable)}, nil
+	switch request.Scheme {
+	case "http", "https":
+	case "ws", "wss":
+		request.Scheme = strings.Replace(request.Scheme, "ws", "http", 1)
+		request.Headers = map[string][]string{"connection": {"Upgrade"}, "upgrade": {"websocket"}}
+	case "grpc", "grpcs":
+		request.Scheme, request.Method = strings.Replace(request.Scheme, "grpc", "http", 1), "POST"
+		request.Headers = map[string][]string{"content-type": {"application/grpc"}}
+	case "tcp", "tls", "udp":
+		if origin.Port() == "" {
+			return Request{}, errors.New("a stream needs a port; write it as tcp://HOST:PORT")
+		}
+		return Request{Scheme: request.Scheme, Host: request.Host}, nil
+	default:
+		return Request{}, errors.New("a URL starts with http, https, ws, wss, grpc, grpcs, tcp, tls or udp")
+	}
+	request.Method = cmp.Or(request.Method, "GET")
+	request.Path = handler.Escape("/"+strings.TrimPrefix(rest[end:], "/"), "")
+	return request, nil
 }
 
 // AddHeader adds a header that is written as NAME: VALUE. Its error quotes neither.
 func (r *Request) AddHeader(header string) error {
 	name, value, found := strings.Cut(header, ":")
-	if !found || name == "" || escape(name, isPrintable) != name || strings.ContainsAny(value, "\r\n\x00") {
+	if !found || name == "" || handler.Escape(name, "") != name || strings.ContainsAny(value, "\r\n\x00") {
 		return errors.New("a header is written as NAME: VALUE, on one line and with no space in the name")
 	}
 	if r.Headers == nil {
@@ -86,7 +112,7 @@ func receive(request Request) *incoming {
 		in.hostHeader = hosts[0]
 	}
 	in.host, in.port = splitPort(in.hostHeader)
-	if request.Scheme == "https" {
+	if request.Scheme == "https" || request.Scheme == "tls" {
 		name, _ := splitPort(request.Host)
 		if net.ParseIP(name) == nil {
 			in.sni = strings.ToLower(name) // As clients send it.
@@ -111,13 +137,6 @@ func splitPort(address string) (host, port string) {
 		}
 	}
 	return address, ""
-}
-
-func usualPort(protocol string) string {
-	if protocol == "https" || protocol == "grpcs" {
-		return "443"
-	}
-	return "80"
 }
 
 // values gives those that the request has for a field. With no port in the URL, Kong sees that of its own listener.
@@ -145,29 +164,16 @@ func (in *incoming) values(field string) (values []string, known bool) {
 	return nil, false
 }
 
-// header finds a header as OpenResty does, which tries - for _ when the name as given is not there.
 func (in *incoming) header(name string) []string {
 	if name == "host" {
 		return []string{in.hostHeader}
 	}
-	if values := in.Headers[name]; values != nil {
-		return values
-	}
-	return in.Headers[strings.ReplaceAll(strings.ToLower(name), "_", "-")]
+	return handler.Headers(in.Headers).All(name)
 }
 
 func (in *incoming) parameter(name string) (values []string) {
-	decode := func(text string) string {
-		if decoded, err := url.QueryUnescape(text); err == nil {
-			return decoded
-		}
-		return text
-	}
-	for pair := range strings.SplitSeq(in.query, "&") {
-		key, value, _ := strings.Cut(pair, "=")
-		if decode(key) == name {
-			values = append(values, decode(value))
-		}
+	for _, parameter := range handler.ParseQuery(in.query, nil).All(name) {
+		values = append(values, parameter.Value)
 	}
 	return values
 }
@@ -209,26 +215,3 @@ func normalize(raw string) string {
 	}
 	return clean
 }
-
-// escape percent-encodes the bytes that are not safe.
-func escape(text string, isSafe func(byte) bool) string {
-	var escaped strings.Builder
-	escaped.Grow(len(text))
-	for i := range len(text) {
-		if isSafe(text[i]) {
-			escaped.WriteByte(text[i])
-		} else {
-			fmt.Fprintf(&escaped, "%%%02X", text[i])
-		}
-	}
-	return escaped.String()
-}
-
-func isPrintable(c byte) bool { return c > ' ' && c <= '~' }
-
-func printableBut(unsafe string) func(byte) bool {
-	return func(c byte) bool { return isPrintable(c) && strings.IndexByte(unsafe, c) < 0 }
-}
-
-// isSafeInPath reports whether Kong sends a byte of a path to the backend as it is.
-var isSafeInPath = printableBut("\"<>\\^`{|}")

@@ -20,6 +20,10 @@ type Router struct {
 	IsHidden func(value string) bool
 	// TargetsUnknown, where set, tells which services' endpoints were not read. Each is taken to have a target.
 	TargetsUnknown func(*kong.Service) bool
+	// ConsumersUnknown is set if there may be consumers or credentials that the config lacks.
+	ConsumersUnknown bool
+	// MayShow, where set, tells which text from a plugin's config an answer may quote.
+	MayShow func(text string) bool
 
 	config   *kong.Config
 	settings pipeline.Settings
@@ -39,6 +43,8 @@ type Route struct {
 	Service *kong.Service
 
 	rules []*rule
+	// running holds the plugins that run for anyone, once a request has needed them.
+	running []Plugin
 }
 
 // A rule is a route, or a part of one that Kong ranks apart: each path can have its own place in the order.
@@ -174,7 +180,14 @@ func (r *Router) Match(request Request) Match {
 	if in.refusal != 0 {
 		return Match{}
 	}
-	return r.flavor.choose(in, nil).match()
+	return r.choose(in, nil).match()
+}
+
+func (r *Router) choose(in *incoming, without *Route) choice {
+	if in.IsStream() {
+		return r.chooseStream(in, without)
+	}
+	return r.flavor.choose(in, without)
 }
 
 func (c choice) match() Match {
@@ -203,12 +216,12 @@ type Rival struct {
 // Rivals lists the routes that lose a request. The first is the one that would take it without the winner.
 func (r *Router) Rivals(request Request) []Rival {
 	in := receive(request)
-	first := r.flavor.choose(in, nil)
+	first := r.choose(in, nil)
 	if in.refusal != 0 || first.winner == nil {
 		return nil
 	}
 	losers := first.matches
-	if second := r.flavor.choose(in, first.winner.route); second.winner != nil {
+	if second := r.choose(in, first.winner.route); second.winner != nil {
 		losers = append([]*match{second.winner}, losers...)
 	}
 	var rivals []Rival
@@ -219,8 +232,11 @@ func (r *Router) Rivals(request Request) []Rival {
 		}
 		seen[loser.route] = true
 		reason := r.flavor.reason(first.winner.rule, loser.rule)
-		if slices.Contains(first.ties, loser.rule) {
+		switch {
+		case slices.Contains(first.ties, loser.rule):
 			reason = onlyIDs
+		case in.IsStream():
+			reason = "it is more specific: a server name ranks above a port"
 		}
 		rivals = append(rivals, Rival{loser.route, reason})
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
 const (
@@ -116,7 +118,7 @@ func (d draft) request(route *Route) Request {
 		case fieldHost:
 			request.Host = s.value
 		case fieldPath:
-			request.Path = escape(s.value, printableBut("?#"))
+			request.Path = handler.Escape(s.value, "?#")
 		case fieldMethod:
 			request.Method = s.value
 		case fieldSNI:

@@ -24,8 +24,8 @@ func (a *Analysis) rehearse() {
 			r.warned[f.Subject()] = true
 		}
 	}
-	real := NewRouter(a.Real.Model, a.Real.Settings, a.Real.Redacted)
-	anonymous := NewRouter(a.Redacted.Model, a.Redacted.Settings, true)
+	real := a.NewRouter(a.Real.Model, a.Real.Settings, a.Real.Redacted)
+	anonymous := a.NewRouter(a.Redacted.Model, a.Redacted.Settings, true)
 	twins := a.Twins(real.Routes(), anonymous.Routes())
 	for _, route := range real.Routes() {
 		for _, sample := range real.Samples(route) {

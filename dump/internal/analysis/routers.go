@@ -1,6 +1,12 @@
 package analysis
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -8,10 +14,27 @@ import (
 )
 
 // NewRouter builds the router of a config. In a redacted one, what depends on a placeholder is unknown.
-func NewRouter(config *kong.Config, settings pipeline.Settings, isRedacted bool) *router.Router {
+// Its answers quote a plugin's config only as far as redaction keeps that.
+func (a *Analysis) NewRouter(config *kong.Config, settings pipeline.Settings, isRedacted bool) *router.Router {
 	r := router.New(config, settings)
 	if isRedacted {
 		r.IsHidden = IsPlaceholder
+	}
+	r.ConsumersUnknown = a.Redacted.LacksConsumers()
+	keptConfig := sync.OnceValue(func() string {
+		configs := map[string]bool{}
+		for _, plugin := range a.Redacted.Model.AllPlugins() {
+			configs[strings.ToLower(fmt.Sprint(plugin.Config))] = true
+		}
+		return strings.Join(slices.Collect(maps.Keys(configs)), "\n")
+	})
+	isKept := map[string]bool{}
+	r.MayShow = func(text string) bool {
+		if _, isKnown := isKept[text]; !isKnown {
+			isKept[text] = redact.Hidden(a.Redactor, text) == text &&
+				strings.Contains(keptConfig(), strings.ToLower(redact.Rename(a.Redactor, text)))
+		}
+		return isKept[text]
 	}
 	return r
 }

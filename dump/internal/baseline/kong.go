@@ -46,7 +46,9 @@ func (b *Opened) IsUpgrade(other pipeline.Settings) bool {
 
 // Router builds the baseline's own router. entities are its flat form, and are needed only if it is not of objects.
 // Where nothing tells its router or its Kong, they are those of like. Targets come and go, so they decide nothing.
-func (b *Opened) Router(entities []*flat.Entity, like pipeline.Settings) (r *router.Router, flavor string) {
+func (b *Opened) Router(
+	a *analysis.Analysis, entities []*flat.Entity, like pipeline.Settings,
+) (r *router.Router, flavor string) {
 	config, settings := b.Model, like
 	if b.Pass != nil {
 		settings = b.Pass.Settings
@@ -57,7 +59,9 @@ func (b *Opened) Router(entities []*flat.Entity, like pipeline.Settings) (r *rou
 	}
 	settings.RouterFlavor = cmp.Or(b.RouterFlavor, settings.RouterFlavor)
 	settings.KongVersion = cmp.Or(b.KongVersion, settings.KongVersion)
-	r = analysis.NewRouter(config, settings, b.Redacted)
+	settings.Now = like.Now
+	r = a.NewRouter(config, settings, b.Redacted)
+	r.ConsumersUnknown = r.ConsumersUnknown || b.Pass != nil && b.Pass.LacksConsumers()
 	r.TargetsUnknown = func(*kong.Service) bool { return true }
 	return r, settings.RouterFlavor
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
 // A Doubt is a setting of the controller's that was not taken.
@@ -78,19 +77,4 @@ func withoutRetiredGates(gates string) string {
 		name, _, _ := strings.Cut(gate, "=")
 		return new(pipeline.DefaultSettings()).Set("feature-gates", name+"=true", "") != nil
 	}), ",")
-}
-
-// ApplyGateway sets Kong's version and router. What is unknown or not understood is left as it was, with no origin.
-func (c *Container) ApplyGateway(settings *pipeline.Settings, origin string) {
-	version := c.Version()
-	if version != "" && strings.Contains(c.Spec.Image, "kong-gateway") {
-		version += strings.Repeat(".0", 3-strings.Count(version, "."))
-	}
-	_ = settings.Set("kong-version", version, origin)
-
-	router, isSet := c.Variable("KONG_ROUTER_FLAVOR")
-	if !isSet && len(c.unread) == 0 {
-		router.Text = kong.TraditionalCompatible
-	}
-	_ = settings.Set("router-flavor", router.Text, origin)
 }

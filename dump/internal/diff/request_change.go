@@ -15,10 +15,13 @@ type RequestChange struct {
 	Method  string            `json:"method"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
-	// Differs has status alone, or any of backend, path and plugins.
+	// Differs has status alone, or any of backend, path, plugins and access.
 	Differs []string       `json:"differs"`
 	Before  follow.Outcome `json:"before"`
 	After   follow.Outcome `json:"after"`
+	// Lost and Gained are the consumers that lose and gain access.
+	Lost   *follow.Consumers `json:"lost,omitempty"`
+	Gained *follow.Consumers `json:"gained,omitempty"`
 }
 
 // Request tells the request in one line.
@@ -31,12 +34,12 @@ func (c RequestChange) Request() string {
 }
 
 // Was tells in one line what happened before, as far as that differs.
-func (c RequestChange) Was() string { return c.tell(c.Before, c.After) }
+func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost) }
 
 // Is tells in one line what happens now, as far as that differs.
-func (c RequestChange) Is() string { return c.tell(c.After, c.Before) }
+func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained) }
 
-func (c RequestChange) tell(outcome, other follow.Outcome) string {
+func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers) string {
 	var parts []string
 	for _, aspect := range c.Differs {
 		switch aspect {
@@ -48,7 +51,13 @@ func (c RequestChange) tell(outcome, other follow.Outcome) string {
 				parts = append(parts, "with Host: "+cmp.Or(outcome.Host, "the target's address"))
 			}
 		case "path":
-			parts = append(parts, "the backend gets "+outcome.PathWithSteps())
+			parts = append(parts, "the backend gets "+strings.TrimSpace(outcome.NewMethod+" "+outcome.PathWithSteps()))
+		case "access":
+			text := "who gets in: " + outcome.Access
+			if only != nil {
+				text += ", including " + only.String()
+			}
+			parts = append(parts, text)
 		case "plugins":
 			parts = append(parts, "runs "+outcome.PluginNames())
 			if slices.Equal(outcome.Plugins, other.Plugins) {

@@ -30,6 +30,8 @@ type trafficDiffer struct {
 	verdicts map[[2]*router.Route]routeVerdict
 	// doubted holds the routes of the samples whose outcome is not known.
 	doubted map[string]bool
+	// shifts remembers who is in one list of consumers and not in another.
+	shifts map[[2]consumerList]*follow.Consumers
 }
 
 type trafficKey struct {
@@ -44,7 +46,11 @@ type sampled struct {
 	isVariant     bool
 }
 
-type routeVerdict struct{ backendDiffers, pluginsDiffer bool }
+type routeVerdict struct {
+	backendDiffers, pluginsDiffer bool
+	// access is nil if the same clients get in.
+	access *accessChange
+}
 
 // compareTraffic fills in the diff's traffic, once it has its changes. entities are the baseline's.
 func (d *differ) compareTraffic(entities []*flat.Entity) {
@@ -60,14 +66,15 @@ func (d *differ) compareTraffic(entities []*flat.Entity) {
 	}
 	t := &trafficDiffer{
 		differ:   d,
-		after:    analysis.NewRouter(current.Model, current.Settings, current.Redacted),
+		after:    d.NewRouter(current.Model, current.Settings, current.Redacted),
 		changes:  map[trafficKey]*sampled{},
 		verdicts: map[[2]*router.Route]routeVerdict{},
 		doubted:  map[string]bool{},
+		shifts:   map[[2]consumerList]*follow.Consumers{},
 	}
 	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	var flavor string
-	t.before, flavor = d.baseline.Router(entities, current.Settings)
+	t.before, flavor = d.baseline.Router(d.Analysis, entities, current.Settings)
 	routerChanged := flavor != current.Settings.RouterFlavor
 	for _, side := range []*router.Router{t.before, t.after} {
 		for _, route := range side.Routes() {
@@ -92,7 +99,8 @@ func (d *differ) compareTraffic(entities []*flat.Entity) {
 func (d *differ) changedRoutes() (names map[string]bool, mayDiffer bool) {
 	names = map[string]bool{}
 	for _, change := range d.diff.Changes {
-		mayDiffer = mayDiffer || slices.Contains([]string{"route", "service", "plugin", "upstream"}, change.Entity)
+		mayDiffer = mayDiffer || slices.Contains(
+			[]string{"route", "service", "plugin", "upstream", "consumer", "credential"}, change.Entity)
 		if change.Entity == "route" {
 			names[change.Name] = true
 		}
@@ -151,6 +159,7 @@ func (t *trafficDiffer) tryVariants(sample router.Request) {
 }
 
 func (t *trafficDiffer) try(request router.Request, isVariant bool) {
+	request.IsAdmitted = true // Who gets in is compared for the route as a whole.
 	s := sampled{request: request, isVariant: isVariant}
 	s.before, s.after = t.before.Follow(request), t.after.Follow(request)
 	s.differs = t.differences(s.before, s.after)
@@ -172,6 +181,12 @@ func (t *trafficDiffer) try(request router.Request, isVariant bool) {
 // isDoubtful reports whether a difference could come from what is redacted, or from what was not read.
 func (t *trafficDiffer) isDoubtful(s sampled) bool {
 	if s.before.Unknown != "" || s.after.Unknown != "" {
+		return true
+	}
+	// Placeholders of one place are equal, but say nothing of the values.
+	onlyInText := s.before.Status == s.after.Status && !slices.Contains(s.differs, "plugins") &&
+		!slices.Contains(s.differs, "access")
+	if (s.before.Inexact || s.after.Inexact) && onlyInText {
 		return true
 	}
 	if t.blind && analysis.IsPlaceholder(fmt.Sprint(s.request)) && t.baseline.Redacted != t.current().Redacted {
@@ -201,11 +216,14 @@ func (t *trafficDiffer) differences(before, after router.Outcome) (differs []str
 	if verdict.backendDiffers || before.Host != after.Host {
 		differs = append(differs, "backend")
 	}
-	if before.Path != after.Path {
+	if before.Path != after.Path || before.NewMethod != after.NewMethod {
 		differs = append(differs, "path")
 	}
 	if verdict.pluginsDiffer {
 		differs = append(differs, "plugins")
+	}
+	if verdict.access != nil {
+		differs = append(differs, "access")
 	}
 	return differs
 }
@@ -227,6 +245,7 @@ func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict 
 	return routeVerdict{
 		backendDiffers: !sameBackend || was.Backend.Protocol != is.Backend.Protocol,
 		pluginsDiffer:  !slices.EqualFunc(follow.TellingPlugins(was), follow.TellingPlugins(is), samePlugin),
+		access:         t.compareAccess(before, after, was.Access, is.Access),
 	}
 }
 
@@ -236,6 +255,11 @@ func (t *trafficDiffer) report() {
 		change.URL, change.Headers = follow.ShowSample(s.request)
 		change.Before = follow.OfSample(t.before, s.request, s.before)
 		change.After = follow.OfSample(t.after, s.request, s.after)
+		if slices.Contains(s.differs, "access") {
+			access := t.verdicts[[2]*router.Route{s.before.Route, s.after.Route}].access
+			change.Before.Access, change.After.Access = access.before, access.after
+			change.Lost, change.Gained = access.lost, access.gained
+		}
 		t.diff.Traffic = append(t.diff.Traffic, change)
 	}
 	slices.SortFunc(t.diff.Traffic, func(a, b RequestChange) int {

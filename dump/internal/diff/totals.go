@@ -42,7 +42,7 @@ func (d *Diff) TrafficTotals() string {
 	case len(d.Traffic) > 0:
 		return counted(len(d.Traffic), "sample request changes its", "sample requests change their") + " outcome."
 	case d.Traffic != nil && d.TrafficUnknown == 0 && len(d.Changes) > 0:
-		return "No request changes its backend, path, plugins or status."
+		return "No request changes its backend, path, plugins, access or status."
 	}
 	return ""
 }

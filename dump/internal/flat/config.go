@@ -6,10 +6,14 @@ import (
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
-// Config puts back together the entities that decide where a request goes.
+// Config puts back together the entities that decide what becomes of a request.
 func Config(entities []*Entity) *kong.Config {
 	config := &kong.Config{}
 	services, upstreams := map[string]*kong.Service{}, map[string]*kong.Upstream{}
+	consumers, credentials := map[string]*kong.Consumer{}, map[string]kong.CredentialType{}
+	for _, credential := range kong.CredentialTypes() {
+		credentials[credential.Entity] = credential
+	}
 	for _, e := range entities {
 		switch e.Type {
 		case "services":
@@ -20,12 +24,22 @@ func Config(entities []*Entity) *kong.Config {
 			upstreams[e.linkName()] = as[kong.Upstream](e)
 			config.Upstreams = append(config.Upstreams, upstreams[e.linkName()])
 		case "plugins":
-			config.Plugins = append(config.Plugins, as[kong.Plugin](e))
+			plugin := as[kong.Plugin](e)
+			plugin.ID, config.Plugins = e.ID, append(config.Plugins, plugin)
+		case "consumers":
+			consumer := as[kong.Consumer](e)
+			consumer.ID, consumers[e.linkName()] = e.ID, consumer
+			config.Consumers = append(config.Consumers, consumer)
+		case memberships:
+			config.Memberships = append(config.Memberships, as[kong.Membership](e))
 		}
 	}
 	for _, e := range entities {
 		service, upstream := services[e.Text("service")], upstreams[e.Text("upstream")]
-		switch {
+		switch consumer := consumers[e.Text("consumer")]; {
+		case credentials[e.Type].Of != nil && consumer != nil:
+			list := credentials[e.Type].Of(consumer)
+			*list = append(*list, as[kong.Credential](e))
 		case e.Type == "routes" && service != nil:
 			route := as[kong.Route](e)
 			route.ID, route.Name, route.Paths = e.ID, e.linkName(), e.paths

@@ -2,11 +2,16 @@ package follow
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -18,8 +23,27 @@ type Question struct {
 	Request router.Request
 	// Expect is nil if anything will do.
 	Expect *Expectation
+	// IsLogged is set for a request from Kong's log, whose scheme is a guess and whose host may be empty.
+	// Target is the address that Kong sent it to, if the log says so.
+	IsLogged bool
+	Target   string
+	// Notes go into the answer.
+	Notes []string
 	// Line is where the question stands in its file, if it has one.
 	Line int
+}
+
+// AskAs gives a question the consumer and the address that it lacks. Either may be empty.
+func (q *Question) AskAs(consumer, from string) error {
+	if consumer != "" && q.Request.Consumer == "" {
+		q.Request.Consumer, q.Request.IsAdmitted = consumer, false
+	}
+	address, err := netip.ParseAddr(from)
+	if from != "" && err != nil {
+		return errors.New("it takes an IP address, such as 203.0.113.7")
+	}
+	q.Request.From = cmp.Or(q.Request.From, address.Unmap())
+	return nil
 }
 
 // An Answer says what becomes of a request, and why.
@@ -31,8 +55,10 @@ type Answer struct {
 	Line    int      `json:"line,omitempty"`
 	Outcome
 
-	Winner   *RouteFacts `json:"winner,omitempty"`
-	RunnerUp *RunnerUp   `json:"runnerUp,omitempty"`
+	// Trace says what the plugins have done.
+	Trace    []router.Step `json:"trace,omitempty"`
+	Winner   *RouteFacts   `json:"winner,omitempty"`
+	RunnerUp *RunnerUp     `json:"runnerUp,omitempty"`
 	// ConsumerPlugins has the first few of the ConsumerPluginCount plugins that run only for a consumer or a group.
 	ConsumerPlugins     []router.Plugin `json:"consumerPlugins,omitempty"`
 	ConsumerPluginCount int             `json:"consumerPluginCount,omitempty"`
@@ -85,21 +111,33 @@ const (
 func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	requests := make([]router.Request, len(questions))
+	requests, entries := make([]router.Request, len(questions)), make([]entry, len(questions))
 	for i, question := range questions {
-		requests[i] = question.Request
+		if name := question.Request.Consumer; name != "" && !t.decides.HasConsumer(name) {
+			return nil, fmt.Errorf("request %d: no consumer has that username or custom ID; "+
+				"kicdump explain kongconsumer '*' lists them", i+1)
+		}
+		entries[i] = t.enter(question.Request)
+		requests[i] = entries[i].request
 	}
 	answers, searches := make([]*Answer, len(questions)), 0
 	consumers := map[*router.Route]*Consumers{}
 	for i, outcome := range t.decides.FollowAll(requests) {
 		request := requests[i]
+		t.addDoubts(&outcome, entries[i])
 		answer := t.answer(request, outcome, consumers)
-		answer.Line = questions[i].Line
+		answer.URL, answer.Line = t.decides.WithoutCredentials(questions[i].Request.URL()), questions[i].Line
+		answer.Headers = slices.Sorted(maps.Keys(questions[i].Request.Headers))
+		answer.Notes = slices.Concat(questions[i].Notes, entries[i].notes, answer.Notes)
+		answer.Notes = append(answer.Notes, targetNotes(questions[i].Target, answer)...)
+		if entries[i].isTLS {
+			answer.Certificate = t.certificate(shownAs(t, request.Host), outcome.Route)
+		}
 		if expect := questions[i].Expect; expect != nil {
 			answer.Failures = t.failures(expect, *answer, outcome)
 			answer.Passed = new(len(answer.Failures) == 0)
 		}
-		isMiss := outcome.Status == 404 && outcome.Route == nil
+		isMiss := outcome.Route == nil && (outcome.Status == 404 || request.IsStream())
 		if isMiss && !ptr.Deref(answer.Passed, false) && searches < mostSearches {
 			searches++
 			answer.NearMisses = append(answer.NearMisses, t.nearMisses(request)...)
@@ -113,16 +151,13 @@ func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map[*router.Route]*Consumers) *Answer {
 	answer := &Answer{
 		Method:  request.Method,
-		URL:     request.URL(),
-		Headers: slices.Sorted(maps.Keys(request.Headers)),
+		Trace:   o.Trace,
 		Outcome: outcomeOf(t.decides, request, o, withoutKeys),
 		Notes:   t.notes(request, o),
 	}
-	answer.Unknown = cmp.Or(answer.Unknown, t.redactedRival(request, o))
 	rivals := t.decides.Rivals(request)
-	answer.NearMisses = t.leftOutMatches(request, o.Route, rivals)
-	if request.Scheme == "https" {
-		answer.Certificate = t.certificate(shownAs(t, request.Host))
+	if !request.IsStream() {
+		answer.NearMisses = t.leftOutMatches(request, o.Route, rivals)
 	}
 	if t.lastGood != nil {
 		answer.LastGood = new(outcomeOf(t.lastGood, request, t.lastGood.Follow(request), withoutKeys))
@@ -154,12 +189,41 @@ func (t *Traffic) consumers(shown *router.Route) *Consumers {
 	for _, consumer := range admitted {
 		names = append(names, consumer.Name())
 	}
+	return ConsumersNamed(names)
+}
+
+// ConsumersNamed counts some names, and keeps the first few.
+func ConsumersNamed(names []string) *Consumers {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	return &Consumers{len(names), firstOf(names, mostListed)}
 }
 
-func (t *Traffic) certificate(host string) string {
+func (c Consumers) String() string {
+	if more := c.Count - len(c.Names); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(c.Names, ", "), more)
+	}
+	return strings.Join(c.Names, ", ")
+}
+
+// addDoubts adds what the router cannot know of an outcome, since that is not in the config.
+func (t *Traffic) addDoubts(o *router.Outcome, e entry) {
+	o.Unknown = cmp.Or(o.Unknown, e.doubt, t.redactedRival(e.request, *o))
+	if len(o.Ties) > 0 && !t.pass.Settings.FeatureGates[pipeline.GateFillIDs] {
+		o.Unknown = cmp.Or(o.Unknown, "the routes' IDs decide, and with the FillIDs gate off those are Kong's own")
+	}
+	if shown := t.twins[o.Route]; shown != nil && (o.Status == 0 || o.AnsweredBy != "" || o.Status == 503) {
+		if unread := explain.UnreadPlugins(t.pass, shown); unread != nil {
+			o.Doubt = cmp.Or(o.Doubt, "it depends on "+listed(unread)+", which the input does not contain")
+		}
+	}
+}
+
+// certificate is empty for a route that passes TLS on. The route may be nil.
+func (t *Traffic) certificate(host string, route *router.Route) string {
+	if route != nil && slices.Contains(route.Protocols, "tls_passthrough") {
+		return ""
+	}
 	certificate := t.shows.Certificate(host)
 	if certificate == nil {
 		return DefaultCertificate

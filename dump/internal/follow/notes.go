@@ -1,8 +1,10 @@
 package follow
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -20,29 +22,30 @@ func (t *Traffic) notes(request router.Request, o router.Outcome) (notes []strin
 	if note := t.cacheNote(request, o); note != "" {
 		notes = append(notes, note)
 	}
-	if o.Route == nil {
-		return notes
+	if note := t.expiryNote(request); note != "" {
+		notes = append(notes, note)
 	}
-	facts := t.decides.Facts(o.Route)
-	isOffloaded := request.Scheme == "http" && slices.Contains(request.Headers["x-forwarded-proto"], "https")
-	if facts.PlainStatus != 0 && isOffloaded {
-		notes = append(notes, "Kong trusts X-Forwarded-Proto only from an address in its trusted_ips. From such a "+
-			"one this request passes; from a load balancer that is not trusted, each request gets this answer.")
-	}
-	for _, plugin := range TellingPlugins(facts) {
-		var effect string
-		switch {
-		case plugin.Entity.Answers():
-			effect = "may answer in place of the backend"
-		case plugin.Entity.Rewrites():
-			effect = "may change the path or the Host header"
-		}
-		if effect != "" && !plugin.Generated && o.Status == 0 {
-			notes = append(notes, fmt.Sprintf("%s (%s) %s. It is not applied here.",
-				plugin.Name, plugin.Object, effect))
-		}
+	if o.Route != nil && o.Status == 0 {
+		notes = append(notes, t.decides.Hazards(o.Route)...)
 	}
 	return notes
+}
+
+func (t *Traffic) expiryNote(request router.Request) string {
+	certificate := t.shows.Certificate(shownAs(t, request.Host))
+	if certificate == nil || request.Scheme != "https" && request.Scheme != "tls" {
+		return ""
+	}
+	block, _ := pem.Decode([]byte(certificate.Cert))
+	if block == nil || t.pass.Unknown(certificate.Origin.Owner().Object) {
+		return ""
+	}
+	leaf, err := x509.ParseCertificate(block.Bytes)
+	if err != nil || !t.pass.Settings.Now.After(leaf.NotAfter) {
+		return ""
+	}
+	return "The certificate expired on " + leaf.NotAfter.Format(time.DateOnly) +
+		", so a client that checks it sends no request."
 }
 
 // RouteName is empty if no route takes the request.
@@ -66,7 +69,7 @@ func contrast(o, from router.Outcome) string {
 
 func (t *Traffic) cacheNote(request router.Request, o router.Outcome) string {
 	const cause = "Kong's expressions router caches its answers without their scheme"
-	if t.basis.RouterFlavor != kong.Expressions {
+	if t.basis.RouterFlavor != kong.Expressions || request.IsStream() {
 		return ""
 	}
 	if o.CachedAs != nil {

@@ -30,19 +30,25 @@ type Outcome struct {
 	Protocol string `json:"protocol,omitempty"`
 	// Plugins names those that run for any consumer, in order, but for those whose whole effect is told here.
 	Plugins []string `json:"plugins,omitempty"`
+	// Access says who gets in. Only a diff has it.
+	Access string `json:"access,omitempty"`
 	// Unknown, where set, says why the rest may be wrong.
 	Unknown string `json:"unknown,omitempty"`
 }
 
 // String tells an outcome in one line.
 func (f Outcome) String() string {
+	cause := f.Cause
+	if f.AnsweredBy != "" {
+		cause = f.AnsweredBy + ": " + cause
+	}
 	switch {
 	case f.Location != "":
-		return fmt.Sprintf("%d to %s: %s", f.Status, f.Location, f.Cause)
+		return fmt.Sprintf("%d to %s: %s", f.Status, f.Location, cause)
 	case f.Status != 0:
-		return fmt.Sprintf("%d: %s", f.Status, f.Cause)
+		return fmt.Sprintf("%d: %s", f.Status, cause)
 	}
-	return fmt.Sprintf("%s gets %s, with %s", f.Backend, f.PathWithSteps(), f.PluginNames())
+	return fmt.Sprintf("%s gets %s, with %s", f.Backend, cmp.Or(f.PathWithSteps(), "it"), f.PluginNames())
 }
 
 // PathWithSteps is the path that the backend gets, and what made it so.
@@ -58,16 +64,25 @@ func (f Outcome) PluginNames() string { return cmp.Or(strings.Join(f.Plugins, ",
 
 // outcomeOf words what a router has found, with no more of a rewritten path than hide allows.
 func outcomeOf(r *router.Router, request router.Request, o router.Outcome, hide hiding) Outcome {
-	outcome := Outcome{Effect: o.Effect, Unknown: o.Unknown, Ties: []string{}, Objects: []object.Ref{}}
+	outcome := Outcome{Effect: o.Effect, Unknown: cmp.Or(o.Unknown, o.Doubt), Ties: []string{}, Objects: []object.Ref{}}
+	outcome.Path, outcome.Host, outcome.Location = o.Shown.Path, o.Shown.Host, r.WithoutCredentials(o.Shown.Location)
+	outcome.Steps = slices.Clone(o.Steps)
+	if o.Inexact {
+		outcome.Unknown = cmp.Or(outcome.Unknown, "what a plugin puts in the path, the host or the location is redacted")
+	}
 	if o.Route == nil {
 		return outcome
 	}
-	if o.Rewritten {
-		outcome.Path = hide(o.Path, request.Path)
-	} else {
-		hideBackendPath(&outcome, o.Route.Service.Path, request.Path)
+	if o.FromSecret {
+		hide = ownPart
 	}
-	outcome.Location = locationWith(o.Location, func(path string) string { return hide(path, request.Path) })
+	sent := r.WithoutCredentials(request.Path)
+	if o.Rewritten {
+		outcome.Path = hide(outcome.Path, sent)
+	} else {
+		hideBackendPath(&outcome, o.Route.Service.Path, sent)
+	}
+	outcome.Location = locationWith(outcome.Location, func(path string) string { return hide(path, sent) })
 	outcome.Route = &o.Route.Name
 	for _, tie := range o.Ties {
 		outcome.Ties = append(outcome.Ties, tie.Name)

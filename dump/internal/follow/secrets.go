@@ -20,7 +20,7 @@ type hiding func(path, sent string) string
 
 // ownPart hides all that was added, as a bundle does. It keeps the end that the request had too.
 func ownPart(path, sent string) string {
-	if path == "/" || strings.HasSuffix(sent, path) {
+	if path == "/" || path == redactedMark || strings.HasSuffix(sent, path) {
 		return path
 	}
 	for i, c := range path {
@@ -37,7 +37,8 @@ func withoutKeys(path, sent string) string {
 	isAddedKey := func(word string) bool {
 		unescaped, err := url.PathUnescape(word) // Kong may have escaped what was sent.
 		wasSent := strings.Contains(sent, word) || err == nil && strings.Contains(sent, unescaped)
-		return redact.MayBeKey(word) && !wasSent && !analysis.IsPlaceholder(word)
+		return redact.MayBeKey(word) && !wasSent && !analysis.IsPlaceholder(word) &&
+			!strings.HasSuffix(word, redactedMark)
 	}
 	if slices.ContainsFunc(strings.FieldsFunc(path, isBreak), isAddedKey) {
 		return ownPart(path, sent)
@@ -96,13 +97,14 @@ func (t *Traffic) hideSecrets(answer *Answer) {
 	var screen redact.Screen
 	screen.Add(t.analysis.Redactor.Guard())
 	hide := func(text *string) { *text = withoutKeysInQuery(string(screen.Hide([]byte(shownAs(t, *text))))) }
+	answer.Trace = shownAs(t, answer.Trace)
 	lists := [][]string{answer.Headers, answer.Notes, answer.Failures}
 	hide(&answer.URL)
 	for _, outcome := range []*Outcome{&answer.Outcome, answer.LastGood} {
 		if outcome != nil {
 			hide(&outcome.Path)
 			hide(&outcome.Location)
-			lists = append(lists, outcome.Steps)
+			lists = append(lists, outcome.Steps, outcome.RemovedHeaders)
 		}
 	}
 	for _, list := range lists {
@@ -157,6 +159,7 @@ func OfSample(r *router.Router, sample router.Request, o router.Outcome) Outcome
 	for i, step := range outcome.Steps {
 		outcome.Steps[i] = withoutQueryValues(step)
 	}
+	outcome.AddedHeaders, outcome.RemovedHeaders, outcome.ResponseHeaders = nil, nil, nil
 	return outcome
 }
 

@@ -106,18 +106,19 @@ func (t *Traffic) prepare(
 	t.leftOut = sync.OnceValue(t.routerOfLeftOut)
 	t.placeholders = sync.OnceValue(t.placeholdersOfRoutes)
 
-	t.shows = analysis.NewRouter(pass.Model, pass.Settings, true)
-	t.decides = analysis.NewRouter(deciding.Model, deciding.Settings, deciding.Redacted)
+	t.shows = a.NewRouter(pass.Model, pass.Settings, true)
+	t.decides = a.NewRouter(deciding.Model, deciding.Settings, deciding.Redacted)
 	t.decides.TargetsUnknown = t.targetsUnknown()
+	t.basis.Notes = append(t.basis.Notes, t.shows.Defects()...)
 	t.twins = a.Twins(t.decides.Routes(), t.shows.Routes())
 	if t.basis.Assumed && pass.Settings.RouterFlavor == kong.TraditionalCompatible {
 		settings := pass.Settings
 		settings.RouterFlavor = kong.Traditional
-		t.helm = analysis.NewRouter(deciding.Model, settings, deciding.Redacted)
+		t.helm = a.NewRouter(deciding.Model, settings, deciding.Redacted)
 		t.helm.TargetsUnknown = t.decides.TargetsUnknown
 	}
 	if lastGood != nil {
-		t.lastGood, _ = lastGood.Router(entities, pass.Settings)
+		t.lastGood, _ = lastGood.Router(a, entities, pass.Settings)
 		t.basis.LastGood = lastGood.Source
 	}
 	return nil

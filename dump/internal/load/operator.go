@@ -14,7 +14,7 @@ import (
 // takeOperator gives objects from files the settings of Kong Operator, if they are for that.
 // chosen are the caller's settings, to be applied afterwards.
 func takeOperator(pass *pipeline.Pass, chosen pipeline.Settings) {
-	objects, isWhole := operator.Decode(pass.OperatorObjects)
+	objects, isWhole := operator.Decode(pass.Others.Operator)
 	instances := operator.Instances(pass.Objects, objects, chosen)
 	if pass.Settings.Origins["controller-version"] != "" && chosen.Origins["controller-version"] == "" {
 		return // The manifests deploy the stand-alone controller.
@@ -37,11 +37,7 @@ func takeOperator(pass *pipeline.Pass, chosen pipeline.Settings) {
 			"they are checked as one, with the settings of %s", len(instances), instances[0].Name).
 			Suggest("Choose one with --gateway-to-reconcile or --ingress-class.")
 	}
-	var pods []*corev1.Pod
-	if pass.Repository != nil {
-		pods = pass.Repository.Pods
-	}
-	for _, why := range instances[0].Apply(&pass.Settings, chosen, pods, configMapsOf(pass)) {
+	for _, why := range instances[0].Apply(&pass.Settings, chosen, pass.Others.Pods, configMapsOf(pass)) {
 		doubt("%s", why)
 	}
 }

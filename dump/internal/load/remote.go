@@ -46,25 +46,14 @@ func contact(ctx context.Context, source string, access live.Access) (*remote, e
 	return r, nil
 }
 
-// teach fills in Kong's version, router and listeners, where only defaults are known.
+// teach fills in Kong's version, router and own settings, where only defaults are known.
 // Under another router or version than that Kong's, every route could seem changed.
 func (r *remote) teach(ctx context.Context, settings *pipeline.Settings) {
 	if r.document != nil || r.unreachable != nil {
 		return
 	}
-	kongs := pipeline.DefaultSettings()
-	kongs.Workspace = settings.Workspace
-	if err := r.admin.Learn(ctx, &kongs); err != nil {
+	if err := r.admin.Learn(ctx, settings); err != nil {
 		r.unreachable = fmt.Errorf("the gateway at %s: %w", r.admin.Name, err)
-		return
-	}
-	if settings.KongListeners == nil {
-		settings.KongListeners = kongs.KongListeners
-	}
-	for name, value := range map[string]string{"kong-version": kongs.KongVersion, "router-flavor": kongs.RouterFlavor} {
-		if settings.Origins[name] == "" && kongs.Origins[name] != "" {
-			_ = settings.Set(name, value, kongs.Origins[name]) // It has been set once.
-		}
 	}
 }
 

@@ -5,10 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/kicdump/kicdump/dump/internal/container"
-	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -57,57 +53,11 @@ func (in Input) settle(pass *pipeline.Pass, isManifests, hasOwn bool) error {
 	if err := given.applySettings(&chosen); err != nil {
 		return err
 	}
-	if isManifests {
+	if !hasOwn && pass.Others != nil {
 		takeDeployed(pass, chosen)
-	}
-	if !hasOwn {
 		takeOperator(pass, chosen)
 	}
-	pass.OperatorObjects = nil
 	return given.applySettings(&pass.Settings)
-}
-
-// takeDeployed reads the controller's Deployment and Kong's, as discovery reads their pods.
-func takeDeployed(pass *pipeline.Pass, chosen pipeline.Settings) {
-	source := configMapsOf(pass)
-	controller := pickController(pass, source, chosen.IngressClass)
-	if controller == nil {
-		return
-	}
-	for _, doubt := range controller.ApplyController(&pass.Settings, nil) {
-		if chosen.Origins[doubt.Flag] == "" {
-			pass.Report(live.SettingUnknown, object.Place{}, "%s", doubt.Why)
-		}
-	}
-
-	// Kong is in the controller's pod, or else in another of its namespace.
-	for _, pod := range append([]*corev1.Pod{controller.Pod}, pass.Repository.Pods...) {
-		if gateway := container.Gateway(pod, source); gateway != nil && pod.Namespace == controller.Pod.Namespace {
-			gateway.ApplyGateway(&pass.Settings, "Kong's Deployment")
-			return
-		}
-	}
-}
-
-// pickController takes the only controller or, of several, the one for a class.
-func pickController(pass *pipeline.Pass, source container.Source, class string) *container.Container {
-	var controllers []*container.Container
-	for _, pod := range pass.Repository.Pods {
-		if controller := container.Controller(pod, source); controller != nil {
-			controllers = append(controllers, controller)
-		}
-	}
-	for _, controller := range controllers {
-		if len(controllers) == 1 || controller.Flag("ingress-class").Or("kong") == class {
-			return controller
-		}
-	}
-	if len(controllers) > 0 {
-		pass.Report(live.SettingUnknown, object.Place{},
-			"the manifests contain %d controllers, and none for the class %s", len(controllers), class).
-			Suggest("Choose one with --ingress-class.")
-	}
-	return nil
 }
 
 // asChangeOf returns what manifests leave open, given those that they replace. What the change deletes is missing,

@@ -111,7 +111,7 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 
 func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {
 	twin, like := saved.twinOf(l.Pass), l.Pass
-	if l.IsManifests() && twin.Repository != nil && len(twin.Repository.Pods)+len(twin.OperatorObjects) > 0 {
+	if l.IsManifests() && twin.Repository != nil && deploysKong(twin) {
 		// The change may be to the controller itself.
 		twin.Settings.Now, twin.Schemas, like = l.Pass.Settings.Now, l.Pass.Schemas, twin
 		if err := l.input.settle(twin, true, false); err != nil {

@@ -83,7 +83,7 @@ func (in *Instance) Apply(
 	}
 	for _, pod := range in.kongPods() {
 		if kong := container.Gateway(pod, source); kong != nil {
-			kong.ApplyGateway(settings, "the options of the DataPlane")
+			kong.ApplyPatch(settings, "the options of the DataPlane")
 		}
 	}
 	return s.doubts

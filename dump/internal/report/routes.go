@@ -212,7 +212,7 @@ func (b *builder) behaviourOf(r *router.Route, facts router.Facts) behaviour {
 		result.Access = ""
 		return result
 	}
-	result.Open = facts.Access.Open && len(facts.Access.Unknown) == 0
+	result.Open = facts.Access.IsPublic()
 	if result.Access == "none" {
 		result.Access = ""
 	}

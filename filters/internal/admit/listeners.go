@@ -154,7 +154,7 @@ func publishedPorts(pass *pipeline.Pass, gateway *gatewayv1.Gateway) (ports publ
 			last[port.Port] = port
 		}
 		for _, port := range service.Spec.Ports {
-			served := servedOn(port.Protocol, last[port.Port], pass.Settings.KongListeners)
+			served := servedOn(port.Protocol, last[port.Port], &pass.Settings)
 			ports[port.Port] = append(ports[port.Port], served...)
 		}
 	}
@@ -164,12 +164,12 @@ func publishedPorts(pass *pipeline.Pass, gateway *gatewayv1.Gateway) (ports publ
 	return ports, true
 }
 
-func servedOn(transport corev1.Protocol, port corev1.ServicePort, kongListeners map[int]string) []string {
+func servedOn(transport corev1.Protocol, port corev1.ServicePort, settings *pipeline.Settings) []string {
 	target := port.TargetPort.IntValue()
-	switch known := kongListeners[target]; {
-	case known == "HTTP" || known == "HTTPS" || known == "TLS":
-		return []string{known}
-	case kongListeners != nil || transport != "TCP",
+	switch protocol, isKnown := settings.Listener(target); {
+	case protocol == "HTTP" || protocol == "HTTPS" || protocol == "TLS":
+		return []string{protocol}
+	case isKnown || transport != "TCP",
 		target == 0: // The controller does not resolve a named targetPort.
 		return []string{string(transport)}
 	case target == 8000:

@@ -62,6 +62,10 @@ func newJudge(pass *pipeline.Pass) judge {
 		Schemas:      pass.Settings.KongSchemas(pass.Schemas),
 		RouterFlavor: pass.Settings.RouterFlavor,
 		Now:          pass.Settings.Now,
+		HasDatabase:  pass.Settings.HasDatabase(),
+	}
+	if pass.Settings.Knows(pipeline.KongSharedDicts) {
+		gateway.SharedDicts = append([]string{}, pass.Settings.Kong.SharedDicts...)
 	}
 	return judge{gateway.ForMany(), map[pluginShape][]kong.Problem{}}
 }

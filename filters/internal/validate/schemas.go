@@ -68,6 +68,8 @@ func reportEnterpriseOnly(pass *pipeline.Pass, entity *kong.Entity) bool {
 
 func checkPluginName(pass *pipeline.Pass, schemas kong.Schemas, plugin *kong.Plugin) {
 	enabled := pass.Settings.KongPlugins
+	hasBundled := slices.Contains(enabled, pipeline.BundledPlugins)
+	isListed := slices.Contains(enabled, plugin.Name)
 	at := plugin.Origin.Owner()
 	if at.Field == "" && at.Object.Kind != "" {
 		at.Field = "plugin"
@@ -76,11 +78,18 @@ func checkPluginName(pass *pipeline.Pass, schemas kong.Schemas, plugin *kong.Plu
 	switch {
 	case plugin.Name == "":
 		return
-	case enabled != nil && !slices.Contains(enabled, plugin.Name):
+	case enabled != nil && !isListed && (!hasBundled || isNeverBundled(&pass.Settings, plugin.Name)):
 		finding = pass.Report(codes.PluginNotEnabled, at, "Kong has no plugin %s enabled", plugin.Name)
+		if hasBundled {
+			enabled = slices.Concat(enabled, schemas.Bundled())
+		}
 	case pass.Schemas.Plugins[plugin.Name] != nil:
 		return
-	case enabled == nil && reportLacking(pass, plugin.Name, at):
+	case isListed && schemas.Plugin(plugin.Name) == nil:
+		pass.Report(codes.Unverified, at, "Kong loads the plugin %s, but its config is unchecked: "+
+			"there is no schema for it here", plugin.Name).Severity = pipeline.Info
+		return
+	case !isListed && reportLacking(pass, plugin.Name, at):
 		return
 	case schemas.Plugin(plugin.Name) == nil:
 		finding = pass.Report(codes.Unverified, at,
@@ -93,6 +102,15 @@ func checkPluginName(pass *pipeline.Pass, schemas kong.Schemas, plugin *kong.Plu
 	if near := pipeline.NearMiss(plugin.Name, enabled); near != "" {
 		finding.Suggest("Did you mean %s?", near)
 	}
+}
+
+// isNeverBundled reports whether it is certain that this Kong does not come with a plugin.
+func isNeverBundled(settings *pipeline.Settings, plugin string) bool {
+	isNewer := settings.KongAtLeast(3, 10)
+	if settings.Enterprise() {
+		isNewer = settings.KongAtLeast(3, kong.NewestEnterprise+1)
+	}
+	return settings.Knows("kong-version") && !isNewer && kong.FirstKnown(plugin, settings.Enterprise()) == 0
 }
 
 // isCertain reports whether the schema that found a problem is the one that this Kong has.

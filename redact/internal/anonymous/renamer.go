@@ -42,6 +42,7 @@ func (n renamer) pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	pass.Kept = n.patterns(real.Kept)
 	pass.Gaps = n.gaps(real.Gaps)
 	pass.Repository = n.repository(real.Repository)
+	pass.Surroundings = placeholder.Rename(real.Surroundings, n.text)
 	pass.SetFindings(n.findings(real.Findings()))
 	pass.Sources = map[object.Ref]object.Source{}
 	for _, ref := range slices.SortedFunc(maps.Keys(real.Sources), object.Ref.Compare) {
@@ -56,7 +57,7 @@ func (n renamer) pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 
 // plugin keeps the name of one of Kong's own plugins.
 func (n renamer) plugin(name string) string {
-	if allow.IsKongsPlugin(name) {
+	if allow.IsKongsPlugin(name) || name == pipeline.BundledPlugins {
 		return name
 	}
 	return n.text(name)
@@ -139,7 +140,9 @@ func (n renamer) settings(real pipeline.Settings) pipeline.Settings {
 	s := real
 	s.ControllerVersion, s.KongVersion = "", ""
 	s.FeatureGates, s.DisabledControllers, s.KongPlugins, s.Origins = nil, nil, nil, nil
+	s.Kong.Database, s.Kong.RealIPHeader = "", ""
 	s = placeholder.Rename(s, n.text)
+	s.Kong.Database, s.Kong.RealIPHeader = real.Kong.Database, n.realIPHeader(real.Kong.RealIPHeader)
 	s.ControllerVersion = real.ControllerVersion
 	s.FeatureGates, s.DisabledControllers = real.FeatureGates, real.DisabledControllers
 	s.KongPlugins = placeholder.Rename(real.KongPlugins, n.plugin)
@@ -151,6 +154,14 @@ func (n renamer) settings(real pipeline.Settings) pipeline.Settings {
 		s.Origins[option] = n.prose(real.Origins[option])
 	}
 	return s
+}
+
+// realIPHeader keeps those that mean something to nginx.
+func (n renamer) realIPHeader(name string) string {
+	if slices.Contains([]string{"x-real-ip", "x-forwarded-for", "proxy_protocol"}, strings.ToLower(name)) {
+		return name
+	}
+	return n.text(name)
 }
 
 func (n renamer) patterns(real []string) (patterns []string) {

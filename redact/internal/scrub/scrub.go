@@ -62,7 +62,7 @@ const matchClass = "match "
 // Pass keeps of a pass what the lists and the options name.
 func (r *Scrubber) Pass(real *pipeline.Pass) (_ *pipeline.Pass, err error) {
 	redacted := real.Fork()
-	redacted.Redacted, redacted.Kept = true, r.Keep
+	redacted.Redacted, redacted.Kept, redacted.Others = true, r.Keep, nil
 	if real.Redacted && len(real.Kept) > 0 {
 		redacted.Kept = slices.Compact(slices.Sorted(slices.Values(slices.Concat(real.Kept, r.Keep))))
 		if r.Patterns, err = allow.NewPatterns(redacted.Kept, r.Redact); err != nil {

@@ -14,7 +14,8 @@ import (
 	"github.com/kicdump/kicdump/redact"
 )
 
-// routeHandler answers as the route command does: for each url, with its method and header, or else with the routing
+// routeHandler answers as the route command does: for each url, with its method, header, from and
+// consumer, or else with the routing
 // table, narrowed by host and namespace. The format is json, or text.
 func routeHandler(result *dump.Result) http.HandlerFunc {
 	prepared := sync.OnceValues(result.Traffic)
@@ -38,7 +39,7 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 		}
 		answers, err := traffic.Follow(questions)
 		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
+			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		list := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers}
@@ -49,13 +50,14 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 func questionsIn(query url.Values) (questions []dump.Question, _ error) {
 	for _, address := range query["url"] {
 		request, err := router.ParseRequest(query.Get("method"), address)
+		question := dump.Question{Request: request}
 		for _, header := range query["header"] {
-			err = cmp.Or(err, request.AddHeader(header))
+			err = cmp.Or(err, question.Request.AddHeader(header))
 		}
-		if err != nil {
+		if err := cmp.Or(err, question.AskAs(query.Get("consumer"), query.Get("from"))); err != nil {
 			return nil, err
 		}
-		questions = append(questions, dump.Question{Request: request})
+		questions = append(questions, question)
 	}
 	return questions, nil
 }

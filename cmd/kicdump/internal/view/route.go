@@ -85,10 +85,11 @@ func printBasis(p *terminal.Printer, basis dump.TrafficBasis) {
 }
 
 func requestLine(a *dump.Answer) string {
+	line := strings.TrimSpace(a.Method + " " + a.URL)
 	if len(a.Headers) == 0 {
-		return a.Method + " " + a.URL
+		return line
 	}
-	return a.Method + " " + a.URL + ", with " + strings.Join(a.Headers, ", ")
+	return line + ", with " + strings.Join(a.Headers, ", ")
 }
 
 // field prints lines under one label.
@@ -149,7 +150,7 @@ func placed(what, file string, line int) string {
 
 func printRoutePlugins(p *terminal.Printer, a *dump.Answer) {
 	plugins := slices.Concat(a.Winner.Plugins, a.ConsumerPlugins)
-	label := "plugins"
+	label, trace := "plugins", slices.Clone(a.Trace)
 	if len(plugins)+len(a.Winner.UnreadPlugins) == 0 {
 		field(p, terminal.Plain, label, "none")
 	}
@@ -164,6 +165,19 @@ func printRoutePlugins(p *terminal.Printer, a *dump.Answer) {
 		}
 		field(p, style, label, plugin.String())
 		label = ""
+		if plugin.May != "" && plugin.Idle == "" {
+			field(p, terminal.Faint, "", "  "+plugin.May)
+		}
+		trace = slices.DeleteFunc(trace, func(step router.Step) bool {
+			isOwn := step.Plugin == plugin.Name && step.Object == plugin.Object && plugin.Idle == ""
+			if isOwn {
+				field(p, terminal.Faint, "", "  "+step.Text)
+			}
+			return isOwn
+		})
+	}
+	for _, step := range trace {
+		field(p, terminal.Plain, "", step.Plugin+" ("+step.Object.String()+") "+step.Text)
 	}
 	if more := a.ConsumerPluginCount - len(a.ConsumerPlugins); more > 0 {
 		field(p, terminal.Faint, "", fmt.Sprintf("and %d more that are only for some consumers", more))
@@ -179,16 +193,27 @@ func whoGetsIn(access router.Access, consumers *dump.Consumers) []string {
 
 // printEnd prints Kong's own answer, or what the backend gets.
 func printEnd(p *terminal.Printer, a *dump.Answer) {
-	if a.Status == 0 || a.Status == 503 {
+	defer printNames(p, "response", "gets the headers ", a.ResponseHeaders)
+	if a.Status == 0 || a.Status == 503 && a.AnsweredBy == "" {
 		field(p, terminal.Plain, "backend", a.Backend+", over "+a.Protocol)
 	}
 	if a.Status != 0 {
 		field(p, terminal.BoldYellow, "Kong answers", a.Outcome.String())
+		if a.Path != "" {
+			field(p, terminal.Plain, "otherwise", a.Backend+" would get "+a.PathWithSteps())
+		}
 		return
 	}
-	field(p, terminal.Bold, "it gets", a.Method+" "+a.Path)
-	field(p, terminal.Plain, "", a.Steps...)
-	field(p, terminal.Plain, "", "Host: "+cmp.Or(a.Host, "the target's address"))
+	if a.Path != "" {
+		field(p, terminal.Bold, "it gets", cmp.Or(a.NewMethod, a.Method)+" "+a.Path)
+		field(p, terminal.Plain, "", a.Steps...)
+		field(p, terminal.Plain, "", "Host: "+cmp.Or(a.Host, "the target's address"))
+	}
+	if a.Consumer != "" {
+		field(p, terminal.Plain, "", "X-Consumer-Username: "+a.Consumer)
+	}
+	printNames(p, "", "with the new headers ", a.AddedHeaders)
+	printNames(p, "", "without the headers ", a.RemovedHeaders)
 	if a.TargetsUnknown {
 		field(p, terminal.Faint, "targets", "not known, since the input has no endpoints for it")
 	} else if a.Winner != nil {
@@ -197,6 +222,12 @@ func printEnd(p *terminal.Printer, a *dump.Answer) {
 			targets = append(targets, fmt.Sprintf("%s (weight %d)", target.Address, target.Weight))
 		}
 		field(p, terminal.Plain, "targets", terminal.Some(targets, 6))
+	}
+}
+
+func printNames(p *terminal.Printer, label, start string, names []string) {
+	if len(names) > 0 {
+		field(p, terminal.Plain, label, start+strings.Join(names, ", "))
 	}
 }
 

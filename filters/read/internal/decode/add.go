@@ -22,11 +22,7 @@ func AddAll(pass *pipeline.Pass, objects []*Object, collected *support.Collectio
 	// a large run.
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *Object) int { return a.Ref.Compare(b.Ref) })
-	for _, o := range objects {
-		if strings.HasPrefix(o.APIVersion, "gateway-operator.konghq.com/") {
-			pass.OperatorObjects = append(pass.OperatorObjects, slices.Clone(o.JSON))
-		}
-	}
+	pass.Others = othersAmong(objects)
 	if err := InParallel(objects, (*Object).decode); err != nil {
 		return err
 	}

@@ -35,8 +35,9 @@ type Object struct {
 	// IsDrifting is set if it has no namespace of its own.
 	IsDrifting bool
 
-	isMasked bool
-	faults   []fault
+	defaultNamespace string
+	isMasked         bool
+	faults           []fault
 }
 
 // Item takes both steps at once.
@@ -61,7 +62,7 @@ func Identify(item parse.Item, defaultNamespace string) *Object {
 	}
 	o := &Object{
 		APIVersion: apiVersion, Ref: object.Ref{Kind: kindName, Namespace: namespace, Name: name},
-		Source: item.Source, JSON: item.JSON, IsDrifting: namespace == "",
+		Source: item.Source, JSON: item.JSON, IsDrifting: namespace == "", defaultNamespace: defaultNamespace,
 	}
 	version, _ := schema.ParseGroupVersion(apiVersion) // One that does not parse is no kind's.
 	kind := pipeline.KindNamed(kindName)

@@ -3,13 +3,10 @@
 package manifests
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/tidwall/gjson"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kicdump/kicdump/filters/read/internal/decode"
@@ -69,7 +66,6 @@ func (r Reader) add(pass *pipeline.Pass, m manifestSet) error {
 		}
 		if !o.IsDecodable {
 			facts.Omitted = append(facts.Omitted, documentOf(o).Opaque()...)
-			repository.Pods = append(repository.Pods, r.podsOf(o)...)
 		}
 	}
 
@@ -93,19 +89,6 @@ func (r Reader) add(pass *pipeline.Pass, m manifestSet) error {
 	}
 	repository.Supplier = facts.Supplier()
 	return nil
-}
-
-// podsOf gives the pod of a workload that may be the controller or Kong.
-func (r Reader) podsOf(o *decode.Object) []*corev1.Pod {
-	if o.Ref.Kind != "Deployment" && o.Ref.Kind != "DaemonSet" || !bytes.Contains(o.JSON, []byte("kong")) {
-		return nil
-	}
-	pod := &corev1.Pod{}
-	if json.Unmarshal([]byte(gjson.GetBytes(o.JSON, "spec.template").Raw), pod) != nil {
-		return nil
-	}
-	pod.Name, pod.Namespace = o.Ref.Name, cmp.Or(o.Ref.Namespace, r.DefaultNamespace)
-	return []*corev1.Pod{pod}
 }
 
 // documentOf gives an object with the namespace that it gets.

@@ -1,0 +1,85 @@
+package follow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kicdump/kicdump/pipeline/router"
+)
+
+// WithHosts completes the questions that are from a log. One that has no host becomes a question for each host on
+// which a route takes it.
+func (t *Traffic) WithHosts(questions []Question) (complete []Question, _ error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i, question := range questions {
+		if !question.IsLogged {
+			complete = append(complete, question)
+			continue
+		}
+		hosts := []string{cmp.Or(strings.Join(question.Request.Headers["host"], ""), question.Request.Host)}
+		if hosts[0] == "" {
+			hosts = t.hostsFor(question.Request)
+			question.Notes = append(question.Notes, "The log has no host. Hosts with a route for this path: "+
+				strconv.Itoa(len(hosts))+". To choose one, add -H 'Host: NAME'.")
+		}
+		if len(hosts) == 0 {
+			return nil, fmt.Errorf("request %d: the log has no host, and no host has a route for its path, "+
+				"so Kong answers 404; for the near misses, add -H 'Host: NAME'", i+1)
+		}
+		for _, host := range firstOf(hosts, mostListed) {
+			question.Request.Host = host
+			complete = append(complete, t.withLikelyScheme(question))
+		}
+	}
+	return complete, nil
+}
+
+func (t *Traffic) hostsFor(request router.Request) (hosts []string) {
+	tried := map[string]bool{}
+	for _, route := range t.decides.Routes() {
+		names := route.Conditions().Hosts
+		if names == nil {
+			names = []string{"any-host.invalid"}
+		}
+		for _, name := range names {
+			request.Host = strings.Replace(name, "*", "any", 1)
+			if !tried[name] && t.withLikelyScheme(Question{Request: request}).hasRoute(t, route) {
+				tried[name], hosts = true, append(hosts, request.Host)
+			}
+		}
+	}
+	slices.Sort(hosts)
+	return hosts
+}
+
+func (q Question) hasRoute(t *Traffic, route *router.Route) bool {
+	return t.decides.Match(q.Request).Route == route
+}
+
+// withLikelyScheme takes plain HTTP where Kong has no certificate for the host, and a route that accepts it.
+func (t *Traffic) withLikelyScheme(q Question) Question {
+	plain := q
+	plain.Request.Scheme = "http"
+	route := t.decides.Match(plain.Request).Route
+	if route != nil && t.decides.Facts(route).PlainStatus == 0 &&
+		(t.decides.Certificate(q.Request.Host) == nil || t.decides.Match(q.Request).Route == nil) {
+		return plain
+	}
+	return q
+}
+
+// targetNotes says whether the address that Kong has logged is still among the backend's.
+func targetNotes(address string, a *Answer) []string {
+	isLogged := func(target router.Target) bool { return target.Address == address }
+	switch {
+	case address == "" || a.Winner == nil || a.TargetsUnknown:
+		return nil
+	case slices.ContainsFunc(a.Winner.Backend.Targets, isLogged):
+		return []string{"Kong sent it to " + address + ", which is a target of this backend."}
+	}
+	return []string{"Kong sent it to " + address + ", which is not a target now: the pod is gone, or Kong's config is old."}
+}

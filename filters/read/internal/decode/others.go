@@ -1,0 +1,57 @@
+package decode
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kicdump/kicdump/pipeline"
+)
+
+// othersAmong picks out the objects that translation does not read, and that tell of Kong's surroundings.
+// One that does not decode tells nothing.
+func othersAmong(objects []*Object) *pipeline.Others {
+	others := &pipeline.Others{}
+	for _, o := range objects {
+		switch kind := o.Ref.Kind; {
+		case strings.HasPrefix(o.APIVersion, "gateway-operator.konghq.com/"):
+			others.Operator = append(others.Operator, slices.Clone(o.JSON))
+		case strings.HasPrefix(o.APIVersion, "cert-manager.io/") && strings.HasSuffix(kind, "Issuer"):
+			others.Issuers = append(others.Issuers, slices.Clone(o.JSON))
+		case kind == "ValidatingWebhookConfiguration":
+			if webhook := new(admissionv1.ValidatingWebhookConfiguration); json.Unmarshal(o.JSON, webhook) == nil {
+				others.Webhooks = append(others.Webhooks, webhook)
+			}
+		case kind == "Pod", kind == "Deployment", kind == "DaemonSet", kind == "StatefulSet", kind == "Rollout":
+			if pod := o.pod(); pod != nil {
+				others.Pods = append(others.Pods, pod)
+			}
+		}
+	}
+	return others
+}
+
+// pod gives a pod that has not ended, or a workload's template.
+func (o *Object) pod() *corev1.Pod {
+	text := o.JSON
+	if o.Ref.Kind != "Pod" {
+		text = []byte(gjson.GetBytes(text, "spec.template").Raw)
+	}
+	if !bytes.Contains(o.JSON, []byte("kong")) {
+		const brief = `{"metadata":{metadata.labels},"spec":{"containers":spec.containers.#.{ports}},status}`
+		text = []byte(gjson.GetBytes(text, brief).Raw)
+	}
+	pod := &corev1.Pod{}
+	err := json.Unmarshal(text, pod)
+	if err != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		return nil
+	}
+	pod.Name, pod.Namespace = o.Ref.Name, cmp.Or(o.Ref.Namespace, o.defaultNamespace)
+	return pod
+}
