@@ -18,7 +18,9 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/plugins"
 	"github.com/kicdump/kicdump/filters/internal/render"
 	"github.com/kicdump/kicdump/filters/internal/routes"
+	"github.com/kicdump/kicdump/filters/internal/surroundings"
 	"github.com/kicdump/kicdump/filters/internal/traffic/conflicts"
+	"github.com/kicdump/kicdump/filters/internal/traffic/edge"
 	"github.com/kicdump/kicdump/filters/internal/traffic/foreign"
 	"github.com/kicdump/kicdump/filters/internal/traffic/guards"
 	"github.com/kicdump/kicdump/filters/internal/traffic/proxying"
@@ -51,6 +53,8 @@ func table() []*pipeline.Filter {
 	return []*pipeline.Filter{
 		admit.StandIns,
 		admit.Defaults,
+		surroundings.Filter,
+		lint.Credentials,
 
 		versions.Filter,
 		admit.Scope,
@@ -85,6 +89,7 @@ func table() []*pipeline.Filter {
 		proxying.Filter,
 		conflicts.Filter,
 		tls.Filter,
+		edge.Filter,
 
 		render.Filter,
 		validate.Schemas,

@@ -40,8 +40,8 @@ func newRoute(cli *cli) *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&c.method, "method", "X", "GET", "the `METHOD` of each URL's request")
 	cmd.Flags().StringArrayVarP(&c.headers, "header", "H", nil, "send the header `'NAME: VALUE'` with each URL")
-	cmd.Flags().StringVar(&c.from, "from", "", "the `ADDRESS` that connects to Kong: the client's, or a load balancer's")
-	cmd.Flags().StringVar(&c.consumer, "consumer", "", "ask with valid credentials of the consumer with this `USERNAME`")
+	cmd.Flags().StringVar(&c.from, "from", "", "the `ADDRESS` that connects to Kong, such as a load balancer's")
+	cmd.Flags().StringVar(&c.consumer, "consumer", "", "ask with the credentials of the consumer with this `NAME`")
 	cmd.Flags().StringVar(&c.requests, "requests", "",
 		"follow the list of requests in this `FILE`, and exit 1 if an expectation fails")
 	cmd.Flags().StringVar(&c.host, "host", "", "with no URL, list only the routes for this `HOST`, where * is any text")

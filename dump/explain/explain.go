@@ -67,6 +67,7 @@ type Index struct {
 	router     func() *router.Router
 	withSlices func() map[object.Ref]bool
 	services   func() map[string]*kong.Service
+	upstreams  func() map[string]*kong.Upstream
 	routes     func() map[*kong.Route]*router.Route
 }
 
@@ -80,6 +81,7 @@ func New(pass *pipeline.Pass) *Index {
 	x.router = sync.OnceValue(func() *router.Router { return router.New(pass.Model, pass.Settings) })
 	x.withSlices = sync.OnceValue(x.indexSlices)
 	x.services = sync.OnceValue(x.indexServices)
+	x.upstreams = sync.OnceValue(x.indexUpstreams)
 	x.routes = sync.OnceValue(x.indexRoutes)
 	return x
 }

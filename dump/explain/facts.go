@@ -51,6 +51,7 @@ func (x *Index) Entity(entity *kong.Entity) Entity {
 	case *kong.Service:
 		f.add("speaks", "%s to upstream %s", value.Protocol, value.Host)
 		f = append(f, TuningOf(value, &kong.Upstream{}).Facts()...)
+
 	case *kong.Upstream:
 		x.describeUpstream(&f, value)
 	case *kong.Plugin:
@@ -60,6 +61,7 @@ func (x *Index) Entity(entity *kong.Entity) Entity {
 		if k8sPlugin, found := x.pass.State.Find(entity.Origin.Owner().Object).(crd.Plugin); found {
 			f.list("protocols", k8sPlugin.Spec().Protocols)
 		}
+		f.list("config", x.configOf(value))
 	}
 	return Entity{Title: entity.String(), Facts: f}
 }
@@ -85,6 +87,7 @@ func (x *Index) describeRoute(f *facts, route *router.Route) {
 	}
 	backend := cmp.Or(some(known.Backend.Services, len(known.Backend.Services)), "none")
 	f.add("backend", "%s, over %s, through service %s", backend, known.Backend.Protocol, route.Service.Name)
+	x.describeLimits(f, route)
 }
 
 // Handling tells which protocols a route takes, and how it passes a request on. Many routes have the same.
@@ -132,6 +135,12 @@ func (x *Index) describePlugins(f *facts, route *router.Route, forAnyone []route
 	forConsumers, count := x.router().ConsumerPlugins(route, mostListed)
 	for _, plugin := range slices.Concat(forAnyone, forConsumers) {
 		f.note(plugin.Idle != "", "plugins", "%s", plugin)
+		if config := x.configOf(plugin.Entity); config != nil {
+			f.add("plugins", "  %s", strings.Join(config, ", "))
+		}
+		if plugin.May != "" && plugin.Idle == "" {
+			f.add("plugins", "  %s", plugin.May)
+		}
 	}
 	if count > len(forConsumers) {
 		f.add("plugins", "and %d more that are only for some consumers", count-len(forConsumers))
@@ -233,4 +242,5 @@ func (x *Index) describeUpstream(f *facts, upstream *kong.Upstream) {
 	if upstream.HostHeader != nil {
 		f.add("host header", "%s", *upstream.HostHeader)
 	}
+	describeHealthchecks(f, upstream)
 }

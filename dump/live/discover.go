@@ -19,6 +19,8 @@ type Installation struct {
 	search     Search
 	controller *container.Container
 	replicas   []*corev1.Pod
+	// pods are those of all controllers that were found, and of this one's gateways.
+	pods []*corev1.Pod
 	// debugPort is that of the controller's debug server, or 0 if that is off. lease is the path of its Lease.
 	debugPort int
 	lease     string
@@ -50,6 +52,7 @@ func Discover(ctx context.Context, search Search, pass *pipeline.Pass) (*Install
 		return nil, ctx.Err()
 	}
 	given := pass.Settings.Clone()
+	found.pods = pods
 	found.takeSettings(ctx, pass, given)
 	found.findDebugServer()
 	found.findGateways(ctx, pass, found.scope(given))

@@ -85,8 +85,7 @@ func portOf(u *url.URL) int {
 func (in *Installation) behindService(ctx context.Context, namespace, service string) ([]endpoint, error) {
 	list := path.Join("/apis/discovery.k8s.io/v1/namespaces", namespace, "endpointslices")
 	query := url.Values{"labelSelector": {discoveryv1.LabelServiceName + "=" + service}}
-	all := func(*discoveryv1.EndpointSlice) bool { return true }
-	endpointSlices, err := read.List(ctx, in.search.Cluster, list, query, all)
+	endpointSlices, err := read.List(ctx, in.search.Cluster, list, query, all[discoveryv1.EndpointSlice])
 	if err != nil {
 		return nil, notRead("list", "endpointslices", err)
 	}

@@ -25,6 +25,11 @@ type replica struct {
 // findGateways connects to the gateways that the controller configures, and learns from one, or else from its pod.
 func (in *Installation) findGateways(ctx context.Context, pass *pipeline.Pass, scope scope) {
 	endpoints, listErr := in.gatewayEndpoints(ctx)
+	for _, e := range endpoints {
+		if e.pod != nil {
+			in.pods = append(in.pods, e.pod)
+		}
+	}
 	in.learnFromPod(ctx, &pass.Settings, endpoints)
 	replicas, askErr := in.askAll(ctx, endpoints, scope)
 	if len(replicas) > 0 {

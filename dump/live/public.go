@@ -40,7 +40,7 @@ func (s Search) hasAll(ctx context.Context, list string, names ...string) bool {
 			ControllerName string `json:"controllerName"`
 		} `json:"spec"`
 	}
-	objects, _ := read.List(ctx, s.Cluster, list, nil, func(*named) bool { return true })
+	objects, _ := read.List(ctx, s.Cluster, list, nil, all[named])
 	for _, name := range names {
 		bearsIt := func(o *named) bool { return name == o.Metadata.Name || name == o.Spec.ControllerName }
 		if name == "" || !slices.ContainsFunc(objects, bearsIt) {

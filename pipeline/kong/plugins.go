@@ -77,7 +77,8 @@ var pluginTable = []pluginTraits{
 	{name: "response-ratelimiting", priority: 900, role: limitsRate},
 	{name: "request-transformer", priority: 801, role: rewrites, generated: true, run: handler.RequestTransformer},
 	{
-		name: "response-transformer", priority: 800, generated: true, role: editsResponse, run: handler.ResponseTransformer,
+		name: "response-transformer", priority: 800, generated: true, role: editsResponse,
+		run: handler.ResponseTransformer,
 	},
 	{name: "redirect", priority: 779, role: answers, generated: true, run: handler.Redirect},
 	{name: "ai-request-transformer", priority: 777, role: edits},

@@ -81,5 +81,5 @@ func targetNotes(address string, a *Answer) []string {
 	case slices.ContainsFunc(a.Winner.Backend.Targets, isLogged):
 		return []string{"Kong sent it to " + address + ", which is a target of this backend."}
 	}
-	return []string{"Kong sent it to " + address + ", which is not a target now: the pod is gone, or Kong's config is old."}
+	return []string{"Kong sent it to " + address + ", which is no target now: its pod is gone, or Kong is stale."}
 }

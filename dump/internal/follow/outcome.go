@@ -68,7 +68,7 @@ func outcomeOf(r *router.Router, request router.Request, o router.Outcome, hide 
 	outcome.Path, outcome.Host, outcome.Location = o.Shown.Path, o.Shown.Host, r.WithoutCredentials(o.Shown.Location)
 	outcome.Steps = slices.Clone(o.Steps)
 	if o.Inexact {
-		outcome.Unknown = cmp.Or(outcome.Unknown, "what a plugin puts in the path, the host or the location is redacted")
+		outcome.Unknown = cmp.Or(outcome.Unknown, "the path, host or location that a plugin sets is redacted")
 	}
 	if o.Route == nil {
 		return outcome

@@ -16,7 +16,7 @@ import (
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-// ParseQuestions reads a list of {method, url, headers, from, expect}, in YAML or JSON. name is for errors, which quote no
+// ParseQuestions reads a list of {method, url, headers, expect}, in YAML or JSON. name is for errors, which quote no
 // value.
 func ParseQuestions(name, text string) (questions []Question, _ error) {
 	decoder := yamlv3.NewDecoder(strings.NewReader(text))
@@ -33,7 +33,7 @@ func ParseQuestions(name, text string) (questions []Question, _ error) {
 		}
 		list := document.Content[0]
 		if list.Kind != yamlv3.SequenceNode && list.Tag != "!!null" {
-			return nil, fmt.Errorf("%s:%w", name, mistakeAt(list, "write a list of {method, url, headers, from, expect}"))
+			return nil, fmt.Errorf("%s:%w", name, mistakeAt(list, "write a list of {method, url, headers, expect}"))
 		}
 		for _, item := range list.Content {
 			question, err := parseQuestion(item)
@@ -44,7 +44,7 @@ func ParseQuestions(name, text string) (questions []Question, _ error) {
 		}
 	}
 	if len(questions) == 0 {
-		return nil, fmt.Errorf("%s: it lists no request; write a list of {method, url, headers, from, expect}", name)
+		return nil, fmt.Errorf("%s: it lists no request; write a list of {method, url, headers, expect}", name)
 	}
 	return questions, nil
 }

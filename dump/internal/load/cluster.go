@@ -64,6 +64,7 @@ func (l *Loaded) readCluster(ctx context.Context, overlay *pipeline.Pass, progre
 		return err
 	}
 
+	l.Pass.Others = l.installation.Others(ctx, cluster, l.Pass)
 	if gateway, err := l.installation.Gateway(); err == nil {
 		gateway.AddSchemas(ctx, l.Pass, l.Pass.Objects)
 		if overlay != nil {

@@ -52,8 +52,8 @@ func wordsOf(command string) ([]string, error) {
 // The flags that do not change the request, with their short names.
 const (
 	otherSwitches = `silent:s show-error:S insecure:k verbose:v include:i location:L fail:f no-buffer:N ipv4:4 ipv6:6
-		globoff:g remote-name:O progress-bar:# http1.0:0 compressed path-as-is fail-with-body no-progress-meter raw basic
-		http1.1 http2 http2-prior-knowledge http3 tlsv1.2 tlsv1.3 location-trusted no-keepalive`
+		globoff:g remote-name:O progress-bar:# http1.0:0 compressed path-as-is fail-with-body no-progress-meter raw
+		basic http1.1 http2 http2-prior-knowledge http3 tlsv1.2 tlsv1.3 location-trusted no-keepalive`
 	otherValues = `output:o write-out:w max-time:m dump-header:D cookie-jar:c proxy:x cert:E resolve connect-to cacert
 		capath key connect-timeout retry retry-delay max-redirs noproxy limit-rate interface trace trace-ascii`
 	bodyFlags = `data:d data-raw data-binary data-ascii data-urlencode json form:F form-string upload-file:T`

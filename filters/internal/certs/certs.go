@@ -176,10 +176,13 @@ func (c *certifier) serve(cl claim, certificate *kong.Certificate, taken bool) {
 			certificate.SNIs = append(certificate.SNIs, &kong.SNI{Name: cl.host, Origin: kong.From(cl.by)})
 		}
 	case certificate != nil && certificate != c.bySecret[owner.secret]:
-		c.pass.Report(codes.ConflictLost, cl.by,
+		finding := c.pass.Report(codes.ConflictLost, cl.by,
 			"%s claimed %s first, so Kong does not serve %s for it",
 			lookup.Name(owner.by.Object), cl.host, lookup.Name(cl.secret)).
 			Involve(owner.by.Object).Suggest("Use one Secret for the host.")
+		if cl.host == "*" {
+			finding.Suggest("A listener with no hostname claims every name. Give each listener its hostname.")
+		}
 		if owner.by.Object.Kind == "Gateway" && owner.by.Object != cl.by.Object {
 			c.pass.Report(codes.Flapping, cl.by,
 				"two Gateways have different certificates for %s, and either may win", cl.host).

@@ -56,6 +56,25 @@ var (
 	ACLWithoutAuth = define(warning, "acl-without-auth",
 		"A route has the acl plugin, and no plugin that says who the consumer is, so every request gets 401.",
 		"Add an authentication plugin, such as key-auth.")
+	ACLGroupEmpty = define(warning, "acl-group-empty",
+		"An acl plugin allows a group that no consumer is in.",
+		"Correct the name, or give a consumer a Secret with the label konghq.com/credential: acl and that group.")
+	CORSOrigin = define(warning, "cors-origin",
+		"An origin of the cors plugin is written so that it does not match what a browser sends.",
+		"Write it as a browser does, such as https://app.example.com, or as a regular expression.")
+	PluginTwice = define(warning, "plugin-twice",
+		"A route has two plugins of one name in the same scope, and Kong runs only one.",
+		"Do both jobs in one: with filters alone, or in the KongPlugin alone.")
+	CredentialNewline = define(warning, "credential-newline",
+		"A key, password or group ends in a newline, so it does not match what a client sends.",
+		"Make the Secret again without it: with printf or echo -n, or with |- in YAML.")
+	PortUndeclared = define(warning, "port-undeclared",
+		"A Service's targetPort is not among the ports that its pods declare.",
+		"Correct the targetPort. If the pods do listen there, declare the port in their containers.")
+	MeshBypassed = define(warning, "mesh-bypassed",
+		"Kong has the sidecar of a service mesh, and sends to the addresses of pods, not to their Service.",
+		"Annotate each Service with ingress.kubernetes.io/service-upstream: \"true\", "+
+			"or set serviceUpstream in the class's IngressClassParameters.")
 	TemplateName = define(warning, "template-name",
 		"A template of request-transformer reads a name that its sandbox does not have.",
 		"It has headers, query_params, uri_captures, shared and type, "+
@@ -65,6 +84,12 @@ var (
 		"Port 443 leads to Kong's plain port, so an https-only route sees no request as HTTPS.",
 		"If the load balancer sends X-Forwarded-Proto, list its addresses, and no others, in Kong's trusted_ips. "+
 			"If not, let these routes accept http too, and redirect at the load balancer.")
+	RedirectDowngrade = define(warning, "redirect-downgrade",
+		"A redirect on an HTTPS listener leads to plain HTTP, where Gateway API would keep the request's scheme.",
+		"Add scheme: https to the redirect.")
+	HostnameIgnored = define(warning, "hostname-ignored",
+		"A GRPCRoute has no hostnames, and the controller does not give it those of its listeners.",
+		"Add the hostnames to the route.")
 	CertificateMismatch = define(warning, "certificate-mismatch",
 		"Kong serves a host a certificate that is not for that host.",
 		"Use a certificate that is valid for the host.")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 // OwnerOf is the object that defines an entity.
@@ -59,4 +60,25 @@ func IsHTTPSOnly(route *kong.Route) bool {
 // IsGRPC reports whether a route is for gRPC.
 func IsGRPC(route *kong.Route) bool {
 	return len(route.Protocols) > 0 && strings.HasPrefix(route.Protocols[0], "grpc")
+}
+
+// HaveSameBackends reports whether two routes lead to the same ports of the same Services.
+func HaveSameBackends(a, b *router.Route) bool {
+	return slices.EqualFunc(a.Service.Backends, b.Service.Backends, func(a, b kong.Backend) bool {
+		return a.Target == b.Target && a.Port == b.Port
+	})
+}
+
+// Written yields the items of a list in a plugin's config, with their places, unless they come from a Secret.
+func Written(plugin *kong.Plugin, list string) iter.Seq2[object.Place, string] {
+	return func(yield func(object.Place, string) bool) {
+		items, _ := plugin.Config[list].([]any)
+		for i, item := range items {
+			at := object.Place{Object: OwnerOf(plugin.Origin), Field: "config"}.Item(list, i)
+			text, _ := item.(string)
+			if _, _, isSupplied := plugin.Origin.Supplier(at.Field); !isSupplied && !yield(at, text) {
+				return
+			}
+		}
+	}
 }

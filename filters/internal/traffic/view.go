@@ -10,7 +10,12 @@ import (
 	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -84,4 +89,41 @@ func (v *View) LacksPlugin(service *kong.Service, route *kong.Route) bool {
 		return v.State.Find(object.Ref{Kind: "KongPlugin", Namespace: namespace, Name: mention.Name}) == nil &&
 			v.State.Find(object.Ref{Kind: "KongClusterPlugin", Name: mention.Name}) == nil
 	})
+}
+
+// PortOf finds the Service of a backend, and the index of its port. That is -1 if there is none, or if the Service is
+// only assumed to exist.
+func (v *View) PortOf(backend kong.Backend) (*corev1.Service, int) {
+	k8sService, isService := v.State.Find(backend.Target).(*corev1.Service)
+	if !isService || v.Unknown(backend.Target) {
+		return nil, -1
+	}
+	ports, wanted := k8sService.Spec.Ports, backend.Port
+	return k8sService, slices.IndexFunc(ports, func(port corev1.ServicePort) bool {
+		if wanted.Type == intstr.String {
+			return port.Name == wanted.StrVal
+		}
+		return port.Port == wanted.IntVal || wanted.IntVal <= 0 && len(ports) == 1
+	})
+}
+
+// Among finds a backend's port among some, or gives nil.
+func (v *View) Among(backend kong.Backend, ports []pipeline.ServicePort) *pipeline.ServicePort {
+	_, index := v.PortOf(backend)
+	for i, port := range ports {
+		if port.Index == index && port.Service == backend.Target {
+			return &ports[i]
+		}
+	}
+	return nil
+}
+
+// ListenersOf lists those that a route's parents name.
+func (v *View) ListenersOf(route object.Route) (listeners []gatewayv1.Listener) {
+	for _, parent := range route.Parents {
+		if gateway := lookup.Parent(v.State, route, parent); gateway != nil {
+			listeners = append(listeners, lookup.Listeners(gateway, parent)...)
+		}
+	}
+	return listeners
 }

@@ -142,6 +142,9 @@ func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
 		finding = pass.Report(codes.Duplicate, at,
 			"%d %s have the %s %q", len(entities), strings.ReplaceAll(k.entityType, "_", " "), k.field, k.value)
 		switch {
+		case k.entityType == "routes" && hasNoHostnames(pass.Objects.Find(at.Object)):
+			finding.Suggest("The route has no hostnames, so it gets that of each of its listeners, " +
+				"and two have the same. Give the route its hostnames. Or, if the rule redirects, give it one match.")
 		case k.entityType == "routes":
 			finding.Suggest("Remove the repeated hostname. " +
 				"Or, if the rule redirects, give it one match: the controller repeats the route for each.")
@@ -156,6 +159,11 @@ func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
 			finding.Involve(entity.Origin.Objects()...)
 		}
 	}
+}
+
+func hasNoHostnames(o object.Object) bool {
+	route, isRoute := object.AsRoute(o)
+	return isRoute && len(route.Hostnames) == 0
 }
 
 // A reference is an entity's type and its name or ID.

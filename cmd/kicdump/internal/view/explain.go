@@ -18,8 +18,17 @@ import (
 func Explain(p *terminal.Printer, analysis *dump.Analysis, subject string) error {
 	e := explainer{analysis.Redacted, explain.New(analysis.Redacted)}
 	subject = analysis.Shown(subject)
-	if strings.Contains(subject, "/") {
-		refs, err := e.findObjects(subject)
+	if address, port := addressIn(subject); address.IsValid() || strings.ContainsAny(subject, "/ \t\n{") {
+		var refs []object.Ref
+		var err error
+		switch {
+		case address.IsValid():
+			refs, err = e.findBehind(address, port)
+		case strings.ContainsAny(subject, " \t\n{"):
+			refs, err = e.findMentioned(subject)
+		default:
+			refs, err = e.findObjects(subject)
+		}
 		if err != nil {
 			return err
 		}

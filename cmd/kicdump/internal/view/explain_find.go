@@ -1,7 +1,10 @@
 package view
 
 import (
+	"errors"
 	"fmt"
+	"net/netip"
+	"regexp"
 	"strings"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
@@ -69,3 +72,42 @@ func (e explainer) noEntity(subject string) error {
 	advice := help.DidYouMean(subject, names, "for an object, give its kind first, and for a request, its URL")
 	return fmt.Errorf("no entity has that name or ID, no rule that host, and no finding that code; %s", advice)
 }
+
+// addressIn is not valid unless the text is an address, with or without a port.
+func addressIn(text string) (_ netip.Addr, port int) {
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		return withPort.Addr(), int(withPort.Port())
+	}
+	address, _ := netip.ParseAddr(text)
+	return address, 0
+}
+
+// findBehind also takes an address that a route has for its host.
+func (e explainer) findBehind(address netip.Addr, port int) ([]object.Ref, error) {
+	if refs := append(e.index.Behind(address, port), e.index.ForHost(address.String())...); len(refs) > 0 {
+		return refs, nil
+	}
+	if len(e.pass.Objects.OfKind("EndpointSlice")) == 0 {
+		return nil, errors.New("the input has no endpoints, so it does not say whose address that is; read the cluster")
+	}
+	return nil, errors.New("no Service has that address among its endpoints; " +
+		"if Kong still sends to it, the pod is gone, and kicdump diff shows why Kong's targets are old")
+}
+
+// findMentioned takes the broken objects for a line that only says that an update has failed.
+func (e explainer) findMentioned(text string) ([]object.Ref, error) {
+	if refs := e.index.Mentioned(text); len(refs) > 0 {
+		return refs, nil
+	}
+	if !failedUpdate.MatchString(text) {
+		return nil, errors.New("the text names no object of the input, and no request; " +
+			"paste a whole line of Kong's log or the controller's, an Event or a curl command")
+	}
+	if _, culprits := e.index.Refusal(); len(culprits) > 0 {
+		return culprits, nil
+	}
+	return nil, errors.New("the line says that an update failed, and names no object; " +
+		"Kong would accept this input's config, so check that the controller can reach Kong, and the line's time")
+}
+
+var failedUpdate = regexp.MustCompile(`(?i)could not update kong|failed posting new config|ConfigurationApplyFailed`)

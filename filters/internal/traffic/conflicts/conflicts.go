@@ -12,5 +12,5 @@ var Filter = &pipeline.Filter{
 	Doc:   "warn of plugins that run elsewhere than meant, or that their route or their own config defeats",
 	Stage: pipeline.Model,
 	Run: traffic.Rules(findGlobalAndNamed, findRetiredScopes, findFailedExemptions, findACLsWithoutAuth, checkTemplates,
-		checkPreflights),
+		checkPreflights, checkOrigins, findEmptyGroups, findTwins),
 }

@@ -2,6 +2,7 @@ package conflicts
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
@@ -79,4 +80,32 @@ func findFailedExemptions(v *traffic.View) {
 				Suggest("To exempt these, enable it with a config that lets their requests pass.")
 		}
 	}
+}
+
+// findTwins finds the plugins that the controller makes beside a user's, which Kong accepts and does not merge.
+func findTwins(v *traffic.View) {
+	for service, route := range v.Model.Routes() {
+		if len(route.Plugins)+len(service.Plugins) == 0 {
+			continue
+		}
+		for _, effect := range v.Plugins().On(service, route) {
+			if effect.Twin == nil {
+				continue
+			}
+			runs, lost := effect.Twin.Origin.Owner(), effect.Plugin.Origin.Owner()
+			if strings.HasSuffix(runs.Object.Kind, "Plugin") == strings.HasSuffix(lost.Object.Kind, "Plugin") {
+				continue // Kong rejects those.
+			}
+			v.Report(codes.PluginTwice, route.Origin.Owner(),
+				"%s and %s are both %s plugins, and Kong runs only the first, which has the greater ID",
+				sourceOf(runs), sourceOf(lost), effect.Plugin.Name).Involve(runs.Object, lost.Object)
+		}
+	}
+}
+
+func sourceOf(plugin object.Place) string {
+	if strings.HasSuffix(plugin.Object.Kind, "Plugin") {
+		return lookup.Name(plugin.Object)
+	}
+	return "its " + plugin.Field
 }

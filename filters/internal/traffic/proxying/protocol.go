@@ -16,17 +16,8 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-func checkProtocol(v *traffic.View, service *kong.Service, k8sService *corev1.Service, wanted intstr.IntOrString) {
+func checkProtocol(v *traffic.View, service *kong.Service, k8sService *corev1.Service, i int) {
 	ports := k8sService.Spec.Ports
-	i := slices.IndexFunc(ports, func(port corev1.ServicePort) bool {
-		if wanted.Type == intstr.String {
-			return port.Name == wanted.StrVal
-		}
-		return port.Port == wanted.IntVal || wanted.IntVal <= 0 && len(ports) == 1
-	})
-	if i < 0 {
-		return
-	}
 	better, evidence := betterProtocol(service, ports[i], ports)
 	if better == "" {
 		return

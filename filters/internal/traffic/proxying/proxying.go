@@ -2,8 +2,6 @@
 package proxying
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -11,9 +9,9 @@ import (
 // Filter finds the backends that do not get what they expect.
 var Filter = &pipeline.Filter{
 	Name:  "backend-mismatches",
-	Doc:   "warn of backends that get another protocol or Host header than they expect, and of rules with none",
+	Doc:   "warn of backends that get another protocol, port or Host header than expected, and of rules with none",
 	Stage: pipeline.Model,
-	Run:   traffic.Rules(checkBackends, findRulesWithoutBackends),
+	Run:   traffic.Rules(checkBackends, findRulesWithoutBackends, checkPods),
 }
 
 func checkBackends(v *traffic.View) {
@@ -22,12 +20,13 @@ func checkBackends(v *traffic.View) {
 			continue
 		}
 		for _, backend := range service.Backends {
-			k8sService, isService := v.State.Find(backend.Target).(*corev1.Service)
-			if !isService || v.Unknown(backend.Target) { // A stand-in says nothing of the real one.
-				continue
+			k8sService, port := v.PortOf(backend)
+			if port >= 0 {
+				checkProtocol(v, service, k8sService, port)
 			}
-			checkProtocol(v, service, k8sService, backend.Port)
-			checkHost(v, service, k8sService)
+			if k8sService != nil {
+				checkHost(v, service, k8sService)
+			}
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (c contest) looksDeliberate() bool {
 	switch {
 	case traffic.IsOneOf(c.request.Method, "OPTIONS"), (onlyReads || onlyOneCall) && overlap(own.Paths, rival.Paths):
 		return true
-	case isCatchAll && !sharesHost && !haveSameBackends(c.own, c.rival): // It is only the gateway's fallback.
+	case isCatchAll && !sharesHost && !traffic.HaveSameBackends(c.own, c.rival): // It is only the gateway's fallback.
 		return true
 	}
 	// Only what the route adds to the authenticated path says what it is for.

@@ -63,7 +63,7 @@ func judge(v *traffic.View, route *router.Route) (contest, *pipeline.Code) {
 // doAlike reports whether it hardly matters which of two routes takes a request.
 func doAlike(v *traffic.View, a, b *router.Route) bool {
 	sameObject := func(a, b *kong.Plugin) bool { return traffic.OwnerOf(a.Origin) == traffic.OwnerOf(b.Origin) }
-	return haveSameBackends(a, b) && ptr.Deref(a.StripPath, false) == ptr.Deref(b.StripPath, false) &&
+	return traffic.HaveSameBackends(a, b) && ptr.Deref(a.StripPath, false) == ptr.Deref(b.StripPath, false) &&
 		slices.EqualFunc(v.Running(a.Service, a.Route), v.Running(b.Service, b.Route), sameObject)
 }
 

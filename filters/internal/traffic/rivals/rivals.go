@@ -8,7 +8,6 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/traffic"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -17,7 +16,7 @@ var Filter = &pipeline.Filter{
 	Name:  "rival-routes",
 	Doc:   "warn of routes that lose their requests to another, or that open a hole in an authenticated path",
 	Stage: pipeline.Model,
-	Run:   traffic.Rules(findPathParameters, checkContests),
+	Run:   traffic.Rules(findPathParameters, findHostless, checkContests),
 }
 
 func checkContests(v *traffic.View) {
@@ -30,12 +29,6 @@ func checkContests(v *traffic.View) {
 type contest struct {
 	request    router.Request
 	own, rival *router.Route
-}
-
-func haveSameBackends(a, b *router.Route) bool {
-	return slices.EqualFunc(a.Service.Backends, b.Service.Backends, func(a, b kong.Backend) bool {
-		return a.Target == b.Target && a.Port == b.Port
-	})
 }
 
 // overlap reports whether two lists share an item, or are both empty.

@@ -8,10 +8,15 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/traffic"
+	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 func findOffloadedTLS(v *traffic.View) {
+	addsHeaders := func(port pipeline.BalancerPort) bool { return port.Port == 443 && port.IsHTTP }
+	if len(v.Settings.Kong.TrustedIPs) > 0 && slices.ContainsFunc(v.Surroundings.Balancer.Ports, addsHeaders) {
+		return
+	}
 	for _, proxy := range proxyServices(v) {
 		i := slices.IndexFunc(proxy.Spec.Ports, func(port corev1.ServicePort) bool {
 			return port.Port == 443 && leadsToPlainHTTP(v, port, proxy)

@@ -11,5 +11,5 @@ var Filter = &pipeline.Filter{
 	Name:  "tls-mismatches",
 	Doc:   "warn of hosts that get the wrong certificate, and of routes that wait for TLS which never reaches Kong",
 	Stage: pipeline.Model,
-	Run:   traffic.Rules(checkCertificates, findOffloadedTLS),
+	Run:   traffic.Rules(checkCertificates, findOffloadedTLS, findDowngrades),
 }

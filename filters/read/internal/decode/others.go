@@ -44,7 +44,8 @@ func (o *Object) pod() *corev1.Pod {
 		text = []byte(gjson.GetBytes(text, "spec.template").Raw)
 	}
 	if !bytes.Contains(o.JSON, []byte("kong")) {
-		const brief = `{"metadata":{metadata.labels},"spec":{"containers":spec.containers.#.{ports}},status}`
+		const brief = `{"metadata":{metadata.labels},"status":{status.phase},"spec":{` +
+			`"containers":spec.containers.#.{name,ports},"initContainers":spec.initContainers.#.{name,ports}}}`
 		text = []byte(gjson.GetBytes(text, brief).Raw)
 	}
 	pod := &corev1.Pod{}
