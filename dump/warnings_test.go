@@ -80,9 +80,9 @@ func (c ruleCase) input(t *testing.T, root, router string) *pipeline.Pass {
 	if err != nil {
 		t.Fatal(err)
 	}
-	settings := "now=2027-01-01T00:00:00Z router-flavor=" + router + " " + c.sections["settings"]
-	for setting := range strings.FieldsSeq(settings) {
-		name, value, _ := strings.Cut(setting, "=")
+	settings := "now=2027-01-01T00:00:00Z\nrouter-flavor=" + router + "\n" + c.sections["settings"]
+	for setting := range strings.Lines(settings) {
+		name, value, _ := strings.Cut(strings.TrimSpace(setting), "=")
 		if err := pass.Settings.Set(name, value, "flag"); err != nil {
 			t.Fatal(err)
 		}

@@ -323,3 +323,15 @@ func (s *Settings) enable(controller, value string) error {
 	s.DisabledControllers = disabled
 	return nil
 }
+
+// ByOrigin tells [Settings.Origins] with one entry for each origin, such as "--kong-version, --now (from flag)".
+func ByOrigin(origins map[string]string) (entries []string) {
+	options := map[string][]string{}
+	for _, option := range slices.Sorted(maps.Keys(origins)) {
+		options[origins[option]] = append(options[origins[option]], "--"+option)
+	}
+	for _, origin := range slices.Sorted(maps.Keys(options)) {
+		entries = append(entries, strings.Join(options[origin], ", ")+" (from "+origin+")")
+	}
+	return entries
+}

@@ -25,6 +25,14 @@ func Hidden[T any](r *Redactor, value T) T {
 	return placeholder.Rename(value, r.scrubber.Renames.Hide)
 }
 
+// Reveal gives text of an anonymous pass its real names. Unlike [Rename], it adds nothing to the name map.
+func (r *Redactor) Reveal(text string) string {
+	if aliases := r.scrubber.Renames.Aliases; aliases != nil {
+		return aliases.Reveal(text)
+	}
+	return text
+}
+
 // Replaced lists the places whose values are gone.
 func (r *Redactor) Replaced() []Replacement { return listed(r, r.scrubber.Replaced) }
 

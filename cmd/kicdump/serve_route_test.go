@@ -30,7 +30,9 @@ func TestServeFollowsRequests(t *testing.T) {
 		want   string
 	}{
 		{"url=shop.example.com/cart/7", 200, `"route": "shop.cart.cart.shop.example.com.80"`},
-		{"url=shop.example.com/cart/7&method=put&format=text", 200, "PUT /cart/7\n"},
+		{"url=shop.example.com/cart/7&method=put&consumer=mobile-app&format=text", 200, "PUT /cart/7\n"},
+		{"url=shop.example.com/cart/7", 200, `"answeredBy": "key-auth"`},
+		{"url=shop.example.com/cart/7&from=nowhere", 400, "address"},
 		{"url=shop.example.com/cart/7&format=text", 200, "last good    the same"},
 		{"namespace=billing&format=text", 200, "1 route."},
 		{"host=billing.example.com", 200, `"object": "HTTPRoute/billing/invoices"`},
@@ -38,6 +40,8 @@ func TestServeFollowsRequests(t *testing.T) {
 		// A right guess at a secret gets the same answer as a wrong one.
 		{"url=a.test/beta&header=x-token:made-up-token", 200, "header x-token is redacted"},
 		{"url=a.test/beta&header=x-token:guess", 200, "header x-token is redacted"},
+		{"url=shop.example.com/cart&header=apikey:made-up-shop-key", 200, "the key cannot be checked"},
+		{"url=shop.example.com/cart&header=apikey:guess", 200, "the key cannot be checked"},
 		{"url=a.test/made-up-redis-password", 200, `"url": "http://a.test/made-up-redis-password"`},
 	} {
 		status, body := askServer(t, "GET", base+"/route?"+c.query, "")

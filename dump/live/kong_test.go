@@ -49,7 +49,7 @@ func kongReplies(database, hash string) map[string]string {
 	return map[string]string{
 		"/": `{"version": "3.9.3", "plugins": {"available_on_server": {"cors": {}}},
 			"configuration": {"database": "` + database + `", "router_flavor": "expressions",
-				"proxy_listeners": [{"port": 8443, "ssl": true}], "stream_listeners": {}}}`,
+				"proxy_listen": ["0.0.0.0:8443 ssl"], "stream_listen": ["off"], "trusted_ips": {}}}`,
 		"/status": `{"configuration_hash": "` + strings.Repeat(hash, 32) + `"}`,
 		"/config": `{"config": "` + hash + `"}`,
 	}

@@ -83,11 +83,10 @@ services: [{name: s, routes: [{name: r, paths: [/], plugins: [`+c.plugins+`]}]}]
 	}
 }
 
-// No Kong was asked for these: what gets in depends on the client's address, which a request here does not have.
 func TestAnAllowListIsNotOpenToAnyone(t *testing.T) {
 	for list, want := range map[string]string{
-		"deny":  "anyone: no authentication plugin runs",
-		"allow": "not known: that is up to ip-restriction",
+		"deny":  "anyone: no authentication plugin runs; not from 192.0.2.1",
+		"allow": "a client with an allowed address; it needs no credentials; only from 192.0.2.1",
 	} {
 		r := newRouter(parse(t, `
 plugins: [{name: ip-restriction, config: {`+list+`: [192.0.2.1]}}]

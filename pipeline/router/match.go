@@ -35,9 +35,8 @@ type match struct {
 	// unknown says why the truth is maybe.
 	unknown string
 	// matched is the length of what strip_path takes off the path.
-	matched int
-	// captures has the groups of a regular expression by their numbers, which are float64, and by their names.
-	captures map[any]string
+	matched  int
+	captures handler.Captures
 }
 
 func (r *Router) try(candidate *rule, in *incoming) match {
@@ -193,23 +192,32 @@ func (m *match) compareRegex(c *condition, subject string) truth {
 			m.matched = len(*groups[0]) - len(*rest)
 		}
 	}
+	if len(groups) > 1 {
+		m.capture(c, groups)
+	}
+	return yes
+}
+
+func (m *match) capture(c *condition, groups []*string) {
 	var names []string
 	if strings.Contains(c.value, "<") {
 		names = groupNames(c.value)
 	}
+	if m.captures == nil {
+		m.captures = handler.Captures{}
+	}
 	for i, group := range groups {
-		if group == nil || len(groups) == 1 {
+		var value any = false
+		if group != nil {
+			value = *group
+		} else if c.op != matchesPCRE {
 			continue
 		}
-		if m.captures == nil {
-			m.captures = map[any]string{}
-		}
-		m.captures[float64(i)] = *group
+		m.captures[float64(i)] = value
 		if i < len(names) && names[i] != "" {
-			m.captures[names[i]] = *group
+			m.captures[names[i]] = value
 		}
 	}
-	return yes
 }
 
 func isASCII(text string) bool {

@@ -68,7 +68,7 @@ func (g gateway) Matches(pattern, subject string) (matches, known bool) {
 	return groups != nil, err == nil
 }
 
-func (r *Router) newRun(in *incoming, o *Outcome, captures map[any]string) *run {
+func (r *Router) newRun(in *incoming, o *Outcome, captures handler.Captures) *run {
 	x := &handler.Exchange{
 		Gateway: gateway{r}, Now: r.settings.Now, URI: in.Path, SentPath: in.path, Client: r.client(in),
 		Captures: captures, Method: in.Method, Path: handler.Plain(o.Path), Host: handler.Plain(o.Host),
@@ -86,7 +86,7 @@ func (r *Router) newRun(in *incoming, o *Outcome, captures map[any]string) *run 
 }
 
 // runPlugins finishes the outcome of a request that has its route.
-func (r *Router) runPlugins(o *Outcome, in *incoming, captures map[any]string) {
+func (r *Router) runPlugins(o *Outcome, in *incoming, captures handler.Captures) {
 	real := r.newRun(in, o, captures)
 	real.access(o.Route)
 	sent := real

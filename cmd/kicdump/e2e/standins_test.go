@@ -48,7 +48,7 @@ func kongStandIn(t *testing.T, config string) net.Addr {
 			"plugins": {"available_on_server": {"key-auth": {}, "rate-limiting": {}, "response-transformer": {}}},
 			"configuration": {
 			"database": "off", "router_flavor": "traditional", ` +
-			`"proxy_listeners": [{"port": 8000, "ssl": false}], "stream_listeners": {}}}`,
+			`"proxy_listen": ["0.0.0.0:8000"], "stream_listen": ["off"], "trusted_ips": {}}}`,
 		"/status": `{"configuration_hash": "` + hash + `"}`,
 		"/config": string(export),
 	})

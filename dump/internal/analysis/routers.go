@@ -24,15 +24,15 @@ func (a *Analysis) NewRouter(config *kong.Config, settings pipeline.Settings, is
 	keptConfig := sync.OnceValue(func() string {
 		configs := map[string]bool{}
 		for _, plugin := range a.Redacted.Model.AllPlugins() {
-			configs[strings.ToLower(fmt.Sprint(plugin.Config))] = true
+			configs[fmt.Sprint(plugin.Config)] = true
 		}
-		return strings.Join(slices.Collect(maps.Keys(configs)), "\n")
+		return strings.ToLower(a.Redactor.Reveal(strings.Join(slices.Collect(maps.Keys(configs)), "\n")))
 	})
 	isKept := map[string]bool{}
 	r.MayShow = func(text string) bool {
 		if _, isKnown := isKept[text]; !isKnown {
 			isKept[text] = redact.Hidden(a.Redactor, text) == text &&
-				strings.Contains(keptConfig(), strings.ToLower(redact.Rename(a.Redactor, text)))
+				strings.Contains(keptConfig(), strings.ToLower(text))
 		}
 		return isKept[text]
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,8 +75,8 @@ func setupOf(settings pipeline.Settings) []explain.Fact {
 		fact("ingress class", "ingress-class", settings.IngressClass),
 	}
 	delete(origins, "now")
-	for _, option := range slices.Sorted(maps.Keys(origins)) {
-		facts = append(facts, explain.Fact{Label: "also set", Text: "--" + option + " (from " + origins[option] + ")"})
+	for _, options := range pipeline.ByOrigin(origins) {
+		facts = append(facts, explain.Fact{Label: "also set", Text: options})
 	}
 	return facts
 }

@@ -97,8 +97,8 @@ func unpack(t *testing.T, archive *txtar.Archive) (root string, sections map[str
 func input(t *testing.T, root string, sections map[string]string, router string) *pipeline.Pass {
 	pass, err := read.Reader{}.Read(root)
 	must(t, err)
-	for setting := range strings.FieldsSeq("now=2027-01-01T00:00:00Z " + sections["settings"]) {
-		name, value, _ := strings.Cut(setting, "=")
+	for setting := range strings.Lines("now=2027-01-01T00:00:00Z\n" + sections["settings"]) {
+		name, value, _ := strings.Cut(strings.TrimSpace(setting), "=")
 		must(t, pass.Settings.Set(name, value, "flag"))
 	}
 	must(t, pass.Settings.Set("router-flavor", router, "flag"))

@@ -53,8 +53,7 @@ type Exchange struct {
 	// URI is as it was sent, with its query. SentPath is its path, normalised.
 	URI, SentPath string
 	Client        Client
-	// Captures has the groups of the route's regular expression, by their numbers and by their names.
-	Captures map[any]string
+	Captures      Captures
 
 	// These are what the backend gets.
 	Method     string
@@ -78,6 +77,10 @@ type Exchange struct {
 	// isPreflight is set once the cors plugin has seen one.
 	isPreflight bool
 }
+
+// Captures has the groups of a route's regular expression, by their names and by their numbers, which are float64.
+// Each is a string, or false where the traditional router has a group that took no part.
+type Captures map[any]any
 
 // A Client is who Kong takes a request to come from.
 type Client struct {

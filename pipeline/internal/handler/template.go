@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/gopher-lua/ast"
 	"github.com/yuin/gopher-lua/parse"
@@ -156,9 +157,9 @@ func compare(operator string, left, right any) (any, error) {
 	return (left == right) == (operator == "=="), nil
 }
 
-// call knows the methods lower and upper.
+// call knows the methods lower and upper, which change only ASCII.
 func (s *scope) call(e *ast.FuncCallExpr) (any, error) {
-	change := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[e.Method]
+	change := map[string]func(rune) rune{"lower": unicode.ToLower, "upper": unicode.ToUpper}[e.Method]
 	value, err := s.evaluate(cmp.Or(e.Receiver, e.Func))
 	text, isText := value.(string)
 	switch {
@@ -169,19 +170,20 @@ func (s *scope) call(e *ast.FuncCallExpr) (any, error) {
 	case !isText || change == nil:
 		return nil, errUnmodelled
 	}
-	return change(text), nil
+	changed := []byte(text)
+	for i, c := range changed {
+		if c <= unicode.MaxASCII {
+			changed[i] = byte(change(rune(c)))
+		}
+	}
+	return string(changed), nil
 }
 
 // global gives nil for a name that Kong's default sandbox does not have.
 func (s *scope) global(name string) (any, error) {
 	switch name {
 	case "uri_captures":
-		return table(func(key any) any {
-			if text, isCaptured := s.Captures[key]; isCaptured {
-				return text
-			}
-			return nil
-		}), nil
+		return table(func(key any) any { return s.Captures[key] }), nil
 	case "headers":
 		if s.headers == nil {
 			s.headers = s.Headers

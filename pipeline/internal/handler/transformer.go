@@ -123,7 +123,12 @@ func (t *requestTransformer) editQuery(s *scope) {
 			add(name, value)
 		}
 	})
-	s.each(t.Append.Query, add)
+	s.each(t.Append.Query, func(name string, value Text) {
+		if there := query.All(name); len(there) == 1 && there[0].IsBare {
+			query = query.without(name)
+		}
+		add(name, value)
+	})
 	s.Query = query.without("")
 	for i := range s.Query {
 		s.Query[i].raw = ""

@@ -39,7 +39,9 @@ func listRules(namespaced, clusterScoped bool) (rules []rbacv1.PolicyRule) {
 		}
 	}
 	if namespaced && clusterScoped {
-		rules = append(rules, rule("gateway-operator.konghq.com", "list", "controlplanes"))
+		rules = append(rules, rule("gateway-operator.konghq.com", "list", "controlplanes"),
+			rule("admissionregistration.k8s.io", "list", "validatingwebhookconfigurations"),
+			rule("cert-manager.io", "list", "clusterissuers"))
 	}
 	return rules
 }

@@ -73,20 +73,18 @@ func outlineOf(bundle *dump.Bundle) (*pipeline.Pass, error) {
 }
 
 func printManifest(p *terminal.Printer, m dump.Manifest) {
-	var resources, given []string
+	var resources []string
 	for _, kind := range slices.Sorted(maps.Keys(m.Resources)) {
 		resources = append(resources, fmt.Sprint(m.Resources[kind], " ", kind))
 	}
 	settings := m.Settings
-	for _, name := range slices.Sorted(maps.Keys(settings.Origins)) {
-		given = append(given, fmt.Sprintf("%s (%s)", name, settings.Origins[name]))
-	}
+	given := pipeline.ByOrigin(settings.Origins)
 	p.Line(terminal.Plain, "made       %s, by kicdump %s, in format version %d",
 		m.Time.Format(time.RFC3339), m.Tool.Version, m.FormatVersion)
 	p.Line(terminal.Plain, "checksums  all %d match", len(m.Checksums))
 	p.Line(terminal.Plain, "for        class %s, Kong %s, the %s router",
 		settings.IngressClass, settings.KongVersion, settings.RouterFlavor)
-	p.Line(terminal.Plain, "set        %s", cmp.Or(strings.Join(given, ", "), "nothing; all settings are defaults"))
+	p.Line(terminal.Plain, "set        %s", cmp.Or(strings.Join(given, "; "), "nothing; all settings are defaults"))
 	p.Line(terminal.Plain, "objects    %s", cmp.Or(strings.Join(resources, ", "), "none"))
 	if m.Partial {
 		p.Line(terminal.Yellow, "partial    %s could not be read", verdict.Count(len(m.Gaps), "list"))

@@ -27,7 +27,7 @@ func checkOrigins(v *traffic.View) {
 			case globStar.MatchString(origin):
 				v.Report(codes.CORSOrigin, at, "Kong reads the origin %s as a regular expression, not as a glob, "+
 					"so its * does not stand for any text", origin).
-					Suggest("Write %s.", strings.ReplaceAll(regexp.QuoteMeta(origin), `\*`, "[a-z0-9-]+"))
+					Suggest("Write %s in its place.", strings.ReplaceAll(regexp.QuoteMeta(origin), `\*`, "[a-z0-9-]+"))
 			case isPlain && !strings.Contains(origin, "://") && origin != "null":
 				v.Report(codes.CORSOrigin, at, "the origin %s has no scheme, so it matches no browser's", origin)
 			case isPlain && len(origins) == 1 && withPath.MatchString(origin):

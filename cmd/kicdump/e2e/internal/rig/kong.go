@@ -36,6 +36,8 @@ func StartKong(version, router string, schemas map[string][]byte) *Kong {
 	describe := func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"version": %q, "configuration": {
 			"database": "off", "role": "traditional", "router_flavor": %q,
+			"proxy_listen": ["0.0.0.0:8000", "0.0.0.0:8443 http2 ssl"],
+			"stream_listen": ["0.0.0.0:8888", "0.0.0.0:8899 ssl", "0.0.0.0:9999 udp"],
 			"proxy_listeners": [{"port": 8000}, {"port": 8443, "ssl": true, "http2": true}],
 			"stream_listeners": [{"port": 8888}, {"port": 8899, "ssl": true}, {"port": 9999, "udp": true}]
 		}}`, version, router)

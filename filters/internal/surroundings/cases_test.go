@@ -1,0 +1,9 @@
+package surroundings_test
+
+import (
+	"testing"
+
+	"github.com/kicdump/kicdump/filters/internal/ruletest"
+)
+
+func TestCases(t *testing.T) { ruletest.Run(t) }
