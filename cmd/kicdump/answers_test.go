@@ -118,8 +118,9 @@ func (a seenAnswer) asSeen(recorded seenAnswer, watched []string) seenAnswer {
 	case a.Status != 0:
 		return seenAnswer{Status: a.Status, ResponseHeaders: slices.DeleteFunc(a.ResponseHeaders, isUnwatched)}
 	}
+	// Once key-auth has hidden the only parameter, Kong keeps the question mark for some requests and not for others.
 	pattern := strings.ReplaceAll(regexp.QuoteMeta(a.Path), `\[redacted\]`, ".*")
-	if regexp.MustCompile("^" + pattern + "$").MatchString(recorded.Path) {
+	if regexp.MustCompile("^" + pattern + `\??$`).MatchString(recorded.Path) {
 		a.Path = recorded.Path
 	}
 	if a.Backend = ""; recorded.Host == "" {

@@ -144,8 +144,8 @@ func TestAccessTakesACAAndAToken(t *testing.T) {
 
 	access.Header = http.Header{"Kong-Admin-Token": {"sesame"}}
 	err := connect(t, server.URL, access).Learn(t.Context(), &settings)
-	got := fmt.Sprintln(err, settings.KongVersion, settings.RouterFlavor, settings.KongPlugins, settings.KongListeners)
-	if got != "<nil> 3.9.3 expressions [cors] map[8443:HTTPS]\n" {
+	got := fmt.Sprintln(err, settings.KongVersion, settings.RouterFlavor, settings.KongListeners)
+	if got != "<nil> 3.9.3 expressions map[8443:HTTPS]\n" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -2,6 +2,7 @@ package handler
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -24,7 +25,7 @@ func CORS() Handler { return &cors{} }
 
 func (c *cors) Access(x *Exchange) {
 	method, asksForMethod := x.Headers.First("access-control-request-method")
-	x.isPreflight = x.Method == "OPTIONS" && x.Headers.Has("origin") && asksForMethod
+	x.isPreflight = x.Method == http.MethodOptions && x.Headers.Has("origin") && asksForMethod
 	if !x.isPreflight {
 		return
 	}

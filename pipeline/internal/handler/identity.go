@@ -3,6 +3,7 @@ package handler
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -108,7 +109,7 @@ type authentication struct {
 // authenticate does all but the check of the credential, which is each plugin's own.
 func (a authentication) authenticate(x *Exchange, plugin string, check func(*Exchange) (*Credential, *failure)) {
 	switch {
-	case x.Method == "OPTIONS" && !ptr.Deref(a.RunOnPreflight, true):
+	case x.Method == http.MethodOptions && !ptr.Deref(a.RunOnPreflight, true):
 		x.remark("does not check OPTIONS, since run_on_preflight is false")
 		return
 	case a.Anonymous != "" && x.hasCredential:

@@ -80,7 +80,7 @@ func findPlainTwins(v *traffic.View) {
 		for _, sample := range v.Router().Samples(route) {
 			sample.Scheme = "http"
 			match := v.Router().Match(sample)
-			tied := append(match.Ties, match.Route)
+			tied := append([]*router.Route{match.Route}, match.Ties...)
 			for _, twin := range tied {
 				if slices.Contains(tied, route) && twin != nil && isPlainTwin(twin, route) {
 					v.Report(codes.PlainTwin, route.Origin.Owner(),
