@@ -1,10 +1,10 @@
 package dump
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/bundle"
 	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/dump/internal/follow"
@@ -20,8 +20,10 @@ type Analysis struct {
 	// Redacted is the redacted pass, at the end of the pipeline. Its findings have been checked against the real ones.
 	Redacted *pipeline.Pass
 
-	runs  *analysis.Analysis
-	early bundle.Early
+	runs       *analysis.Analysis
+	early      bundle.Early
+	served     []baseline.Served
+	servedDiff *Diff
 }
 
 // Analyze runs a pipeline on an input, which it takes over. With no time in its settings, it is now.
@@ -40,6 +42,8 @@ func (a *Analysis) Diff(baseline *Baseline) (*Diff, error) { return diff.Compare
 // Compare is [Analysis.Diff] for whatever was found as the last good config. It returns nil if that is nothing.
 func (a *Analysis) Compare(lastGood *LastGood) (*Diff, error) {
 	switch stored := load.Stored(lastGood); {
+	case load.IsServed(lastGood) && a.servedDiff != nil:
+		return a.diffWithGateways(), nil
 	case lastGood.Baseline != nil:
 		return a.Diff(lastGood.Baseline)
 	case stored != nil:
@@ -51,16 +55,17 @@ func (a *Analysis) Compare(lastGood *LastGood) (*Diff, error) {
 // Traffic prepares to follow requests. Real values decide, unless the analysis was made with NoDiff, and yet the
 // answers hold no secret. lastGood may be nil.
 func (a *Analysis) Traffic(lastGood *LastGood) (*Traffic, error) {
-	if lastGood == nil {
-		return follow.New(a.runs, nil)
+	others, err := a.others(lastGood)
+	if err != nil {
+		return nil, err
 	}
-	return follow.New(a.runs, cmp.Or(lastGood.Baseline, diff.BaselineOf(a.runs, load.Stored(lastGood))))
+	return follow.New(a.runs, others)
 }
 
 // Bundle makes the bundle of an analysis that has run to the end. It leaves out a file in which the guard finds
 // a secret, and says so in a finding. If no bundle can do without that file, it fails.
 func (a *Analysis) Bundle(ctx context.Context, extras Extras) (*Bundle, error) {
-	return bundle.Make(ctx, a.runs, &a.early, extras)
+	return bundle.Make(ctx, a.runs, &a.early, extras, a.served)
 }
 
 // Replay compares the analysis of a bundle's objects with that bundle.

@@ -26,7 +26,7 @@ type Rules struct {
 // Check finds what is wrong with a job's input, in each environment of a tree. With a last good config, an overlay
 // or a patch, only what is new counts. The job's output plays no part.
 func Check(ctx context.Context, job Job, rules Rules) (*Checked, error) {
-	job.Hooks = job.Hooks.orSilent()
+	job.Hooks, job.Input.Running = job.Hooks.orSilent(), true
 	inputs, err := load.Each(ctx, job.Input, job.Hooks.forLoad(job.Filters))
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error)
 	if !c.WithDiff {
 		lastGood = nil
 	}
-	if e.Pass, e.Diff, err = c.translate(ctx, input.Pass, lastGood); err != nil {
+	if e.Pass, e.Diff, err = c.translate(ctx, input, lastGood); err != nil {
 		return nil, err
 	}
 	e.judge(c.Ignores)
@@ -75,10 +75,15 @@ func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error)
 		return e, nil
 	}
 	c.Hooks.Filtered = nil // The metrics are those of the input.
-	if before, _, err = c.translate(ctx, before, nil); err != nil {
+	if before, _, err = c.translate(ctx, &Loaded{Pass: before}, nil); err != nil {
 		return nil, err
 	}
 	earlier, _ := withoutIgnored(before.Findings(), c.Ignores)
+	if load.Observed(input) != nil { // No change has caused what was running before it.
+		earlier = append(earlier, slices.DeleteFunc(slices.Clone(e.Findings), func(f pipeline.Finding) bool {
+			return !f.Has(pipeline.AboutRunning)
+		})...)
+	}
 	e.marked = verdict.Compare(earlier, e.Findings)
 	return e, nil
 }
@@ -108,21 +113,23 @@ func (c checker) earlier(ctx context.Context, input *Loaded) (*pipeline.Pass, *L
 }
 
 // translate returns the pass to show and, if there is a last good config, the diff.
-func (c checker) translate(
-	ctx context.Context, pass *pipeline.Pass, lastGood *LastGood,
-) (*pipeline.Pass, *Diff, error) {
+func (c checker) translate(ctx context.Context, input *Loaded, lastGood *LastGood) (*pipeline.Pass, *Diff, error) {
 	steps := pipeline.Pipeline{Filters: c.Filters, After: c.Hooks.Filtered}
 	if steps.Filters == nil {
 		steps.Filters = filters.All()
 	}
-	if c.ShowSecrets {
-		return pass, nil, steps.Run(ctx, pass)
+	options := Options{Pipeline: steps, Redaction: c.Redaction, NoDiff: lastGood == nil && !c.ShowSecrets}
+	if c.ShowSecrets && load.Observed(input) == nil {
+		return input.Pass, nil, steps.Run(ctx, input.Pass)
 	}
-	analysis, err := Analyze(ctx, pass, Options{Pipeline: steps, Redaction: c.Redaction, NoDiff: lastGood == nil})
+	if c.ShowSecrets { // The analysis takes the real pass to its end, and adds what it finds of the gateways.
+		_, err := analyzeLoaded(ctx, input, options, Hooks{}.orSilent())
+		return input.Pass, nil, err
+	}
+	analysis, err := analyzeLoaded(ctx, input, options, c.Hooks)
 	if err != nil {
 		return nil, nil, err
 	}
-	c.Hooks.Analyzed(analysis)
 	if lastGood == nil {
 		return analysis.Redacted, nil, nil
 	}

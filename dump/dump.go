@@ -58,6 +58,8 @@ type (
 	Question     = follow.Question
 	Answer       = follow.Answer
 	Consumers    = follow.Consumers
+	Live         = follow.Live
+	Outcome      = follow.Outcome
 	RouteFacts   = follow.RouteFacts
 )
 

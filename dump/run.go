@@ -8,6 +8,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/load"
 	"github.com/kicdump/kicdump/dump/internal/ship"
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
 )
@@ -44,6 +45,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	warnings := holdWarnings(&hooks, job.Output.NameMap.Log != nil)
 	defer warnings.release(nil)
 
+	job.Input.Running = true
 	input, err := load.One(ctx, job.Input, hooks.forLoad(job.Filters))
 	if err != nil {
 		return nil, err
@@ -56,21 +58,20 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	extras := Extras{NoDiff: load.WhyNoDiff(input, lastGood, hooks.Warn), Controller: lastGood.Controller}
-	extras.Stages = job.Stages
-	if extras.Events, err = load.Events(ctx, input, hooks.Warn); err != nil {
+	extras.Stages, extras.From = job.Stages, input.Bundle
+	if extras.Events, err = load.Events(input); err != nil {
 		return nil, err
 	}
 
-	analysis, err := Analyze(ctx, input.Pass, Options{
+	analysis, err := analyzeLoaded(ctx, input, Options{
 		Pipeline:  pipeline.Pipeline{Filters: job.Filters, After: hooks.Filtered},
 		Redaction: job.Redaction,
 		NoDiff:    lastGood.Baseline == nil,
 		ForBundle: true,
-	})
+	}, hooks)
 	if err != nil {
 		return nil, err
 	}
-	hooks.Analyzed(analysis)
 	if extras.Diff, err = analysis.Compare(lastGood); err != nil {
 		return nil, err
 	}
@@ -88,5 +89,15 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 // Traffic prepares to follow requests from strangers. Only what the bundle holds decides, so that no run of questions
 // can find out a secret.
 func (r *Result) Traffic() (*Traffic, error) {
-	return follow.ForStrangers(r.Analysis.runs, diff.BaselineOf(r.Analysis.runs, r.Diff))
+	served, err := bundle.Served(r.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	runs := r.Analysis.runs
+	others := follow.Others{LastGood: diff.BaselineOf(runs, r.Diff), Served: served}
+	if served == nil {
+		others.Fallback = filters.FallbackOf(runs.Source, runs.Redacted.Findings(), nil)
+		others.LacksBackfill = runs.Source.Settings.BackfillFallback
+	}
+	return follow.ForStrangers(runs, others)
 }

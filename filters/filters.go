@@ -96,6 +96,7 @@ func table() []*pipeline.Filter {
 		validate.Unused,
 		validate.Identity,
 		validate.KongVersion,
+		validate.Database,
 		validate.Fallback,
 		lint.Config,
 

@@ -38,6 +38,7 @@ const (
 	NotOurs                          // its object is left out on purpose
 	NoTargets                        // the backend at its field has no targets, whatever the endpoints are
 	PerObject                        // it is shown for each object, even if all lack the same thing
+	AboutRunning                     // it is about what was running when a cluster was read, and not about the objects
 	StopsRequests                    // requests to its port of the proxy Service do not reach the router
 )
 

@@ -24,6 +24,7 @@ type Context struct {
 	Gaps          []Gap        `json:"gaps,omitempty"`
 	Repository    *Repository  `json:"repository,omitempty"`
 	Surroundings  Surroundings `json:"surroundings,omitzero"`
+	Health        *Health      `json:"health,omitempty"`
 	// Findings are those of the stages that the later run will not repeat.
 	Findings []Finding `json:"findings,omitempty"`
 }
@@ -31,7 +32,8 @@ type Context struct {
 // Context returns the context of a pass as it is now.
 func (p *Pass) Context() Context {
 	return Context{
-		FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Repository, p.Surroundings, p.Findings(),
+		FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Repository, p.Surroundings, p.Health,
+		p.Findings(),
 	}
 }
 
@@ -43,7 +45,7 @@ func (p *Pass) Resume(c Context) error {
 	}
 	p.Redacted, p.Kept = c.Redacted, c.Kept
 	p.Settings, p.Schemas, p.Gaps = c.Settings, c.Schemas, c.Gaps
-	p.Repository, p.Surroundings = c.Repository, c.Surroundings
+	p.Repository, p.Surroundings, p.Health = c.Repository, c.Surroundings, c.Health
 	p.SetFindings(append(p.Findings(), c.Findings...))
 	return nil
 }
@@ -93,8 +95,9 @@ func WriteList(w io.Writer, objects *object.Store) error {
 	separator := "\n"
 	for _, kind := range kinds {
 		for _, o := range objects.OfKind(kind.Name) {
-			if o.GetResourceVersion() != "" {
+			if o.GetResourceVersion() != "" || o.GetManagedFields() != nil {
 				o = object.Clone(o)
+				o.SetManagedFields(nil)
 				o.SetResourceVersion("") // The API server refuses to create an object that has one.
 			}
 			line.Reset()

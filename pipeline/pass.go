@@ -26,6 +26,8 @@ type Pass struct {
 	// Others is nil once Surroundings has been drawn from it.
 	Others       *Others
 	Surroundings Surroundings
+	// Health is set once a cluster's controller and gateways have been looked at.
+	Health *Health
 	// Redacted is set once secrets have been replaced.
 	Redacted bool
 	// Kept lists the patterns that redaction was told to keep.
@@ -54,7 +56,7 @@ func (p *Pass) Fork() *Pass {
 		Settings: p.Settings.Clone(), Schemas: p.Schemas, Objects: p.Objects.Clone(), Sources: p.Sources, Gaps: p.Gaps,
 		Redacted: p.Redacted, Kept: p.Kept, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
 	}
-	fork.Repository, fork.Others, fork.Surroundings = p.Repository, p.Others, p.Surroundings
+	fork.Repository, fork.Others, fork.Surroundings, fork.Health = p.Repository, p.Others, p.Surroundings, p.Health
 	if p.State != nil {
 		fork.State = p.State.Clone()
 	}

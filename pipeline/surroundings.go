@@ -20,6 +20,8 @@ type Others struct {
 	Webhooks []*admissionv1.ValidatingWebhookConfiguration
 	// Issuers are cert-manager's.
 	Issuers []json.RawMessage
+	// Events are those in files that may be the controller's.
+	Events []*corev1.Event
 }
 
 // Surroundings is what is known of the things around Kong and its backends. It has no text but the names of Services.

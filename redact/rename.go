@@ -3,6 +3,7 @@ package redact
 import (
 	"slices"
 
+	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact/internal/placeholder"
 )
 
@@ -49,4 +50,14 @@ func listed[T comparable](r *Redactor, entries []T) []T {
 		seen[entry] = true
 		return isRepeat
 	})
+}
+
+// Findings gives findings that quote no secret the names that [Redactor.Pass] would.
+func (r *Redactor) Findings(real []pipeline.Finding) (shown []pipeline.Finding) {
+	for _, f := range real {
+		f.Objects, f.More = Rename(r, f.Objects), Rename(r, f.More)
+		f.Message, f.Hint = Rename(r, f.Message), Rename(r, f.Hint)
+		shown = append(shown, f)
+	}
+	return shown
 }

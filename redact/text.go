@@ -15,6 +15,12 @@ import (
 // Text returns a function that redacts a message of the controller's or of Kong's, which may quote anything.
 // A word stays only if it is ordinary in such messages, is in a schema, or is a name that redaction has kept so far.
 func (r *Redactor) Text() func(message string) string {
+	clean := r.TextWithNames()
+	return func(message string) string { return r.scrubber.Renames.Prose(clean(message)) }
+}
+
+// TextWithNames is [Redactor.Text] for text that is yet to go through [Rename].
+func (r *Redactor) TextWithNames() func(message string) string {
 	ordinary := map[string]bool{}
 	for _, line := range allow.Lines("messages.txt") {
 		for word := range strings.FieldsSeq(line) {
@@ -35,7 +41,7 @@ func (r *Redactor) Text() func(message string) string {
 			}
 			return word
 		})
-		return r.scrubber.Renames.Prose(maskRun.ReplaceAllString(redacted, placeholder.Mask))
+		return maskRun.ReplaceAllString(redacted, placeholder.Mask)
 	}
 }
 

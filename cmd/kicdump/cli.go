@@ -104,6 +104,16 @@ func (c *cli) load(ctx context.Context, in *flags.Input) (*input, error) {
 	return load(ctx, job)
 }
 
+// loadRunning also reads what the controller and its gateways are doing.
+func (c *cli) loadRunning(ctx context.Context, in *flags.Input) (*input, error) {
+	job, err := c.job(in)
+	if err != nil {
+		return nil, err
+	}
+	job.Input.Running = true
+	return load(ctx, job)
+}
+
 func load(ctx context.Context, job dump.Job) (*input, error) {
 	loaded, err := dump.Load(ctx, job.Input, job.Hooks)
 	if err != nil {
@@ -127,6 +137,7 @@ func (in *input) analyze(ctx context.Context) (*dump.Analysis, error) {
 	analysis, err := dump.Analyze(ctx, in.Pass, in.options)
 	if err == nil {
 		in.analyzed(analysis)
+		err = analysis.Observe(ctx, in.Loaded)
 	}
 	return analysis, err
 }

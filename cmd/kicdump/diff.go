@@ -39,7 +39,7 @@ func newDiff(cli *cli) *cobra.Command {
 
 func (c *diffCommand) run(cmd *cobra.Command, _ []string) error {
 	ctx := cmd.Context()
-	in, err := c.load(ctx, &c.input)
+	in, err := c.loadRunning(ctx, &c.input)
 	if err != nil {
 		return err
 	}

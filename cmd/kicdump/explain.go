@@ -39,6 +39,7 @@ func newExplain(cli *cli) *cobra.Command {
 		RunE:              c.run,
 	}
 	cmd.Flags().StringVar(&c.kongError, "kong-error", "", "explain Kong's reply to a rejected config, from this `FILE`")
+	c.input.RegisterLastGood(cmd)
 	c.input.Register(cmd)
 	return cmd
 }
@@ -66,7 +67,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 		route := routeCommand{cli: c.cli, input: c.input, format: "text"}
 		return route.run(cmd, args)
 	}
-	in, err := c.load(cmd.Context(), &c.input)
+	in, err := c.loadRunning(cmd.Context(), &c.input)
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,13 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	if c.kongError != "" {
 		return c.explainRefusal(analysis)
 	}
-	return view.Explain(c.out, analysis, subject)
+	return view.Explain(c.out, analysis, subject, func() (*dump.Traffic, error) {
+		lastGood, err := in.LastGood(cmd.Context())
+		if err != nil {
+			return nil, err
+		}
+		return analysis.Traffic(lastGood)
+	})
 }
 
 // isURL tells HOST/PATH from KIND/NAME by the dot or the port, which no kind has.

@@ -104,6 +104,7 @@ func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 		newDiff(c),
 		newRoute(c),
 		newExplain(c),
+		newHistory(c),
 		newTranslate(c),
 		newInspect(c),
 		newServe(c),

@@ -137,7 +137,7 @@ func (c *routeCommand) questions(args []string, hasMethod bool) (questions []dum
 
 // traffic asks a cluster for its last good config only while Kong refuses the current one, or if it is named.
 func (c *routeCommand) traffic(ctx context.Context, withLastGood bool) (*dump.Traffic, *dump.Analysis, error) {
-	in, err := c.load(ctx, &c.input)
+	in, err := c.loadRunning(ctx, &c.input)
 	if err != nil {
 		return nil, nil, err
 	}

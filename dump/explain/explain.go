@@ -111,20 +111,23 @@ func (x *Index) Standing(ref object.Ref) Standing {
 	}
 }
 
-// Refusal says that Kong refuses the config, so that no object is live as it is explained, and names the culprits.
-// It is empty if Kong does not.
+// Refusal says that Kong refuses the config or does not get it, so that no object is live as it is explained, and
+// names the culprits. It is empty if neither is so.
 func (x *Index) Refusal() (sentence string, culprits []object.Ref) {
 	judged := verdict.Of(x.pass, x.findings)
-	if judged.Outcome != verdict.Rejected {
+	if judged.Outcome != verdict.Rejected && !slices.ContainsFunc(x.findings, verdict.IsOutage) {
 		return "", nil
 	}
 	for _, f := range x.findings {
 		if f.Severity == pipeline.Rejected {
 			culprits = append(culprits, f.Objects...)
+		} else if verdict.IsOutage(f) && len(f.Objects) > 0 {
+			culprits = append(culprits, f.Subject())
 		}
 	}
 	doubt := "is not"
-	if x.pass.Settings.FeatureGates[pipeline.GateFallback] {
+	if x.pass.Settings.FeatureGates[pipeline.GateFallback] || x.pass.Settings.HasDatabase() ||
+		judged.Outcome != verdict.Rejected {
 		doubt = "may not be"
 	}
 	return fmt.Sprintf("%s What follows %s live as shown.", judged.Meaning, doubt), object.Distinct(culprits, 0)

@@ -1,8 +1,6 @@
 package live
 
-import (
-	"github.com/kicdump/kicdump/pipeline"
-)
+import "github.com/kicdump/kicdump/pipeline"
 
 const someSettings = "some of the controller's settings"
 
@@ -18,15 +16,9 @@ var (
 		Doc:  "A controller setting cannot be determined, or comes from a Secret, so its default is used.",
 		Hint: "Give the controller's flags yourself.",
 	})
-	replicasDisagree = pipeline.Define(pipeline.Code{
-		Name: "replicas-disagree", Severity: pipeline.Warning,
-		Doc: "The gateway's replicas have different configs, or some have none.",
-		Hint: "A replica that starts while the config is rejected may stay empty. " +
-			"Do not restart more until it is accepted.",
-	})
 )
 
 // Codes returns the codes of the findings that this package reports. Do not edit them.
 func Codes() []*pipeline.Code {
-	return []*pipeline.Code{notDiscovered, SettingUnknown, replicasDisagree}
+	return []*pipeline.Code{notDiscovered, SettingUnknown}
 }

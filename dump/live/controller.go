@@ -6,12 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path"
-	"slices"
 	"strconv"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -39,9 +34,6 @@ func (in *Installation) findDebugServer() {
 		return
 	}
 	in.debugPort, _ = strconv.Atoi(c.Flag("diagnostic-server-port").Or("10256"))
-	in.lease = path.Join("/apis/coordination.k8s.io/v1/namespaces",
-		cmp.Or(c.Flag("election-namespace").Text, c.Pod.Namespace),
-		"leases", c.Flag("election-id").Or("5b374a9e.konghq.com"))
 }
 
 // Controller asks the leader's debug server, which is off in most clusters. It may be called on nil.
@@ -52,7 +44,11 @@ func (in *Installation) Controller(ctx context.Context) (*ControllerReport, erro
 	if in.debugPort == 0 {
 		return nil, errors.New("it does not run with --dump-config")
 	}
-	leader := podEndpoint(in.leader(ctx), "http", "localhost", in.debugPort)
+	if len(in.replicas) == 0 {
+		return nil, errors.New("it has no pod")
+	}
+	holder, _ := in.leader(ctx)
+	leader := podEndpoint(cmp.Or(holder, in.replicas[0]), "http", "localhost", in.debugPort)
 	report := &ControllerReport{Source: leader.name}
 	server, err := in.search.reach(leader, Access{Timeout: in.search.Access.Timeout}, func(server *Admin) (err error) {
 		report.RawError, err = server.get(ctx, "/debug/config/raw-error")
@@ -89,17 +85,4 @@ func fallbackOf(ctx context.Context, server *Admin) *Fallback {
 		return object.Distinct(refs, 0)
 	}
 	return &Fallback{refs(fallback.BrokenObjects), refs(fallback.ExcludedObjects), refs(fallback.BackfilledObjects)}
-}
-
-// leader is the replica that holds the Lease or, with no election, the newest.
-func (in *Installation) leader(ctx context.Context) *corev1.Pod {
-	var lease struct {
-		Spec struct {
-			HolderIdentity string `json:"holderIdentity"`
-		} `json:"spec"`
-	}
-	_ = in.search.Cluster.Get(ctx, in.lease, &lease)
-	holder, _, _ := strings.Cut(lease.Spec.HolderIdentity, "_")
-	i := slices.IndexFunc(in.replicas, func(pod *corev1.Pod) bool { return pod.Name == holder })
-	return in.replicas[max(0, i)]
 }

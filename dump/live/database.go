@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -41,9 +42,9 @@ func entityPaths() map[string]string {
 
 // listEntities reads a Kong that has a database, and gives the result in the form of GET /config.
 func (a *Admin) listEntities(ctx context.Context, settings pipeline.Settings) ([]byte, error) {
-	tags, shownTags := settings.FilterTags, "the tags "+strings.Join(settings.FilterTags, ",")
+	tags, shownTags := a.ownTags(settings), "the tags "+strings.Join(settings.FilterTags, ",")
 	if a.scope.secretTags != nil {
-		tags, shownTags = a.scope.secretTags, "the controller's tags"
+		shownTags = "the controller's tags"
 	}
 	paths := entityPaths()
 	if settings.SkipCACertificates {
@@ -51,7 +52,7 @@ func (a *Admin) listEntities(ctx context.Context, settings pipeline.Settings) ([
 	}
 	lists := map[string][]entity{}
 	for _, entityType := range slices.Sorted(maps.Keys(paths)) {
-		entities, err := a.list(ctx, paths[entityType], tags)
+		entities, err := a.list(ctx, a.inWorkspace(paths[entityType]), tags, 0)
 		if err != nil && !answered(err, http.StatusNotFound) {
 			return nil, err
 		}
@@ -61,7 +62,7 @@ func (a *Admin) listEntities(ctx context.Context, settings pipeline.Settings) ([
 		delete(certificate, "snis") // They have a list of their own.
 	}
 	for _, upstream := range lists["upstreams"] {
-		targets, err := a.list(ctx, fmt.Sprint("/upstreams/", upstream["id"], "/targets"), nil)
+		targets, err := a.list(ctx, a.inWorkspace(fmt.Sprint("/upstreams/", upstream["id"], "/targets")), nil, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -70,12 +71,15 @@ func (a *Admin) listEntities(ctx context.Context, settings pipeline.Settings) ([
 
 	config := map[string]any{}
 	for entityType, entities := range lists {
+		for _, e := range entities {
+			e.dropTags(a.scope.secretTags)
+		}
 		if len(entities) > 0 {
 			config[entityType] = entities
 		}
 	}
 	if len(config) == 0 {
-		return nil, fmt.Errorf("%w: it has no entity with %s", errNeverConfigured, shownTags)
+		return nil, fmt.Errorf("%w: it has no entity with %s", ErrNeverConfigured, shownTags)
 	}
 	config["_format_version"] = "3.0"
 	text, err := json.Marshal(config)
@@ -85,7 +89,44 @@ func (a *Admin) listEntities(ctx context.Context, settings pipeline.Settings) ([
 	return json.Marshal(map[string]string{"config": string(text)})
 }
 
-func (a *Admin) list(ctx context.Context, path string, tags []string) (entities []entity, _ error) {
+func (a *Admin) ownTags(settings pipeline.Settings) []string {
+	if a.scope.secretTags != nil {
+		return a.scope.secretTags
+	}
+	return settings.FilterTags
+}
+
+// mostForeign bounds the consumers that are read beside the controller's, since an application may make millions.
+const mostForeign = 10_000
+
+// Foreign lists, by type, the entities in Kong's database that can take traffic or a name from the controller's own.
+func (a *Admin) Foreign(ctx context.Context, settings pipeline.Settings) (map[string][]any, error) {
+	a = a.within(settings.Workspace)
+	foreign := map[string][]any{}
+	add := func(entityType, path string, most int) error {
+		entities, err := a.list(ctx, a.inWorkspace(path), nil, most)
+		for _, e := range entities {
+			tags, _ := e["tags"].([]any)
+			lacks := func(tag string) bool { return !slices.Contains(tags, any(tag)) }
+			if slices.ContainsFunc(a.ownTags(settings), lacks) {
+				e.dropTags(a.scope.secretTags)
+				foreign[entityType] = append(foreign[entityType], map[string]any(e))
+			}
+		}
+		return err
+	}
+	err := add("consumers", "/consumers", mostForeign)
+	for _, entityType := range []string{"services", "routes", "plugins", "upstreams"} {
+		err = cmp.Or(err, add(entityType, "/"+entityType, 0))
+	}
+	for _, upstream := range foreign["upstreams"] {
+		err = cmp.Or(err, add("targets", fmt.Sprint("/upstreams/", upstream.(map[string]any)["id"], "/targets"), 0))
+	}
+	return foreign, err
+}
+
+// list stops once it has the most, unless that is 0.
+func (a *Admin) list(ctx context.Context, path string, tags []string, most int) (entities []entity, _ error) {
 	type kongPage struct {
 		Data   json.RawMessage `json:"data"`
 		Offset string          `json:"offset"`
@@ -95,17 +136,14 @@ func (a *Admin) list(ctx context.Context, path string, tags []string) (entities 
 		query.Set("tags", strings.Join(tags, ","))
 	}
 	for {
-		page, err := decode[kongPage](a.get(ctx, a.inWorkspace(path)+"?"+query.Encode()))
+		page, err := decode[kongPage](a.get(ctx, path+"?"+query.Encode()))
 		if err != nil {
 			return nil, err
 		}
 		var some []entity
 		_ = json.Unmarshal(page.Data, &some) // An empty list may come as {}.
-		for _, e := range some {
-			e.dropTags(a.scope.secretTags)
-		}
 		entities = append(entities, some...)
-		if page.Offset == "" || page.Offset == query.Get("offset") {
+		if page.Offset == "" || page.Offset == query.Get("offset") || most > 0 && len(entities) >= most {
 			return entities, nil
 		}
 		query.Set("offset", page.Offset)

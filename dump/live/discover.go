@@ -21,9 +21,10 @@ type Installation struct {
 	replicas   []*corev1.Pod
 	// pods are those of all controllers that were found, and of this one's gateways.
 	pods []*corev1.Pod
-	// debugPort is that of the controller's debug server, or 0 if that is off. lease is the path of its Lease.
+	// debugPort is that of the controller's debug server, or 0 if that is off.
 	debugPort int
-	lease     string
+	// gateways is nil if they could not be listed.
+	gateways []*Gateway
 	// reached is the gateway to ask, and unreached says why there is none.
 	reached   *Admin
 	unreached error
@@ -42,15 +43,22 @@ func Discover(ctx context.Context, search Search, pass *pipeline.Pass) (*Install
 	}
 	pods, listErr := search.controllerPods(ctx)
 	found, err := search.pick(search.installations(ctx, pods))
+	if found == nil && err == nil && search.takeOperator(ctx, pass) {
+		return nil, ctx.Err()
+	}
+	if found == nil && (err == nil || search.Controller != "") {
+		if idle, _ := search.pick(search.idleInstallations(ctx)); idle != nil {
+			found, err = idle, nil
+		}
+	}
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if found == nil {
-		if !search.takeOperator(ctx, pass) {
-			reportNoController(pass, listErr)
-		}
+		reportNoController(pass, listErr)
 		return nil, ctx.Err()
 	}
+
 	given := pass.Settings.Clone()
 	found.pods = pods
 	found.takeSettings(ctx, pass, given)
@@ -109,3 +117,6 @@ func (in *Installation) Gateway() (*Admin, error) {
 	}
 	return in.reached, in.unreached
 }
+
+// Gateways lists the controller's gateways. It is nil if they could not be listed.
+func (in *Installation) Gateways() []*Gateway { return in.gateways }

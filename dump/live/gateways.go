@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,12 +13,21 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// A replica is a gateway that has answered.
-type replica struct {
-	admin *Admin
-	root  kongRoot
-	// hash is that of its config, and is nil if it would not tell.
-	hash *string
+// A Gateway is a Kong that the controller configures.
+type Gateway struct {
+	// Name is NAMESPACE/POD, or else an address. It holds no secret.
+	Name string
+	// Pod is zero if it is not known to be one. Trouble says why that does not run.
+	Pod                   object.Ref
+	Trouble               string
+	IsUnready, IsStarting bool
+	// Admin is nil if it does not answer.
+	Admin *Admin
+	// HasDatabase is also set for a control plane, which is then not what takes the traffic.
+	HasDatabase, IsControlPlane bool
+
+	isEmpty bool
+	root    kongRoot
 }
 
 // findGateways connects to the gateways that the controller configures, and learns from one, or else from its pod.
@@ -31,12 +39,20 @@ func (in *Installation) findGateways(ctx context.Context, pass *pipeline.Pass, s
 		}
 	}
 	in.learnFromPod(ctx, &pass.Settings, endpoints)
-	replicas, askErr := in.askAll(ctx, endpoints, scope)
-	if len(replicas) > 0 {
-		replicas[0].root.applyTo(&pass.Settings, func(string) bool { return true })
-		in.reached = pickReplica(pass, replicas)
+	gateways, askErr := in.askAll(ctx, endpoints, scope)
+	if listErr == nil || len(gateways) > 0 {
+		in.gateways = gateways
+	}
+	for _, g := range slices.Backward(gateways) {
+		if g.Admin != nil && (in.reached == nil || !g.isEmpty) {
+			in.reached = g.Admin
+			g.root.applyTo(&pass.Settings, func(string) bool { return true })
+		}
+	}
+	if in.reached != nil {
 		return
 	}
+
 	in.unreached = cmp.Or(askErr, listErr, errors.New("the controller references no running gateway"))
 	pass.Report(notDiscovered, object.Place{},
 		"no gateway could be asked for its plugins and schemas: %v", in.unreached).
@@ -65,67 +81,46 @@ func (in *Installation) learnFromPod(ctx context.Context, settings *pipeline.Set
 	}
 }
 
-// askAll returns the gateways that answer, and why the first of the others does not.
-// They are asked at once, so that those that do not answer cost the wait only once.
-func (in *Installation) askAll(ctx context.Context, endpoints []endpoint, scope scope) ([]*replica, error) {
+// askAll also says why the first gateway that does not answer does not.
+// They are asked at once, so that those cost the wait only once.
+func (in *Installation) askAll(ctx context.Context, endpoints []endpoint, scope scope) ([]*Gateway, error) {
 	access := in.search.Access.over(accessOf(in.controller))
-	replicas := make([]*replica, len(endpoints))
+	gateways := make([]*Gateway, len(endpoints))
 	failures := make([]error, len(endpoints))
 	var asking sync.WaitGroup
 	for i, e := range endpoints {
+		gateways[i] = gatewayAt(e)
 		asking.Go(func() {
 			defer pipeline.Recover(&failures[i])
-			replicas[i], failures[i] = in.search.ask(ctx, e, access, scope)
+			failures[i] = in.search.ask(ctx, gateways[i], e, access, scope)
 		})
 	}
 	asking.Wait()
-	return slices.DeleteFunc(replicas, func(r *replica) bool { return r == nil }), cmp.Or(failures...)
+	slices.SortStableFunc(gateways, func(a, b *Gateway) int { return cmp.Compare(a.Name, b.Name) })
+	return gateways, cmp.Or(failures...)
 }
 
-func (s Search) ask(ctx context.Context, e endpoint, access Access, scope scope) (*replica, error) {
-	var root kongRoot
-	admin, err := s.reach(e, access, func(admin *Admin) (err error) {
+func gatewayAt(e endpoint) *Gateway {
+	if e.pod == nil {
+		return &Gateway{Name: e.name}
+	}
+	return &Gateway{
+		Name: nameOf(refOf(e.pod)), Pod: refOf(e.pod), Trouble: troubleOf(e.pod, "proxy"),
+		IsUnready: isUnready(e.pod), IsStarting: isStarting(e.pod),
+	}
+}
+
+func (s Search) ask(ctx context.Context, g *Gateway, e endpoint, access Access, scope scope) (err error) {
+	g.Admin, err = s.reach(e, access, func(admin *Admin) (err error) {
 		admin.scope = scope
-		root, err = admin.describe(ctx)
+		g.root, err = admin.describe(ctx)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	answering := &replica{admin: admin, root: root}
-	if hash, err := admin.hash(ctx); err == nil {
-		answering.hash = &hash
-	}
-	return answering, nil
-}
-
-// pickReplica prefers the config that most replicas hold, and reports if they differ.
-func pickReplica(pass *pipeline.Pass, replicas []*replica) *Admin {
-	holders := map[string][]*Admin{}
-	for _, r := range replicas {
-		if r.hash != nil {
-			holders[*r.hash] = append(holders[*r.hash], r.admin)
-		}
-	}
-	chosen, most := replicas[0].admin, 0
-	var groups []string
-	for _, hash := range slices.Sorted(maps.Keys(holders)) {
-		var names []string
-		for _, admin := range holders[hash] {
-			names = append(names, admin.Name)
-		}
-		group := strings.Join(names, ", ")
-		if hash == "" {
-			group += " (none)"
-		} else if len(names) > most {
-			chosen, most = holders[hash][0], len(names)
-		}
-		groups = append(groups, group)
-	}
-	if len(groups) > 1 {
-		slices.Sort(groups) // A hash is a digest of secrets, so not even its order is shown.
-		pass.Report(replicasDisagree, object.Place{}, "the gateways have %d different configs: %s",
-			len(groups), strings.Join(groups, "; "))
-	}
-	return chosen
+	hash, _ := g.Admin.hash(ctx)
+	g.isEmpty, g.HasDatabase = hash == "", g.root.hasDatabase()
+	g.IsControlPlane = g.root.Configuration.text("role") == "control_plane"
+	return nil
 }

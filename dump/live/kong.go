@@ -125,7 +125,8 @@ func (a *Admin) hash(ctx context.Context) (string, error) {
 	return status.Hash, err
 }
 
-var errNeverConfigured = errors.New("it has never been configured")
+// ErrNeverConfigured is in the error of [Admin.Config] for a Kong that has no config.
+var ErrNeverConfigured = errors.New("it has never been configured")
 
 // Config returns what Kong is serving, in the form of GET /config.
 // From a Kong with a database, it takes the entities of the settings' workspace that have the settings' tags.
@@ -140,7 +141,7 @@ func (a *Admin) Config(ctx context.Context, settings pipeline.Settings) ([]byte,
 		return patient.listEntities(ctx, settings)
 	}
 	if hash, err := a.hash(ctx); err != nil || hash == "" {
-		return nil, cmp.Or(err, errNeverConfigured)
+		return nil, cmp.Or(err, ErrNeverConfigured)
 	}
 	return patient.getOfNode(ctx, "/config")
 }

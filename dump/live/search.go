@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,12 +43,16 @@ type Search struct {
 	Controller string
 }
 
+// controllerLabels are those of the Helm charts, and of Kong's plain manifests.
+var controllerLabels = []string{"app.kubernetes.io/component=app", "app=ingress-kong"}
+
 // controllerPods lists the running controllers, the newest first, since that has the settings of a rollout.
 // One that has yet to start configures nothing, and comes last.
 func (s Search) controllerPods(ctx context.Context) (pods []*corev1.Pod, failure error) {
-	// The labels of the Helm charts' pods, and of those of Kong's plain manifests.
-	for _, selector := range []string{"app.kubernetes.io/component=app", "app=ingress-kong"} {
-		found, err := s.listControllers(ctx, selector)
+	for _, selector := range controllerLabels {
+		found, err := listAround(ctx, s, "/api/v1", "pods", selector, func(pod *corev1.Pod) bool {
+			return isLive(pod) && container.Controller(pod, nil) != nil
+		})
 		pods = append(pods, found...)
 		failure = cmp.Or(failure, err)
 	}
@@ -63,16 +68,33 @@ func (s Search) controllerPods(ctx context.Context) (pods []*corev1.Pod, failure
 	return pods, failure
 }
 
-func (s Search) listControllers(ctx context.Context, selector string) ([]*corev1.Pod, error) {
-	list := func(root string) ([]*corev1.Pod, error) {
-		query := url.Values{"labelSelector": {selector}}
-		return read.List(ctx, s.Cluster, root+"/pods", query, func(pod *corev1.Pod) bool {
-			return isLive(pod) && container.Controller(pod, nil) != nil
-		})
+// idleInstallations finds the controllers that have a Deployment, for when none has a pod.
+func (s Search) idleInstallations(ctx context.Context) []*Installation {
+	var templates []*corev1.Pod
+	for _, selector := range controllerLabels {
+		deployments, _ := listAround(ctx, s, "/apis/apps/v1", "deployments", selector, all[appsv1.Deployment])
+		for _, d := range deployments {
+			pod := &corev1.Pod{ObjectMeta: d.Spec.Template.ObjectMeta, Spec: d.Spec.Template.Spec}
+			pod.Namespace = d.Namespace
+			pod.OwnerReferences = []metav1.OwnerReference{{Name: d.Name, Controller: new(true)}}
+			if d.Status.ReadyReplicas == 0 && container.Controller(pod, nil) != nil {
+				templates = append(templates, pod)
+			}
+		}
 	}
-	pods, err := list("/api/v1")
+	idle := s.installations(ctx, templates)
+	for _, in := range idle {
+		in.replicas = nil
+	}
+	return idle
+}
+
+// listAround lists in all namespaces or, if that is forbidden, in those of the search.
+func listAround[T any](ctx context.Context, s Search, api, plural, selector string, keep func(*T) bool) ([]*T, error) {
+	query := url.Values{"labelSelector": {selector}}
+	items, err := read.List(ctx, s.Cluster, api+"/"+plural, query, keep)
 	if !apierrors.IsForbidden(err) {
-		return pods, err
+		return items, err
 	}
 	namespaces := append(slices.Clone(s.Namespaces), s.Namespace)
 	slices.Sort(namespaces)
@@ -80,12 +102,12 @@ func (s Search) listControllers(ctx context.Context, selector string) ([]*corev1
 		if namespace == "" {
 			continue
 		}
-		if found, listErr := list("/api/v1/namespaces/" + namespace); listErr == nil {
-			pods = append(pods, found...)
-			err = nil
+		found, listErr := read.List(ctx, s.Cluster, path.Join(api, "namespaces", namespace, plural), query, keep)
+		if listErr == nil {
+			items, err = append(items, found...), nil
 		}
 	}
-	return pods, err
+	return items, err
 }
 
 func isLive(pod *corev1.Pod) bool {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -52,11 +53,10 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 		worst = max(worst, f.Severity)
 	}
 	switch {
-	case worst == pipeline.Rejected && pass.Settings.FeatureGates[pipeline.GateFallback]:
-		v.Outcome = Rejected
-		v.Meaning = "Kong rejects this config, so the controller falls back to one without the broken objects."
 	case worst == pipeline.Rejected:
-		v.Outcome, v.Meaning = Rejected, "Kong rejects this config. No change is applied until the error is fixed."
+		v.Outcome, v.Meaning = Rejected, OfRejection(&pass.Settings, findings)
+	case slices.ContainsFunc(findings, IsOutage):
+		v.Outcome, v.Meaning = Dropped, "Kong would accept this config, but the gateways do not keep up with it."
 	case worst == pipeline.Dropped:
 		v.Outcome, v.Meaning = Dropped, "Kong accepts this config, but some objects or settings are missing from it."
 	case len(v.Unread)+len(v.Elsewhere) > 0:
@@ -85,6 +85,22 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 		v.Basis += " These versions were not tested against the real programs."
 	}
 	return v
+}
+
+// OfRejection says what becomes of a config that Kong rejects.
+func OfRejection(settings *pipeline.Settings, findings []pipeline.Finding) string {
+	switch {
+	case filters.FallsBack(settings, findings):
+		return "Kong rejects this config, so the controller falls back to one without the broken objects."
+	case settings.HasDatabase():
+		return "The controller cannot write this config to Kong's database. Any change may be missing, or partly live."
+	}
+	return "Kong rejects this config. No change is applied until the error is fixed."
+}
+
+// IsOutage reports whether a finding says that the controller or a gateway does not do its job.
+func IsOutage(f pipeline.Finding) bool {
+	return f.Has(pipeline.AboutRunning) && f.Severity >= pipeline.Dropped
 }
 
 func doubts(findings []pipeline.Finding) (all []string) {

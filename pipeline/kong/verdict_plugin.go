@@ -52,6 +52,9 @@ func (g Gateway) settingsProblems(plugin string, config record) []Problem {
 	case plugin == "acme":
 		return slices.Concat(g.sharedDict(config, "storage_config.shm.shm_name"),
 			when(config["storage"] == "kong" && !g.HasDatabase, "storage", "must not be kong without a database"))
+	case plugin == "oauth2": // The controller's sync fails without one, though a DB-less Kong makes one up.
+		return when(g.HasDatabase && config["provision_key"] == nil, "provision_key",
+			"must be given, since Kong has a database")
 	case plugin == "proxy-cache" && config["strategy"] == "memory":
 		return g.sharedDict(config, "memory.dictionary_name")
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -132,4 +133,15 @@ func Distinct(refs []Ref, fixed int) []Ref {
 	rest := slices.DeleteFunc(refs[fixed:], func(r Ref) bool { return slices.Contains(refs[:fixed], r) })
 	slices.SortFunc(rest, Ref.Compare)
 	return refs[:fixed+len(slices.Compact(rest))]
+}
+
+// LastWritten is when an object was made or last changed, apart from its status. It is zero if that is not known.
+func LastWritten(o Object) time.Time {
+	last := o.GetCreationTimestamp().Time
+	for _, write := range o.GetManagedFields() {
+		if write.Time != nil && write.Time.After(last) {
+			last = write.Time.Time
+		}
+	}
+	return last
 }

@@ -2,6 +2,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -217,6 +218,23 @@ func (a *Analysis) Mend(ctx context.Context) (err error) {
 	*a.Redacted = *redacted // A caller may hold the pointer.
 	a.reconcile()
 	return nil
+}
+
+// Input returns the real pass as it started.
+func (a *Analysis) Input() *pipeline.Pass { return a.input.Fork() }
+
+// Add gives each pass findings that quote no secret, and the health, which may be nil. They have real names.
+func (a *Analysis) Add(findings []pipeline.Finding, health *pipeline.Health) {
+	for _, pass := range []*pipeline.Pass{a.input, a.Real} {
+		pass.SetFindings(append(pass.Findings(), findings...))
+		pass.Health = cmp.Or(health, pass.Health)
+	}
+	findings = a.Redactor.Findings(findings)
+	health = health.Renamed(func(name string) string { return redact.Rename(a.Redactor, name) })
+	for _, pass := range []*pipeline.Pass{a.Source, a.Redacted} {
+		pass.SetFindings(append(pass.Findings(), findings...))
+		pass.Health = cmp.Or(health, pass.Health)
+	}
 }
 
 // Safely keeps the value of a panic, which could be a secret, out of the crash report.

@@ -37,6 +37,19 @@ type Content struct {
 // New returns a baseline of some content.
 func New(info Info, content Content) *Baseline { return &Baseline{info, content} }
 
+// ConfigOf gives the config of a baseline that is not made from objects.
+func ConfigOf(b *Baseline) map[string]any { return b.content.Config }
+
+// Served is a config that some gateways have.
+type Served struct {
+	Gateways []string
+	// Config is nil if it is not known, or if it IsCurrent: what the objects give.
+	Config    *Baseline
+	IsCurrent bool
+	// HasOthers is set if it has consumers whose credentials were not read.
+	HasOthers bool
+}
+
 // Info says which baseline a diff is against, and how far to trust it.
 type Info struct {
 	// Kind is kong, controller, config, bundle, manifests or input.

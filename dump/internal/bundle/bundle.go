@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
 	"github.com/kicdump/kicdump/dump/internal/report"
@@ -31,6 +32,8 @@ const (
 	lastGoodFile   = "last-good.json"
 	controllerFile = "controller.json"
 	eventsFile     = "events.json"
+	gatewaysFile   = "gateways.json"
+	historyFile    = "history.json"
 	stateFile      = "state.json"
 	modelFile      = "model.json"
 	reportFile     = "report.html"
@@ -39,7 +42,8 @@ const (
 // FileNames are in the order of an archive.
 var FileNames = []string{
 	ManifestFile, findingsFile, diffFile, eventsFile, controllerFile,
-	objectsFile, configFile, lastGoodFile, redactionsFile, stateFile, modelFile, reportFile,
+	objectsFile, configFile, lastGoodFile, gatewaysFile, historyFile, redactionsFile,
+	stateFile, modelFile, reportFile,
 }
 
 // A Bundle is a redacted dump, in memory.
@@ -58,6 +62,8 @@ type Extras struct {
 	// Events and Controller are as they were read; the bundle redacts them.
 	Events     []live.Event
 	Controller *live.ControllerReport
+	// From is the bundle that the input is, if it is one. Its history is carried over.
+	From *Bundle
 	// Stages adds the state and the model.
 	Stages bool
 }
@@ -70,13 +76,16 @@ const (
 // A writer makes the bundle of an analysis.
 type writer struct {
 	*analysis.Analysis
-	early *Early
+	early  *Early
+	served []baseline.Served
 }
 
 // Make makes the bundle of an analysis that has run to the end. It leaves out a file in which the guard finds
 // a secret, and says so in a finding. If no bundle can do without that file, it fails.
-func Make(ctx context.Context, of *analysis.Analysis, early *Early, extras Extras) (*Bundle, error) {
-	a := &writer{of, early}
+func Make(
+	ctx context.Context, of *analysis.Analysis, early *Early, extras Extras, served []baseline.Served,
+) (*Bundle, error) {
+	a := &writer{of, early, served}
 	if a.Source.Model != nil || a.Redacted.Config == nil {
 		return nil, errors.New("a bundle needs the objects, and the input is already past them; " +
 			"pass manifests or a bundle")

@@ -24,6 +24,10 @@ type shownExtras struct {
 // redactExtras comes before all writing, so that the redactor has seen all that it will.
 func (a *writer) redactExtras(ctx context.Context, extras Extras) (*shownExtras, error) {
 	lastGood := diff.LastGoodOf(extras.Diff)
+	served, err := a.redactServed(a.served)
+	if err != nil {
+		return nil, err
+	}
 	if err := a.Mend(ctx); err != nil {
 		return nil, err
 	}
@@ -37,6 +41,16 @@ func (a *writer) redactExtras(ctx context.Context, extras Extras) (*shownExtras,
 	}
 	if lastGood != nil {
 		shown.writers[lastGoodFile] = linedLists(redact.Rename(a.Redactor, lastGood))
+	}
+	if served != nil {
+		shown.writers[gatewaysFile] = lined("configs", redact.Rename(a.Redactor, served))
+	}
+	written, err := Written(a.Analysis, extras.From)
+	if err != nil {
+		return nil, err
+	}
+	if written != nil {
+		shown.writers[historyFile] = lined("changes", redact.Rename(a.Redactor, written))
 	}
 	if len(extras.Events) > 0 {
 		shown.events = a.redactEvents(extras.Events)

@@ -24,7 +24,7 @@ import (
 func Parts() []string {
 	return []string{
 		"settings", "resources", "credentials", "objects", "state", "model", "config",
-		"findings", "diff", "events", "controller", "redactions",
+		"findings", "diff", "events", "controller", "gateways", "history", "redactions",
 	}
 }
 
@@ -38,6 +38,8 @@ var whenPresent = map[string]string{
 	"diff":       "dump adds it when it has a last good config, which --last-good names",
 	"events":     "dump adds it when a cluster has Warning Events from the controller",
 	"controller": "dump adds it when it reaches the controller's debug server",
+	"gateways":   "dump adds it when it finds a cluster's controller",
+	"history":    "dump adds it when the objects say who wrote them",
 }
 
 // Part returns one part as JSON or, with a JSONPath such as {.services[*].name}, what that selects from it.

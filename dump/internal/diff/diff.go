@@ -32,6 +32,7 @@ type Diff struct {
 	// TrafficUnknown counts the routes for which some requests could not be compared.
 	TrafficUnknown int `json:"trafficUnknown,omitempty"`
 	// Findings are those that other versions or another router bring, where the baseline has its own.
+	// Against the gateways, they are those on the controller and the gateways.
 	Findings []pipeline.Finding `json:"findings,omitempty"`
 	// SecretsMoved names the Secrets whose version differs from the baseline's, where values could not be compared.
 	SecretsMoved []object.Ref `json:"secretsMoved,omitempty"`

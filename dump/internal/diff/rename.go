@@ -11,7 +11,7 @@ import (
 
 // Renamed gives a diff the names that the redacted pass has.
 func Renamed(a *analysis.Analysis, diff *Diff) *Diff {
-	unrenamed := cmp.Or(diff.unrenamed, diff)
+	unrenamed := Unrenamed(diff)
 	rename := redact.Rename[*Diff]
 	if a.Names != nil {
 		rename = anonymousDiff
@@ -39,3 +39,6 @@ func anonymousDiff(redactor *redact.Redactor, real *Diff) *Diff {
 	diff.Baseline.Trust = cmp.Or(diff.Baseline.Trust, real.Baseline.Trust)
 	return diff
 }
+
+// Unrenamed gives a diff with its real names. It still holds no secret.
+func Unrenamed(diff *Diff) *Diff { return cmp.Or(diff.unrenamed, diff) }

@@ -17,18 +17,18 @@ func Config(entities []*Entity) *kong.Config {
 	for _, e := range entities {
 		switch e.Type {
 		case "services":
-			services[e.linkName()] = as[kong.Service](e)
-			services[e.linkName()].Name = e.linkName()
-			config.Services = append(config.Services, services[e.linkName()])
+			services[e.LinkName()] = as[kong.Service](e)
+			services[e.LinkName()].Name = e.LinkName()
+			config.Services = append(config.Services, services[e.LinkName()])
 		case "upstreams":
-			upstreams[e.linkName()] = as[kong.Upstream](e)
-			config.Upstreams = append(config.Upstreams, upstreams[e.linkName()])
+			upstreams[e.LinkName()] = as[kong.Upstream](e)
+			config.Upstreams = append(config.Upstreams, upstreams[e.LinkName()])
 		case "plugins":
 			plugin := as[kong.Plugin](e)
 			plugin.ID, config.Plugins = e.ID, append(config.Plugins, plugin)
 		case "consumers":
 			consumer := as[kong.Consumer](e)
-			consumer.ID, consumers[e.linkName()] = e.ID, consumer
+			consumer.ID, consumers[e.LinkName()] = e.ID, consumer
 			config.Consumers = append(config.Consumers, consumer)
 		case memberships:
 			config.Memberships = append(config.Memberships, as[kong.Membership](e))
@@ -42,7 +42,7 @@ func Config(entities []*Entity) *kong.Config {
 			*list = append(*list, as[kong.Credential](e))
 		case e.Type == "routes" && service != nil:
 			route := as[kong.Route](e)
-			route.ID, route.Name, route.Paths = e.ID, e.linkName(), e.paths
+			route.ID, route.Name, route.Paths = e.ID, e.LinkName(), e.paths
 			service.Routes = append(service.Routes, route)
 		case e.Type == "targets" && upstream != nil:
 			upstream.Targets = append(upstream.Targets, as[kong.Target](e))

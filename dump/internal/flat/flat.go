@@ -144,7 +144,8 @@ var links = map[string]string{
 	"client_certificate": "certificates",
 }
 
-func (e *Entity) linkName() string {
+// LinkName is what other entities refer to this one by.
+func (e *Entity) LinkName() string {
 	if e.Type == "certificates" {
 		return cmp.Or(e.ID, "the certificate of "+e.Tagged.String())
 	}
@@ -193,7 +194,7 @@ func (e *Entity) link(byID map[[2]string]*Entity) {
 		}
 		switch {
 		case target != nil:
-			e.Fields[field] = target.linkName()
+			e.Fields[field] = target.LinkName()
 			if e.Type != "plugins" && field != "client_certificate" {
 				e.parent = cmp.Or(e.parent, target)
 			}

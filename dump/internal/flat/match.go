@@ -34,11 +34,11 @@ func (e *Entity) keys() [rounds]string {
 	named := func(name string) [rounds]string { return [rounds]string{name + "\x00" + owner, name} }
 	switch e.Type {
 	case "routes": // The controller can give several one name.
-		name, fields := e.linkName(), e.Fields
+		name, fields := e.LinkName(), e.Fields
 		exactly := fmt.Sprint(name, owner, fields["paths"], fields["expression"], fields["headers"], fields["methods"])
 		return [rounds]string{exactly, name + "\x00" + owner, name}
 	case "services", "upstreams", "snis", "consumer_groups", "consumers":
-		return named(e.linkName())
+		return named(e.LinkName())
 	case "vaults":
 		return named(e.Text("prefix"))
 	case "targets":
@@ -75,7 +75,7 @@ func Match(before, after []*Entity) []Pair {
 	for _, e := range after {
 		pairs = append(pairs, Pair{partner[e], e})
 		if e.Type == "certificates" && partner[e] != nil {
-			certificates[partner[e].linkName()] = e.linkName()
+			certificates[partner[e].LinkName()] = e.LinkName()
 		}
 	}
 	for _, e := range before {

@@ -77,6 +77,10 @@ type Answer struct {
 	// LastGood is what the last good config does with the request.
 	LastGood *Outcome `json:"lastGood,omitempty"`
 
+	// Fallback is what the controller's fallback config does with it, unless the gateways were read.
+	Fallback *Outcome `json:"fallback,omitempty"`
+	// Live has each different answer that the gateways give now, if they were read.
+	Live []Live `json:"live,omitempty"`
 	// Passed is set if there is an expectation, and Failures then says which parts of it are not met.
 	Passed   *bool    `json:"passed,omitempty"`
 	Failures []string `json:"failures,omitempty"`
@@ -129,14 +133,18 @@ func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 		answer.URL, answer.Line = t.decides.WithoutCredentials(questions[i].Request.URL()), questions[i].Line
 		answer.Headers = slices.Sorted(maps.Keys(questions[i].Request.Headers))
 		answer.Notes = slices.Concat(questions[i].Notes, entries[i].notes, answer.Notes)
-		answer.Notes = append(answer.Notes, targetNotes(questions[i].Target, answer)...)
 		if entries[i].isTLS {
 			answer.Certificate = t.certificate(shownAs(t, request.Host), outcome.Route)
 		}
-		if expect := questions[i].Expect; expect != nil {
+		expect := questions[i].Expect
+		if expect != nil {
 			answer.Failures = t.failures(expect, *answer, outcome)
+		}
+		t.addOthers(answer, request, expect)
+		if expect != nil {
 			answer.Passed = new(len(answer.Failures) == 0)
 		}
+		answer.Notes = append(answer.Notes, targetNotes(questions[i].Target, answer)...)
 		isMiss := outcome.Route == nil && (outcome.Status == 404 || request.IsStream())
 		if isMiss && !ptr.Deref(answer.Passed, false) && searches < mostSearches {
 			searches++
@@ -158,9 +166,6 @@ func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map
 	rivals := t.decides.Rivals(request)
 	if !request.IsStream() {
 		answer.NearMisses = t.leftOutMatches(request, o.Route, rivals)
-	}
-	if t.lastGood != nil {
-		answer.LastGood = new(outcomeOf(t.lastGood, request, t.lastGood.Follow(request), withoutKeys))
 	}
 	if len(rivals) > 0 && o.CachedAs == nil {
 		answer.RunnerUp = &RunnerUp{rivals[0].Route.Name, rivals[0].Route.Owner(), rivals[0].Reason}

@@ -75,9 +75,14 @@ func (t *Traffic) withLikelyScheme(q Question) Question {
 // targetNotes says whether the address that Kong has logged is still among the backend's.
 func targetNotes(address string, a *Answer) []string {
 	isLogged := func(target router.Target) bool { return target.Address == address }
+	isStale := func(live Live) bool {
+		return slices.Contains(live.Targets, address) && !slices.Contains(a.Targets, address)
+	}
 	switch {
 	case address == "" || a.Winner == nil || a.TargetsUnknown:
 		return nil
+	case slices.ContainsFunc(a.Live, isStale):
+		return []string{"Kong still sends to " + address + ", though the objects no longer have that target."}
 	case slices.ContainsFunc(a.Winner.Backend.Targets, isLogged):
 		return []string{"Kong sent it to " + address + ", which is a target of this backend."}
 	}

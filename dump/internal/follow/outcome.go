@@ -28,6 +28,8 @@ type Outcome struct {
 	// Backend reads "shop/cart:80", with each one's share where there are several.
 	Backend  string `json:"backend,omitempty"`
 	Protocol string `json:"protocol,omitempty"`
+	// Targets are the addresses that Kong may send it to. A diff has none.
+	Targets []string `json:"targets,omitempty"`
 	// Plugins names those that run for any consumer, in order, but for those whose whole effect is told here.
 	Plugins []string `json:"plugins,omitempty"`
 	// Access says who gets in. Only a diff has it.
@@ -49,6 +51,18 @@ func (f Outcome) String() string {
 		return fmt.Sprintf("%d: %s", f.Status, cause)
 	}
 	return fmt.Sprintf("%s gets %s, with %s", f.Backend, cmp.Or(f.PathWithSteps(), "it"), f.PluginNames())
+}
+
+// IsLike reports whether two configs do the same with a request. Targets count only if both have some.
+func (f Outcome) IsLike(other Outcome) bool {
+	if f.Status != 0 || other.Status != 0 {
+		return f.Status == other.Status && f.AnsweredBy == other.AnsweredBy && f.Location == other.Location
+	}
+	sameBackend := f.Backend == other.Backend
+	if f.Targets != nil && other.Targets != nil {
+		sameBackend = slices.Equal(f.Targets, other.Targets)
+	}
+	return sameBackend && f.Path == other.Path && f.Host == other.Host && slices.Equal(f.Plugins, other.Plugins)
 }
 
 // PathWithSteps is the path that the backend gets, and what made it so.
@@ -93,6 +107,11 @@ func outcomeOf(r *router.Router, request router.Request, o router.Outcome, hide 
 	}
 	facts := r.Facts(o.Route)
 	outcome.Backend, outcome.Protocol = BackendOf(o.Route.Service, facts.Backend), facts.Backend.Protocol
+	for _, target := range facts.Backend.Targets {
+		if target.Weight > 0 {
+			outcome.Targets = append(outcome.Targets, target.Address)
+		}
+	}
 	for _, plugin := range TellingPlugins(facts) {
 		outcome.Plugins = append(outcome.Plugins, plugin.Name)
 	}

@@ -92,6 +92,7 @@ func (t *Traffic) hideSecrets(answer *Answer) {
 		return
 	}
 	answer.Outcome, answer.LastGood = shownAs(t, answer.Outcome), shownAs(t, answer.LastGood)
+	answer.Fallback, answer.Live = shownAs(t, answer.Fallback), shownAs(t, answer.Live)
 	answer.RunnerUp, answer.NearMisses = shownAs(t, answer.RunnerUp), shownAs(t, answer.NearMisses)
 
 	var screen redact.Screen
@@ -100,7 +101,12 @@ func (t *Traffic) hideSecrets(answer *Answer) {
 	answer.Trace = shownAs(t, answer.Trace)
 	lists := [][]string{answer.Headers, answer.Notes, answer.Failures}
 	hide(&answer.URL)
-	for _, outcome := range []*Outcome{&answer.Outcome, answer.LastGood} {
+	outcomes := []*Outcome{&answer.Outcome, answer.LastGood, answer.Fallback}
+	for i := range answer.Live {
+		hide(&answer.Live[i].Path)
+		outcomes = append(outcomes, answer.Live[i].Outcome)
+	}
+	for _, outcome := range outcomes {
 		if outcome != nil {
 			hide(&outcome.Path)
 			hide(&outcome.Location)
@@ -159,7 +165,7 @@ func OfSample(r *router.Router, sample router.Request, o router.Outcome) Outcome
 	for i, step := range outcome.Steps {
 		outcome.Steps[i] = withoutQueryValues(step)
 	}
-	outcome.AddedHeaders, outcome.RemovedHeaders, outcome.ResponseHeaders = nil, nil, nil
+	outcome.AddedHeaders, outcome.RemovedHeaders, outcome.ResponseHeaders, outcome.Targets = nil, nil, nil, nil
 	return outcome
 }
 

@@ -3,14 +3,13 @@ package follow
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/internal/analysis"
-	"github.com/kicdump/kicdump/dump/internal/baseline"
-	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -27,9 +26,11 @@ type Traffic struct {
 	twins          map[*router.Route]*router.Route
 	// helm is the router that the Helm chart sets, where the flavor was only assumed.
 	helm *router.Router
-	// lastGood is nil if there is no such config.
-	lastGood *router.Router
-	basis    Basis
+	// lastGood and fallback are nil if there is no such config.
+	lastGood, fallback *router.Router
+	lacksBackfill      bool
+	served             []served
+	basis              Basis
 
 	// analysis is nil where only redacted values decide. To hide a secret that was guessed would be to confirm it.
 	analysis *analysis.Analysis
@@ -47,57 +48,41 @@ type Basis struct {
 	// Rejected is set if Kong refuses the config, so that it does not have these routes. Culprits are to blame.
 	Rejected bool         `json:"rejected,omitempty"`
 	Culprits []object.Ref `json:"culprits,omitempty"`
+	// Meaning says what a rejection leads to.
+	Meaning string `json:"-"`
+	// Fallback lists the objects that the controller's fallback config is without, or has earlier versions of.
+	Fallback []object.Ref `json:"fallback,omitempty"`
+	// NotLive says why Kong may not do what the objects give, if anything is known to be wrong.
+	NotLive []string `json:"notLive,omitempty"`
 	// LastGood names the last good config, if there is one.
 	LastGood string `json:"lastGood,omitempty"`
 	// Notes say what was not read.
 	Notes []string `json:"notes,omitempty"`
 }
 
-// New prepares to follow requests. Real values decide, unless the analysis was made with NoDiff. lastGood may be nil.
-func New(a *analysis.Analysis, lastGood *baseline.Baseline) (*Traffic, error) {
-	opened, entities, err := open(a, lastGood)
-	if err == nil && entities != nil {
-		err = baseline.Learn(a, entities)
-	}
-	if err != nil {
-		return nil, err
-	}
+// New prepares to follow requests. Real values decide, unless the analysis was made with NoDiff.
+func New(a *analysis.Analysis, others Others) (*Traffic, error) {
 	t := &Traffic{analysis: a}
 	if a.Real.Model == nil {
-		return t, t.prepare(a, a.Redacted, opened, entities)
+		return t, t.prepare(a, a.Redacted, others)
 	}
-	return t, t.prepare(a, a.Real, opened, entities)
+	return t, t.prepare(a, a.Real, others)
 }
 
 // ForStrangers prepares to follow requests by redacted values alone, so that no run of questions can find out
-// a secret. lastGood must be redacted, or nil.
-func ForStrangers(a *analysis.Analysis, lastGood *baseline.Baseline) (*Traffic, error) {
-	opened, entities, err := open(a, lastGood)
-	if err != nil {
-		return nil, err
-	}
+// a secret. The other configs must be redacted.
+func ForStrangers(a *analysis.Analysis, others Others) (*Traffic, error) {
 	t := &Traffic{}
-	return t, t.prepare(a, a.Redacted, opened, entities)
+	return t, t.prepare(a, a.Redacted, others)
 }
 
-// open also flattens a baseline that has no objects to learn its secrets from.
-func open(a *analysis.Analysis, lastGood *baseline.Baseline) (*baseline.Opened, []*flat.Entity, error) {
-	if lastGood == nil {
-		return nil, nil, nil
-	}
-	opened, err := baseline.Open(a, lastGood)
-	if err != nil || opened.Pass != nil && opened.Pass.Model == nil {
-		return opened, nil, err
-	}
-	return opened, opened.Entities(a.Redacted), nil
-}
-
-func (t *Traffic) prepare(
-	a *analysis.Analysis, deciding *pipeline.Pass, lastGood *baseline.Opened, entities []*flat.Entity,
-) error {
+func (t *Traffic) prepare(a *analysis.Analysis, deciding *pipeline.Pass, others Others) error {
 	pass := a.Redacted
 	if pass.Config == nil {
 		return errors.New("traffic needs an analysis that has run to the end")
+	}
+	if err := t.openOthers(a, others); err != nil { // Their secrets may change the redacted pass.
+		return err
 	}
 	t.pass, t.findings = pass, map[object.Ref][]pipeline.Finding{}
 	t.basis.RouterFlavor = pass.Settings.RouterFlavor
@@ -117,9 +102,13 @@ func (t *Traffic) prepare(
 		t.helm = a.NewRouter(deciding.Model, settings, deciding.Redacted)
 		t.helm.TargetsUnknown = t.decides.TargetsUnknown
 	}
-	if lastGood != nil {
-		t.lastGood, _ = lastGood.Router(a, entities, pass.Settings)
-		t.basis.LastGood = lastGood.Source
+	for i, config := range others.Served {
+		if config.IsCurrent {
+			t.served[i].router = t.decides
+		}
+	}
+	if t.fallback != nil {
+		t.fallback.TargetsUnknown = t.decides.TargetsUnknown
 	}
 	return nil
 }
@@ -133,7 +122,11 @@ func (t *Traffic) readFindings() {
 			t.basis.Rejected = true
 			t.basis.Culprits = append(t.basis.Culprits, f.Objects...)
 		}
+		if f.Has(pipeline.AboutRunning) && f.Severity >= pipeline.Warning {
+			t.basis.NotLive = append(t.basis.NotLive, fmt.Sprintf("[%s] %s", f.Code, withSubject(f)))
+		}
 	}
+	t.basis.Meaning = verdict.OfRejection(&t.pass.Settings, t.pass.Findings())
 	t.basis.Culprits = object.Distinct(t.basis.Culprits, 0)
 	t.basis.Notes = append(t.basis.Notes, analysis.VersionNotes(t.pass)...)
 	var unread []string
@@ -162,3 +155,10 @@ func (t *Traffic) targetsUnknown() func(*kong.Service) bool {
 
 // Basis says what the answers rest on.
 func (t *Traffic) Basis() Basis { return t.basis }
+
+func withSubject(f pipeline.Finding) string {
+	if len(f.Objects) == 0 {
+		return f.Message
+	}
+	return f.Subject().String() + ": " + f.Message
+}

@@ -48,6 +48,7 @@ func (l *Loaded) readCluster(ctx context.Context, overlay *pipeline.Pass, progre
 	if err := l.discover(ctx); err != nil {
 		return err
 	}
+	l.observe(ctx)
 	how := read.Collection{
 		Namespace: l.input.Cluster.Namespace,
 		Selector:  l.input.Cluster.Selector,

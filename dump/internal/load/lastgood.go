@@ -29,8 +29,10 @@ type LastGood struct {
 	// Controller is what the controller's debug server said, if it answered. It is not redacted.
 	Controller *live.ControllerReport
 
-	stored  *diff.Diff
-	objects func() (*pipeline.Pass, error)
+	// isNamed is unset for the best that a cluster or a bundle has. isServed is set if that is from the gateways.
+	isNamed, isServed bool
+	stored            *diff.Diff
+	objects           func() (*pipeline.Pass, error)
 }
 
 // Found reports whether there is anything to make a diff of.
@@ -47,7 +49,7 @@ func (l *Loaded) LastGood(ctx context.Context) (*LastGood, error) {
 			source)
 	}
 
-	found := &LastGood{}
+	found := &LastGood{isNamed: source != theBest || l.Before != nil}
 	var controllerErr error
 	if l.cluster != nil {
 		found.Controller, controllerErr = l.installation.Controller(ctx)
@@ -64,6 +66,8 @@ func (l *Loaded) LastGood(ctx context.Context) (*LastGood, error) {
 		if found.stored == nil {
 			unreachable = errors.New("the input is not a cluster; name one with --last-good")
 		}
+	case (source == theBest || source == theGateway) && l.observed.Baseline() != nil:
+		found.Baseline, found.isServed = l.observed.Baseline(), true
 	case source == theBest:
 		found.Baseline, unreachable = l.fromGatewayOrController(ctx, found.Controller, controllerErr)
 	case source == theGateway:
@@ -146,3 +150,9 @@ func fromController(report *live.ControllerReport, reportErr error) (*baseline.B
 
 // Stored is the diff that came with the input, if that is a bundle and no other baseline was named.
 func Stored(g *LastGood) *diff.Diff { return g.stored }
+
+// IsNamed reports whether a last good config was asked for, by name or by a change to the input.
+func IsNamed(g *LastGood) bool { return g.isNamed }
+
+// IsServed reports whether it is what one of the gateways serves.
+func IsServed(g *LastGood) bool { return g.isServed }

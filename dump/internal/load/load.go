@@ -17,6 +17,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/dump/internal/running"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
@@ -27,6 +28,8 @@ type Input struct {
 	// Paths name manifests, a stage document, a bundle or a support bundle. With none, the Cluster is read.
 	Paths   []string
 	Cluster *Cluster
+	// Running also reads the controller's Events and, from a cluster, its health and what its gateways serve.
+	Running bool
 	// Reader reads every path of the input.
 	Reader read.Reader
 
@@ -75,6 +78,7 @@ type Loaded struct {
 	// cluster is set if the input is one, and installation if it has a controller.
 	cluster      *read.Cluster
 	installation *live.Installation
+	observed     *running.Observation
 	// remote is set if the last good config is at a URL.
 	remote *remote
 	// saved reads it if it is in files, once for all environments.
@@ -150,6 +154,7 @@ func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, hooks Hooks
 	if err := l.learnSettings(ctx); err != nil {
 		return err
 	}
+	l.readEvents(ctx, hooks.Warn)
 	if err := l.edit(overlay, hooks.Warn); err != nil {
 		return err
 	}

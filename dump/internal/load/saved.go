@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/bundle"
@@ -134,4 +135,27 @@ func (g *LastGood) Objects() (*pipeline.Pass, error) {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// BundlesIn lists what may be bundles among some paths, or in a single folder. It is nil if there are manifests too.
+func BundlesIn(paths []string) []string {
+	mayBeBundle := func(path string) bool {
+		_, err := os.Stat(filepath.Join(path, bundle.ManifestFile))
+		return err == nil || slices.Contains([]string{".gz", ".tgz", ".age"}, filepath.Ext(path))
+	}
+	if len(paths) == 1 && !mayBeBundle(paths[0]) {
+		folder := paths[0]
+		entries, _ := os.ReadDir(folder) // A file has none.
+		paths = nil
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			if mayBeBundle(path) || entry.IsDir() || slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	if slices.ContainsFunc(paths, func(path string) bool { return !mayBeBundle(path) }) {
+		return nil
+	}
+	return paths
 }

@@ -16,12 +16,13 @@ type data struct {
 	Verdict  verdict.Verdict `json:"verdict"`
 	Headline string          `json:"headline"`
 	// Refusal says, while Kong refuses the config, what it has instead.
-	Refusal   string         `json:"refusal,omitempty"`
-	Setup     []explain.Fact `json:"setup"`
-	Made      string         `json:"made"`
-	Unread    []unread       `json:"unread"`
-	Anonymous bool           `json:"anonymous,omitempty"`
-	Events    []live.Event   `json:"events,omitempty"`
+	Refusal   string           `json:"refusal,omitempty"`
+	Health    *pipeline.Health `json:"health,omitempty"`
+	Setup     []explain.Fact   `json:"setup"`
+	Made      string           `json:"made"`
+	Unread    []unread         `json:"unread"`
+	Anonymous bool             `json:"anonymous,omitempty"`
+	Events    []live.Event     `json:"events,omitempty"`
 
 	Findings []pipeline.Finding `json:"findings"`
 	Causes   []cause            `json:"causes"`

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/verdict"
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
 )
@@ -32,6 +34,7 @@ func (b *builder) addSummary() {
 	b.Diff = b.page.Diff
 	b.NoDiff = b.page.NoDiff
 	b.Refusal = b.refusal()
+	b.Health = pass.Health
 	b.Setup = setupOf(pass.Settings)
 	b.Unread = unreadOf(pass)
 	b.Anonymous = redact.NameMapOf(b.Findings) != ""
@@ -40,12 +43,16 @@ func (b *builder) addSummary() {
 		b.page.Version, pass.Settings.Now.Format(time.RFC3339))
 }
 
-func (b *builder) fallsBack() bool { return b.page.Pass.Settings.FeatureGates[pipeline.GateFallback] }
+func (b *builder) fallsBack() bool { return filters.FallsBack(&b.page.Pass.Settings, b.Findings) }
 
 func (b *builder) refusal() string {
 	switch {
+	case b.Verdict.Outcome != verdict.Rejected && slices.ContainsFunc(b.Findings, verdict.IsOutage):
+		return isBehind
 	case b.Verdict.Outcome != verdict.Rejected:
 		return ""
+	case b.page.Pass.Settings.HasDatabase() && !b.fallsBack():
+		return isPartly
 	case b.fallsBack():
 		return refused + hasFallback
 	case b.Diff == nil:

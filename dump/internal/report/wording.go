@@ -4,7 +4,7 @@ import "fmt"
 
 // Wording returns the words that a page has only with a diff or with replacements, so that the guard knows them.
 func Wording() string {
-	return fmt.Sprintln(hasUnknown, hasLastGood, mayHaveLastGood,
+	return fmt.Sprintln(isBehind, isPartly, hasUnknown, hasLastGood, mayHaveLastGood,
 		routeIsNew, routeDiffers, routeIsSame, unlisted, reasons)
 }
 
@@ -12,6 +12,8 @@ func Wording() string {
 const (
 	refused     = "Kong does not have this config, because it rejects it. "
 	hasFallback = "The controller gives it one without the broken objects and their dependents."
+	isBehind    = "The gateways may not have this config. kicdump route on this bundle says what each of them did."
+	isPartly    = "Kong may have only a part of this config, because the controller's sync with its database fails."
 	hasUnknown  = "Kong serves the last config that it accepted, or nothing if it has restarted. " +
 		"This bundle does not contain that config."
 	hasLastGood     = "Kong serves the last good config instead. Each route says how that one differs."

@@ -10,7 +10,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // A Checkout is a commit in a temporary folder that only this user can read. The caller must close it.
@@ -21,10 +23,7 @@ type Checkout struct {
 
 // CheckOut writes out a revision of the repository that a path is in. Before the first commit, HEAD has no files.
 func CheckOut(ctx context.Context, path, revision string) (*Checkout, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		path = filepath.Dir(path)
-	}
-	root, err := git(ctx, path, nil, "rev-parse", "--show-toplevel")
+	root, err := git(ctx, folderOf(path), nil, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return nil, err
 	}
@@ -81,4 +80,31 @@ func git(ctx context.Context, folder string, env []string, args ...string) (stri
 		return "", fmt.Errorf("git %s failed: %s", args[0], bytes.TrimPrefix(cause, []byte("fatal: ")))
 	}
 	return strings.TrimSpace(string(out)), err
+}
+
+// A Commit is one that has changed a manifest.
+type Commit struct {
+	ID, Author string
+	Time       time.Time
+}
+
+// Log lists the newest commits of the current branch that change YAML or JSON. A base of the manifests in a path may
+// be anywhere in their repository.
+func Log(ctx context.Context, path string, most int) (commits []Commit, _ error) {
+	out, err := git(ctx, folderOf(path), nil, "log", "--first-parent", "--no-show-signature", "--format=%H %ct %an",
+		"--max-count="+strconv.Itoa(most), "--", ":(top)*.yaml", ":(top)*.yml", ":(top)*.json", ":(top)*.env")
+	for line := range strings.Lines(out) {
+		if fields := strings.SplitN(strings.TrimSuffix(line, "\n")+" ", " ", 3); len(fields) == 3 {
+			seconds, _ := strconv.ParseInt(fields[1], 10, 64) // Git has written it.
+			commits = append(commits, Commit{fields[0], strings.TrimSpace(fields[2]), time.Unix(seconds, 0).UTC()})
+		}
+	}
+	return commits, err
+}
+
+func folderOf(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
 }

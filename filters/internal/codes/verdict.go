@@ -22,6 +22,9 @@ var (
 			"Kong may reject this, but kicdump cannot know: it has no schema, or Kong is of another version or "+
 				"edition.",
 			"Give Kong's own schemas with --schemas, or run against the cluster."))
+	HalfApplied = define(warning, "half-applied",
+		"Kong has a database and refuses a plugin, so the controller may create the route without that plugin.",
+		"Correct the plugin now, or delete the route. Until the controller restarts, it undoes each such sync.")
 	Fallback = define(warning, "fallback",
 		"FallbackConfiguration is on, so when Kong rejects the config, "+
 			"the controller leaves out the broken object and all that depend on it.",

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -37,22 +38,63 @@ func predictFallback(pass *pipeline.Pass) error {
 		}
 		reported[culprit] = true
 		at := object.Place{Object: culprit}
-		if namesNoEntity(finding, culprit) {
+		if namesNoEntity(&pass.Settings, finding, culprit) {
 			pass.Report(codes.Fallback, at,
 				"Kong names no entity for this fault, so the fallback cannot leave it out and no change is applied").
 				Suggest("Correct it now.")
 			continue
 		}
 		lost := lookup.Reach([]object.Ref{culprit}, func(ref object.Ref) []object.Ref { return dependants()[ref] })
-		pass.Report(codes.Fallback, at,
-			"the fallback %s, and does the same with the objects that depend on it (%d)", fate, len(lost)-1).
-			Involve(slices.Collect(maps.Keys(lost))...)
+		delete(lost, culprit)
+		others := slices.SortedFunc(maps.Keys(lost), object.Ref.Compare)
+		pass.Report(codes.Fallback, at, "the fallback %s%s", fate, andDependants(others)).Involve(others...)
 	}
 	return nil
 }
 
+func andDependants(refs []object.Ref) string {
+	const most = 5
+	var names []string
+	for _, ref := range refs[:min(len(refs), most)] {
+		names = append(names, ref.String())
+	}
+	if len(refs) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(refs)-most))
+	}
+	if names == nil {
+		return ""
+	}
+	return ", and does the same with what depends on it: " + strings.Join(names, ", ")
+}
+
+// Broken lists the objects that the controller blames. It is nil if that makes no fallback, or one that fails too.
+func Broken(settings *pipeline.Settings, findings []pipeline.Finding) (broken []object.Ref) {
+	for _, finding := range findings {
+		if finding.Severity != pipeline.Rejected {
+			continue
+		}
+		culprit := taggedCulprit(finding)
+		if !settings.FeatureGates[pipeline.GateFallback] || namesNoEntity(settings, finding, culprit) {
+			return nil
+		}
+		broken = append(broken, culprit)
+	}
+	return broken
+}
+
+// WithDependants adds to some objects all that the fallback takes to depend on them.
+func WithDependants(objects *object.Store, refs []object.Ref) []object.Ref {
+	dependants := dependantsIn(objects)
+	reached := lookup.Reach(refs, func(ref object.Ref) []object.Ref { return dependants[ref] })
+	return slices.SortedFunc(maps.Keys(reached), object.Ref.Compare)
+}
+
 // namesNoEntity reports whether Kong's reply to a fault leaves the controller with nothing to blame.
-func namesNoEntity(finding pipeline.Finding, culprit object.Ref) bool {
+func namesNoEntity(settings *pipeline.Settings, finding pipeline.Finding, culprit object.Ref) bool {
+	isBeforeWriting := stopsSyncAtOnce(finding) || finding.Is(codes.PluginNotEnabled)
+	if culprit.Kind == "Pod" || settings.HasDatabase() && isBeforeWriting {
+		return true
+	}
 	switch pipeline.CodeNamed(finding.Code) {
 	case codes.Dangling:
 		return true

@@ -50,9 +50,10 @@ func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at 
 		return "Put it in quotes."
 	case starts("must be a string, not an object"):
 		return "Put it in quotes: YAML reads an unquoted a: b, or {a}, as an object."
-	case starts("must be a number, not a string", "must be a whole number, not a string"),
-		starts("must be true or false, not a string"):
-		return "Write it without quotes."
+	case starts("must be a number, not a string", "must be a whole number, not a string"):
+		return "Write a number, and do not quote it."
+	case starts("must be true or false, not a string"):
+		return "Write true or false, and do not quote it."
 	case at.Object.Kind == "Secret":
 		return "Correct the value in the Secret."
 	}

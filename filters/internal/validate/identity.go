@@ -135,6 +135,12 @@ func reportClash(pass *pipeline.Pass, k key, entities []*kong.Entity) {
 			plugin.Name, len(entities)).
 			Suggest("Name one %s plugin here, and merge the configs into it. "+
 				"The Services behind one rule count together.", plugin.Name)
+	case k.entityType == "consumers" && k.field == "username" && pass.Settings.HasDatabase() &&
+		pass.Settings.FeatureGates[pipeline.GateFillIDs]:
+		finding = pass.Report(codes.Duplicate, at,
+			"%d consumers have the username %q, and Kong's database holds just one consumer for them all",
+			len(entities), k.value)
+		finding.Severity = pipeline.Dropped
 	case kong.Singular(k.entityType) == "credential":
 		finding = pass.Report(codes.Duplicate, at, "%d credentials have the same %s", len(entities), k.field).
 			Suggest("Give each its own %s, or list the Secret in one KongConsumer only, and once.", k.field)

@@ -19,7 +19,8 @@ var update = flag.Bool("update", false, "rewrite prose.txt")
 // speakers are the files whose sentences are made from the real input, and so have their names replaced afterwards.
 var speakers = strings.Fields(`
 	dump/run.go dump/internal/baseline/*.go dump/internal/diff/*.go dump/internal/load/*.go
-	dump/internal/follow/outcome.go dump/internal/operator/*.go dump/live/*.go
+	dump/internal/history/history.go dump/internal/follow/outcome.go
+	dump/internal/operator/*.go dump/internal/running/*.go dump/live/*.go
 	filters/internal/admit/*.go filters/internal/codes/*.go filters/internal/lookup/*.go
 	filters/read/*.go filters/read/internal/*/*.go pipeline/*.go pipeline/router/*.go redact/internal/ledger/mend.go`)
 

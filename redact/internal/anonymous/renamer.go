@@ -43,6 +43,7 @@ func (n renamer) pass(real *pipeline.Pass) (*pipeline.Pass, error) {
 	pass.Gaps = n.gaps(real.Gaps)
 	pass.Repository = n.repository(real.Repository)
 	pass.Surroundings = placeholder.Rename(real.Surroundings, n.text)
+	pass.Health = real.Health.Renamed(n.text)
 	pass.SetFindings(n.findings(real.Findings()))
 	pass.Sources = map[object.Ref]object.Source{}
 	for _, ref := range slices.SortedFunc(maps.Keys(real.Sources), object.Ref.Compare) {

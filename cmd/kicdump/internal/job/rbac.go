@@ -23,10 +23,10 @@ func rule(group, verb string, resources ...string) rbacv1.PolicyRule {
 
 func (s Spec) hasClusterRole() bool { return len(s.WatchNamespaces) == 0 || s.ClusterScoped }
 
-// listRules allow the lists of what the controller watches, of its Events, and of pods, to find it.
+// listRules allow the lists of what the controller watches, of its Events, and of pods and Deployments, to find it.
 func listRules(namespaced, clusterScoped bool) (rules []rbacv1.PolicyRule) {
 	if namespaced {
-		rules = append(rules, rule("", "list", "events", "pods"))
+		rules = append(rules, rule("", "list", "events", "pods"), rule("apps", "list", "deployments"))
 	}
 	for _, kind := range pipeline.Kinds() {
 		i := slices.IndexFunc(rules, func(r rbacv1.PolicyRule) bool { return r.APIGroups[0] == kind.Group })

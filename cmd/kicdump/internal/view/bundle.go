@@ -23,6 +23,7 @@ func Summary(p *terminal.Printer, result *dump.Result) {
 	findings := pass.Findings()
 	worst := terminal.First(AtLeast(pipeline.Dropped, findings), most)
 	unread := where(findings, func(f pipeline.Finding) bool { return f.Has(pipeline.InEachSummary) })
+	printHealth(p, pass.Health)
 	printFindings(p, verdict.Mark(slices.Concat(worst, unread), ""), false)
 	if result.Diff != nil {
 		printDiff(p, result.Diff, nil, most)
@@ -48,6 +49,7 @@ func Bundle(p *terminal.Printer, bundle *dump.Bundle) error {
 		p.Line(terminal.Plain, "events     %d", len(extras.Events))
 	}
 	p.Blank()
+	printHealth(p, bundle.Manifest.Health)
 
 	const most = 10
 	printFindings(p, verdict.Mark(terminal.First(findings, most), ""), false)

@@ -6,6 +6,7 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/verdict"
+	"github.com/kicdump/kicdump/pipeline"
 )
 
 // A Check is what the command of that name has found, and how to show it.
@@ -47,10 +48,14 @@ func (c Check) json(p *terminal.Printer) {
 		Fixed    []verdict.Marked `json:"fixed,omitempty"`
 		Ignored  []dump.Ignored   `json:"ignored,omitempty"`
 		// Verdict is that of the worst environment.
-		Verdict      verdict.Verdict `json:"verdict"`
-		Environments []namedVerdict  `json:"environments,omitempty"`
-		Config       string          `json:"config,omitempty"`
-	}{append([]verdict.Marked{}, c.current()...), c.with(verdict.Fixed), c.Ignored, c.Verdict, nil, c.Config}
+		Verdict      verdict.Verdict  `json:"verdict"`
+		Environments []namedVerdict   `json:"environments,omitempty"`
+		Config       string           `json:"config,omitempty"`
+		Health       *pipeline.Health `json:"health,omitempty"`
+	}{
+		append([]verdict.Marked{}, c.current()...), c.with(verdict.Fixed), c.Ignored, c.Verdict, nil, c.Config,
+		c.Environments[0].Pass.Health,
+	}
 	for _, e := range c.Environments {
 		if len(c.Environments) > 1 {
 			result.Environments = append(result.Environments, namedVerdict{e.Name, e.Verdict})
@@ -60,6 +65,7 @@ func (c Check) json(p *terminal.Printer) {
 }
 
 func (c Check) text(p *terminal.Printer) {
+	printHealth(p, c.Environments[0].Pass.Health)
 	printFindings(p, c.Findings, c.WithInfo)
 	if c.IsCompared {
 		p.Line(terminal.Bold, "%s", c.changeTotals())

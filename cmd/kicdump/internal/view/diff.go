@@ -38,7 +38,11 @@ func printDiff(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Finding
 		p.Line(severityStyles[pipeline.Rejected], "! rejected: %s: %s", subjectOf(f), f.Message)
 	}
 	for _, f := range terminal.First(diff.Findings, most) {
-		p.Line(severityStyles[f.Severity], "! new, %s: %s: %s [%s]", f.Severity, subjectOf(f), f.Message, f.Code)
+		mark := "new, "
+		if f.Has(pipeline.AboutRunning) {
+			mark = ""
+		}
+		p.Line(severityStyles[f.Severity], "! %s%s: %s: %s [%s]", mark, f.Severity, subjectOf(f), f.Message, f.Code)
 	}
 	for _, note := range diff.Baseline.Notes {
 		p.Line(terminal.Yellow, "note: %s", note)

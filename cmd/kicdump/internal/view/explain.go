@@ -15,7 +15,10 @@ import (
 )
 
 // Explain follows the objects, the entities or the host that a subject names.
-func Explain(p *terminal.Printer, analysis *dump.Analysis, subject string) error {
+// traffic is for an address that only Kong or the last good config still has.
+func Explain(
+	p *terminal.Printer, analysis *dump.Analysis, subject string, traffic func() (*dump.Traffic, error),
+) error {
 	e := explainer{analysis.Redacted, explain.New(analysis.Redacted)}
 	subject = analysis.Shown(subject)
 	if address, port := addressIn(subject); address.IsValid() || strings.ContainsAny(subject, "/ \t\n{") {
@@ -23,7 +26,9 @@ func Explain(p *terminal.Printer, analysis *dump.Analysis, subject string) error
 		var err error
 		switch {
 		case address.IsValid():
-			refs, err = e.findBehind(address, port)
+			if refs, err = e.findBehind(address, port); err != nil {
+				return e.explainOldTarget(p, traffic, address, port, err)
+			}
 		case strings.ContainsAny(subject, " \t\n{"):
 			refs, err = e.findMentioned(subject)
 		default:

@@ -11,6 +11,7 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/verdict"
+	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -42,7 +43,7 @@ func (a Answers) Text(p *terminal.Printer) {
 			failed++
 			p.Line(terminal.BoldRed, "FAIL  %s  (%s:%d)", requestLine(answer), a.File, answer.Line)
 		}
-		printAnswer(p, answer)
+		printAnswer(p, answer, a.Rejected)
 		p.Blank()
 	}
 	if isOpen {
@@ -60,12 +61,23 @@ func (a Answers) Text(p *terminal.Printer) {
 }
 
 func printRefusal(p *terminal.Printer, basis dump.TrafficBasis) {
-	if !basis.Rejected {
+	switch {
+	case basis.Rejected && basis.Meaning != verdict.OfRejection(new(pipeline.DefaultSettings()), nil):
+		p.Line(terminal.BoldRed, "%s", basis.Meaning)
+	case basis.Rejected:
+		p.Line(terminal.BoldRed,
+			"Kong rejects this config, so what the objects give is not live; kicdump check says why.")
+	case basis.NotLive == nil:
 		return
 	}
-	p.Line(terminal.BoldRed, "Kong rejects this config, so what follows is not live; kicdump check says why.")
 	if len(basis.Culprits) > 0 {
 		p.Line(terminal.Red, "  broken objects: %s", terminal.Some(basis.Culprits, 4))
+	}
+	if len(basis.Fallback) > 0 {
+		p.Line(terminal.Red, "  left out: %s", terminal.Some(basis.Fallback, 6))
+	}
+	for _, why := range terminal.First(basis.NotLive, 4) {
+		p.Line(terminal.Red, "%s", why)
 	}
 	p.Blank()
 }
@@ -100,8 +112,9 @@ func field(p *terminal.Printer, style terminal.Style, label string, lines ...str
 	}
 }
 
-func printAnswer(p *terminal.Printer, a *dump.Answer) {
+func printAnswer(p *terminal.Printer, a *dump.Answer, isRejected bool) {
 	field(p, terminal.Red, "failed", a.Failures...)
+	printLive(p, a)
 	if a.Unknown != "" {
 		field(p, terminal.BoldYellow, "cannot know", a.Unknown,
 			"The rest of this answer assumes that it makes no difference.")
@@ -130,7 +143,7 @@ func printAnswer(p *terminal.Printer, a *dump.Answer) {
 		field(p, terminal.Yellow, "near miss", placed(miss.Object.String(), miss.File, miss.Line), miss.Reason)
 	}
 	if a.LastGood != nil {
-		field(p, terminal.Plain, "last good", lastGoodLine(a))
+		field(p, terminal.Plain, "last good", lastGoodLine(a, isRejected))
 	}
 	for _, f := range a.Findings {
 		text := fmt.Sprintf("[%s] %s: %s", f.Code, subjectOf(f), f.Message)
@@ -231,9 +244,13 @@ func printNames(p *terminal.Printer, label, start string, names []string) {
 	}
 }
 
-func lastGoodLine(a *dump.Answer) string {
+// lastGoodLine has the targets only while Kong keeps to them.
+func lastGoodLine(a *dump.Answer, isRejected bool) string {
 	line := a.LastGood.String()
-	if line == a.Outcome.String() && a.Host == a.LastGood.Host {
+	switch {
+	case isRejected && a.LastGood.Targets != nil && a.Targets != nil && !slices.Equal(a.LastGood.Targets, a.Targets):
+		return withTargets(*a.LastGood)
+	case line == a.Outcome.String() && a.Host == a.LastGood.Host:
 		line = "the same"
 	}
 	if a.LastGood.Unknown != "" {

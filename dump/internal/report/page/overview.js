@@ -18,11 +18,20 @@ function leadingCause(cause) {
   return causeCard(cause, cards && line(el("b", "", "What changed with it"), cards));
 }
 
+function healthSection() {
+  /** @type {(label: string, replicas: Replica[]) => Fact[]} */
+  const facts = (label, replicas) => replicas.map(({ name, state }) => ({ label, text: `${name} ${state}` }));
+  const { controllers = [], gateways = [] } = data.health ?? {};
+  return data.health && section("What was running",
+    labelled("facts", byLabel([...facts("controller", controllers), ...facts("gateways", gateways)])));
+}
+
 function overview() {
   const leading = data.causes.filter((cause) => cause.leads);
   const rest = data.causes.filter((cause) => !cause.leads);
   return [
     el("h2", "unseen", "Overview"),
+    healthSection(),
     section(data.leadTitle, some(leading, leadingCause, 3)),
     section("What changed", ...baselineNote(),
       changes.length > 0 && paragraph(link(address("changes"), `See ${count(changes.length, "change")}`))),

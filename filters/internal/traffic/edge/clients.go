@@ -19,10 +19,11 @@ func checkClientAddresses(v *traffic.View) {
 	for service, route := range v.Model.Routes() {
 		running := v.Running(service, route)
 		for _, plugin := range running {
-			if job := addressJob(plugin, running); job != "" && !route.HasStreamProtocol() {
-				v.Report(codes.ClientHidden, plugin.Origin.Owner(),
+			if job, severity := addressJob(plugin, running); job != "" && !route.HasStreamProtocol() {
+				finding := v.Report(codes.ClientHidden, plugin.Origin.Owner(),
 					"it %s, but Kong sees only the address of the load balancer or a node, since %s", job, why).
 					Involve(traffic.OwnerOf(route.Origin), v.Surroundings.Balancer.Service).Suggest("%s", hint)
+				finding.Severity = severity
 			}
 		}
 	}
@@ -58,7 +59,7 @@ func whyHidden(v *traffic.View) (why, hint string) {
 }
 
 // addressJob says what a plugin does by the client's address, if anything.
-func addressJob(plugin *kong.Plugin, running []*kong.Plugin) string {
+func addressJob(plugin *kong.Plugin, running []*kong.Plugin) (string, pipeline.Severity) {
 	limitBy, _ := plugin.Config["limit_by"].(string)
 	identifier, _ := plugin.Config["identifier"].(string)
 	by := cmp.Or(limitBy, identifier)
@@ -66,9 +67,11 @@ func addressJob(plugin *kong.Plugin, running []*kong.Plugin) string {
 	fallsBack := (by == "consumer" || by == "credential") && !slices.ContainsFunc(running, identifies)
 	switch {
 	case plugin.LimitsAddresses():
-		return "lets clients in by their address"
-	case by == "ip" || fallsBack:
-		return "counts requests by the client's address"
+		return "lets clients in by their address", pipeline.Warning
+	case by == "ip":
+		return "counts requests by the client's address", pipeline.Warning
+	case fallsBack: // One count for all may be what was meant.
+		return "has no consumer to count by, and so counts by the client's address", pipeline.Info
 	}
-	return ""
+	return "", 0
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "sigs.k8s.io/json"
 
@@ -126,9 +127,16 @@ func (o *Object) decode() {
 }
 
 // Tidy sets an object's kind, drops the bulk that nothing reads, and returns the object.
+// Of its managedFields, it keeps who wrote more than its status, and when.
 func Tidy(kind *pipeline.Kind, o object.Object) object.Object {
 	o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
-	o.SetManagedFields(nil)
+	var writes []metav1.ManagedFieldsEntry
+	for _, entry := range o.GetManagedFields() {
+		if entry.Subresource == "" && entry.Time != nil {
+			writes = append(writes, metav1.ManagedFieldsEntry{Manager: entry.Manager, Time: entry.Time})
+		}
+	}
+	o.SetManagedFields(writes)
 	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	return o
 }

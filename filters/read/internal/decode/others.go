@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -24,6 +25,10 @@ func othersAmong(objects []*Object) *pipeline.Others {
 			others.Operator = append(others.Operator, slices.Clone(o.JSON))
 		case strings.HasPrefix(o.APIVersion, "cert-manager.io/") && strings.HasSuffix(kind, "Issuer"):
 			others.Issuers = append(others.Issuers, slices.Clone(o.JSON))
+		case kind == "Event" && bytes.Contains(o.JSON, []byte("KongConfiguration")):
+			if event := o.event(); event != nil {
+				others.Events = append(others.Events, event)
+			}
 		case kind == "ValidatingWebhookConfiguration":
 			if webhook := new(admissionv1.ValidatingWebhookConfiguration); json.Unmarshal(o.JSON, webhook) == nil {
 				others.Webhooks = append(others.Webhooks, webhook)
@@ -55,4 +60,18 @@ func (o *Object) pod() *corev1.Pod {
 	}
 	pod.Name, pod.Namespace = o.Ref.Name, cmp.Or(o.Ref.Namespace, o.defaultNamespace)
 	return pod
+}
+
+// event also reads one of the API group events.k8s.io.
+func (o *Object) event() *corev1.Event {
+	var older corev1.Event
+	var newer eventsv1.Event
+	if json.Unmarshal(o.JSON, &older) != nil || json.Unmarshal(o.JSON, &newer) != nil {
+		return nil
+	}
+	if older.InvolvedObject.Name == "" {
+		older.InvolvedObject, older.Message = newer.Regarding, newer.Note
+		older.Count, older.LastTimestamp = newer.DeprecatedCount, newer.DeprecatedLastTimestamp
+	}
+	return &older
 }

@@ -94,7 +94,7 @@ func bundleFolders(files []unpack.File) (folders []string) {
 func isBundleFile(name string) bool {
 	switch strings.TrimSuffix(path.Base(name), ".json") {
 	case "manifest", "objects", "config", "findings", "redactions", "diff", "last-good", "controller", "events",
-		"state", "model", "report.html":
+		"gateways", "history", "state", "model", "report.html":
 		return true
 	}
 	return false
