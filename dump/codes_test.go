@@ -25,7 +25,8 @@ func routeWithPlugin(name, config string) string {
 		" metadata: {name: p}, plugin: " + name + ", config: " + config + "}\n"
 }
 
-// The codes of the filters have their cases beside the rules, and those of discovery in package live.
+// The codes of the filters have their cases beside the rules, those of discovery in package live, and those of the
+// running gateways in the end-to-end tests.
 func TestEachCodeOfRedactionAndBundlesHasACase(t *testing.T) {
 	t.Parallel()
 	raised := anonymousCodes(t)
@@ -44,7 +45,7 @@ func TestEachCodeOfRedactionAndBundlesHasACase(t *testing.T) {
 	}
 	others := slices.Concat(filters.Codes(), live.Codes())
 	for _, code := range pipeline.Codes() {
-		if !raised[code.Name] && !slices.Contains(others, code) {
+		if !raised[code.Name] && !slices.Contains(others, code) && code.Traits&pipeline.AboutRunning == 0 {
 			t.Errorf("no case raises %s", code.Name)
 		}
 	}

@@ -108,7 +108,7 @@ func (h *historian) fromInput(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case written == nil && m.input.IsManifests():
+	case written == nil && m.input.Bundle == nil && h.Input.Paths != nil && load.Observed(m.input) == nil:
 		return h.fromCommits(ctx)
 	case written == nil:
 		h.Notes = append(h.Notes, "The objects do not say who wrote them. Export them with --show-managed-fields.")
@@ -157,7 +157,8 @@ const mostCommits = 100
 func (h *historian) fromCommits(ctx context.Context) error {
 	commits, err := revision.Log(ctx, h.Input.Paths[0], mostCommits+1)
 	if err != nil {
-		return fmt.Errorf("the manifests have no history, unless they are in a Git repository: %w", err)
+		return fmt.Errorf("the objects have no history, unless they are in a Git repository, "+
+			"or are exported with --show-managed-fields: %w", err)
 	}
 	h.Hooks.Warn, h.Input.Reader.Warn = func(string) {}, nil // What was wrong long ago is no news.
 	var later *history.Revision

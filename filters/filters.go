@@ -107,5 +107,8 @@ func table() []*pipeline.Filter {
 // Unverified is the code for something that Kong may reject, and that kicdump cannot check.
 var Unverified = codes.Unverified
 
+// Duplicate is the code for two entities with one name, ID or key.
+var Duplicate = codes.Duplicate
+
 // Codes returns the codes of the findings that the filters and the readers report. Do not edit them.
 func Codes() []*pipeline.Code { return slices.Clone(codes.All) }

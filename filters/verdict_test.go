@@ -129,7 +129,8 @@ func TestOneMistakeIsOneRejectionThatSaysWhatToChange(t *testing.T) {
 		},
 		{
 			plugin("rate-limiting", `{minute: "5"}`),
-			"in the rate-limiting plugin, config.minute must be a number, not a string", "Write it without quotes.",
+			"in the rate-limiting plugin, config.minute must be a number, not a string",
+			"Write a number, and do not quote it.",
 		},
 		{
 			plugin("acl", `{allow: [a], deny: [b]}`),

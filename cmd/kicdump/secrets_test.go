@@ -104,13 +104,14 @@ func commandsOnPlanted(urls []string) (commands []string) {
 		add("translate -f new --to "+stage, "yaml", "json")
 	}
 	for _, part := range append(inspectParts(), "") {
-		if part != "events" && part != "controller" { // Those take a cluster.
+		if !slices.Contains([]string{"events", "controller", "gateways", "history"}, part) { // Those take a cluster.
 			commands = append(commands, "inspect out/old "+part)
 		}
 	}
 	return append(commands,
 		"translate -f new --trace", "translate -f new --for deck", "replay out/old",
 		"diff -f old --overlay new", "check -f old --overlay new --format markdown", "diff -f out/old",
+		"history -f out/old -f old.tar.gz "+urls[0],
 		"explain -f new ingress/shop/*", "explain -f new httproute/shop/*", "explain -f new service/shop/*",
 		"explain -f new kongconsumer/shop/*", "explain -f new kongplugin/shop/*", "explain -f new shop.example.com",
 		"explain -f new "+urls[0], "dump -f new --last-good old --review",

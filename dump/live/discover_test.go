@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
@@ -204,7 +205,7 @@ func TestAnAddressInTheClusterIsNotDialledFromOutside(t *testing.T) {
 	wantError(t, err, "pass one that works here with --last-good")
 }
 
-func TestTheConfigOfMostReplicasIsTaken(t *testing.T) {
+func TestAReplicaWithAConfigIsTheOneToAsk(t *testing.T) {
 	objects := map[string]string{
 		"/api/v1/namespaces/kong/secrets/token": `{data: {value: c2VzYW1l}}`,
 		chartPods: items(controllerPod("a", "Running", "3.5", `
@@ -223,11 +224,26 @@ func TestTheConfigOfMostReplicasIsTaken(t *testing.T) {
 			"{metadata: {namespace: kong, name: %s}, status: {podIP: 127.0.0.1}}", name)
 	}
 	objects["/apis/discovery.k8s.io/v1/namespaces/kong/endpointslices"] = items(endpointSlices...)
-	installation, pass, _ := discover(t, live.Search{InCluster: true}, objects)
-	if gateway, err := installation.Gateway(); err != nil || gateway.Name != "pod kong/g2" {
+	installation, _, _ := discover(t, live.Search{InCluster: true}, objects)
+	if gateway, err := installation.Gateway(); err != nil || gateway.Name != "pod kong/g1" {
 		t.Fatalf("the gateway is %v: %v", gateway, err)
 	}
-	wantFinding(t, pass, "replicas-disagree", "pod kong/g0 (none); pod kong/g1; pod kong/g2, pod kong/g3")
+}
+
+func TestAControllerIsDownIfNoPodLeads(t *testing.T) {
+	const lease = "/apis/coordination.k8s.io/v1/namespaces/kong/leases/5b374a9e.konghq.com"
+	for age, want := range map[time.Duration]string{
+		time.Second: "", time.Hour: "runs, but does not renew the leader's lease",
+	} {
+		renewed := time.Now().Add(-age).UTC().Format("2006-01-02T15:04:05.000000Z")
+		installation, pass, _ := discover(t, live.Search{}, yamlByPath{
+			chartPods: items(controllerPod("a", "Running", "3.5", "args: [--kong-admin-svc=kong/admin]")),
+			lease:     `{spec: {holderIdentity: a_1, renewTime: "` + renewed + `"}}`,
+		})
+		if got := installation.ControllerHealth(t.Context(), pass.Settings).Down; got != want {
+			t.Errorf("with a lease of %s ago: got %q, want %q", age, got, want)
+		}
+	}
 }
 
 func TestTheLeaderIsAsked(t *testing.T) {

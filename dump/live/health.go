@@ -53,7 +53,7 @@ func (in *Installation) ControllerHealth(ctx context.Context, settings pipeline.
 		switch trouble := troubleOf(pod, in.controller.Spec.Name); {
 		case trouble != "":
 			replica.Condition, replica.State, troubles = pipeline.Unhealthy, trouble, append(troubles, trouble)
-		case hasLapsed && !isStarting(pod):
+		case hasLapsed:
 			replica.Condition, replica.State = pipeline.Unhealthy, "runs, but does not renew the leader's lease"
 			troubles = append(troubles, replica.State)
 		case pod == leader && in.elects(settings):

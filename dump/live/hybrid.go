@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -17,7 +18,7 @@ func (a *Admin) DataPlanes(ctx context.Context) (planes []pipeline.Replica, _ er
 		seen, _ := plane["last_seen"].(float64)
 		replica := pipeline.Replica{Name: fmt.Sprint(plane["hostname"])}
 		replica.Condition, replica.State = pipeline.Healthy, "is a data plane that is connected"
-		if plane["sync_status"] != "normal" {
+		if strings.HasSuffix(fmt.Sprint(plane["sync_status"]), "_incompatible") {
 			replica.Condition = pipeline.Unhealthy
 			replica.State = "is a data plane that gets no config, since its version or its plugins do not fit"
 		}

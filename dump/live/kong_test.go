@@ -226,3 +226,19 @@ func TestLoadSparesAKongInUse(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheDataPlanesOfTodayCount(t *testing.T) {
+	reply := fmt.Sprintf(`{"next": null, "data": [
+		{"hostname": "b", "last_seen": %[1]d, "sync_status": "plugin_set_incompatible"},
+		{"hostname": "a", "last_seen": %[1]d, "sync_status": "normal"},
+		{"hostname": "gone", "last_seen": 1, "sync_status": "normal"}]}`, time.Now().Unix())
+	server := serve(t, replies(t, map[string]string{"/clustering/data-planes": reply}))
+	planes, err := connect(t, server.URL, live.Access{}).DataPlanes(t.Context())
+	got := fmt.Sprint(err)
+	for _, plane := range planes {
+		got += fmt.Sprintf(", %s %s", plane.Name, plane.Condition)
+	}
+	if got != "<nil>, a healthy, b unhealthy" {
+		t.Errorf("got %s", got)
+	}
+}

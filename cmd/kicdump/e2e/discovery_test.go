@@ -90,6 +90,7 @@ func TestPlainDiffNamesTheObject(t *testing.T) {
 		name, pods, source string
 		ports              map[string]net.Addr
 		alsoSays, finding  string
+		code               int
 	}{
 		{
 			name: "sidecar", pods: sidecarLayout, source: "Kong at pod kong/kong",
@@ -97,7 +98,7 @@ func TestPlainDiffNamesTheObject(t *testing.T) {
 		},
 		{
 			name: "split, with an empty replica", pods: splitLayout,
-			source: "Kong at pod kong/gateway-b", finding: "replicas-disagree",
+			source: "Kong at pod kong/gateway-b", finding: "gateway-empty", code: 1,
 			ports: map[string]net.Addr{
 				"gateway-a:8444": kongStandIn(t, ""), "gateway-b:8444": kongStandIn(t, lastGood),
 			},
@@ -114,13 +115,13 @@ func TestPlainDiffNamesTheObject(t *testing.T) {
 		t.Run(layout.name, func(t *testing.T) {
 			forwardingNode(t, c, layout.ports)
 			c.apply(t, layout.pods)
-			wantOutput(t, c.kicdump(t, "diff"), 0, "--- "+layout.source, "No changes.")
+			wantOutput(t, c.kicdump(t, "diff"), layout.code, "--- "+layout.source, "No changes")
 
 			applyFromExample(t, c, "new-consumer")
 			culprit := []string{
 				"--- " + layout.source,
 				"now\n\n@@ KongConsumer/billing/billing-app @@\n! rejected: ",
-				"2 added.", layout.alsoSays,
+				"2 added", layout.alsoSays,
 			}
 			wantOutput(t, c.kicdump(t, "diff"), 1, culprit...)
 

@@ -19,6 +19,9 @@ const mostWeighed = 200
 func (t *Traffic) findingsOn(route *router.Route, facts *RouteFacts) (findings []pipeline.Finding) {
 	add := func(ref object.Ref, bearsOnRoute func(pipeline.Finding) bool) {
 		for _, f := range firstOf(t.findings[ref], mostWeighed) {
+			if f.Has(pipeline.AboutRunning) { // Those are in the basis.
+				continue
+			}
 			if f.Severity == pipeline.Rejected || f.Severity >= pipeline.Warning && bearsOnRoute(f) {
 				f.Objects = firstOf(f.Objects, mostListed) // It may name every route, and so be in every answer.
 				findings = append(findings, f)

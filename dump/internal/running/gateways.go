@@ -3,7 +3,7 @@ package running
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -70,14 +70,14 @@ func (j *judge) checkGateway(g *live.Gateway, r *reading) {
 		}
 		report(gatewayUnknown, "the gateway %s", state)
 	case changes == nil && len(r.changes()) > 0:
-		condition, state = pipeline.Healthy, "is taking a change"
+		condition, state = pipeline.Healthy, "keeps up with the objects"
 	case changes == nil:
 		condition, state = pipeline.Healthy, "serves what the objects give"
 	default:
 		state = "differs from the objects in " + verdict.Count(len(changes), "entity")
 		j.checkTargets(changes, isBlocked)
 		if !j.isRejected {
-			j.nameChanges(report(gatewayStale, "the gateway %s, such as %s", state, tell(changes[0])), changes)
+			j.nameChanges(report(gatewayStale, "the gateway %s", tell(changes)), changes, r.diff)
 		}
 	}
 	j.health.Gateways = append(j.health.Gateways, pipeline.Replica{Name: g.Name, Condition: condition, State: state})
@@ -85,22 +85,41 @@ func (j *judge) checkGateway(g *live.Gateway, r *reading) {
 
 func takesTraffic(g *live.Gateway) bool { return g.Trouble == "" && !g.IsUnready }
 
-func tell(change diff.Change) string {
-	how := map[string]string{diff.Added: "it lacks", diff.Removed: "it still has", diff.Changed: "is not up to date"}
-	return fmt.Sprintf("the %s %s, which %s", change.Entity, change.Name, how[change.Action])
+// tell reads "lacks 2 routes and 1 plugin; still has 1 target".
+func tell(changes []diff.Change) string {
+	var parts []string
+	for _, action := range [][2]string{
+		{diff.Added, "lacks "}, {diff.Changed, "has another version of "}, {diff.Removed, "still has "},
+	} {
+		counts := map[string]int{}
+		for _, change := range changes {
+			if change.Action == action[0] {
+				counts[change.Entity]++
+			}
+		}
+		var counted []string
+		for _, entity := range slices.Sorted(maps.Keys(counts)) {
+			counted = append(counted, verdict.Count(counts[entity], entity))
+		}
+		if counted != nil {
+			parts = append(parts, action[1]+strings.Join(counted, " and "))
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 // mostNamed bounds the objects that a finding names for a gateway that is far behind.
 const mostNamed = 20
 
 // nameChanges also allows that the fault is kicdump's, if all gateways agree and it may translate otherwise.
-func (j *judge) nameChanges(finding *pipeline.Finding, changes []diff.Change) {
+// Another version of the controller or of Kong would not send requests elsewhere.
+func (j *judge) nameChanges(finding *pipeline.Finding, changes []diff.Change, whole *diff.Diff) {
 	for _, change := range changes[:min(len(changes), mostNamed)] {
 		finding.Involve(change.Subject())
 	}
+	isHarmless := len(whole.Traffic)+len(whole.Endpoints) == 0
 	mayDiffer := func(f pipeline.Finding) bool {
-		return f.Is(live.SettingUnknown) || f.Has(pipeline.AboutVersions) && f.Severity > pipeline.Info ||
-			f.Has(pipeline.Untested)
+		return f.Is(live.SettingUnknown) || isHarmless && f.Has(pipeline.AboutVersions|pipeline.Untested)
 	}
 	if j.configs() == 1 && j.controller.Down == "" && slices.ContainsFunc(j.analysis.Real.Findings(), mayDiffer) {
 		finding.Severity = pipeline.Warning

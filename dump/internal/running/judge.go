@@ -3,6 +3,7 @@ package running
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -81,21 +83,34 @@ func (j *judge) compare(ctx context.Context) (err error) {
 	j.readings = j.read(ctx)
 	j.lasting, err = j.changes()
 	for name, changes := range j.lasting {
-		was := map[string]bool{}
-		for _, change := range earlier[name] {
-			was[string(jsontext.Compact(change))] = true
-		}
-		isNew := func(change diff.Change) bool { return !was[string(jsontext.Compact(change))] }
-		if j.lasting[name] = slices.DeleteFunc(slices.Clone(changes), isNew); len(j.lasting[name]) == 0 {
+		// An object's changes count together: a Service whose pods come and go always has one that Kong lacks.
+		was, is := bySubject(earlier[name]), bySubject(changes)
+		isMoving := func(change diff.Change) bool { return was[change.Subject()] != is[change.Subject()] }
+		if j.lasting[name] = slices.DeleteFunc(slices.Clone(changes), isMoving); len(j.lasting[name]) == 0 {
 			delete(j.lasting, name)
 		}
 	}
 	return err
 }
 
+// bySubject sums up each object's changes.
+func bySubject(changes []diff.Change) map[object.Ref][sha256.Size]byte {
+	sums := map[object.Ref][sha256.Size]byte{}
+	for _, change := range changes {
+		sum := sums[change.Subject()]
+		sums[change.Subject()] = sha256.Sum256(append(jsontext.Compact(change), sum[:]...))
+	}
+	return sums
+}
+
 // changes has an entry for each gateway that differs from the objects.
 func (j *judge) changes() (_ map[string][]diff.Change, err error) {
-	byGateway := map[string][]diff.Change{}
+	byGateway, merged := map[string][]diff.Change{}, map[object.Ref]bool{}
+	for _, f := range j.analysis.Real.Findings() {
+		for _, ref := range f.Objects {
+			merged[ref] = merged[ref] || f.Is(filters.Duplicate) && f.Severity == pipeline.Dropped
+		}
+	}
 	for _, r := range j.readings {
 		if r.own == nil {
 			continue
@@ -103,7 +118,7 @@ func (j *judge) changes() (_ map[string][]diff.Change, err error) {
 		if r.diff, err = diff.Compare(j.analysis, r.own); err != nil {
 			return nil, err
 		}
-		changes := r.changes()
+		changes := slices.DeleteFunc(r.changes(), func(change diff.Change) bool { return merged[change.Subject()] })
 		for _, g := range r.gateways {
 			if len(changes) > 0 {
 				byGateway[g.Name] = changes

@@ -46,6 +46,9 @@ type counter struct {
 
 // tell states a limit. Kong falls back to the address where a request lacks what it is counted by.
 func (c counter) tell(x *Exchange, limits []string, by string, isLocal bool) {
+	if limits == nil { // Kong rejects such a config.
+		return
+	}
 	isMissing := by == "consumer" && x.Consumer == nil && !x.hasCredential || by == "credential" && !x.hasCredential ||
 		by == "header" && !x.Headers.Has(c.HeaderName)
 	switch {

@@ -42,6 +42,7 @@ interface Data {
   verdict: Verdict;
   headline: string;
   refusal?: string;
+  health?: Health;
   setup: Fact[];
   made: string;
   unread: Unread[];
@@ -117,6 +118,11 @@ interface Finding {
   awaits?: string;
 }
 
+interface Health {
+  controllers: Replica[];
+  gateways: Replica[];
+}
+
 interface Kind {
   kind: string;
   apiVersion: string;
@@ -134,6 +140,7 @@ interface KongEvent {
   message: string;
   count: number;
   lastSeen?: string;
+  past?: boolean;
 }
 
 interface KongPlugin {
@@ -164,6 +171,12 @@ interface Replaced {
 interface Replacement {
   field: string;
   why: number;
+}
+
+interface Replica {
+  name: string;
+  condition: string;
+  state: string;
 }
 
 interface Route {
