@@ -1,8 +1,8 @@
 - id: kicdump
   name: kicdump
-  description: Fail a commit that makes Kong refuse its config, or Kong Ingress Controller drop a part of it
+  description: Fail a commit that makes Kong reject its config, or Kong Ingress Controller drop a part of it
   language: golang
-  entry: kicdump check --last-good git:HEAD
+  entry: kicdump check --staged --last-good git:HEAD
   args: [--file, .]
   pass_filenames: false
   # pre-commit leaves deleted files out of its list, and a commit that only deletes a plugin must be checked too.

@@ -1,8 +1,11 @@
 package dump
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/load"
@@ -35,13 +38,19 @@ func Check(ctx context.Context, job Job, rules Rules) (*Checked, error) {
 	if checked.IsManifests {
 		rules.Ignores = slices.Concat(rules.Ignores, rules.ManifestIgnores)
 	}
-	var all []pipeline.Finding
-	for _, input := range inputs {
-		e, err := checker{job, rules}.judge(ctx, input)
+	if checked.Environments, err = (checker{job, rules}).judgeAll(ctx, inputs); err != nil {
+		return nil, err
+	}
+	if earlier := load.UnderEarlierSettings(inputs[0]); earlier != nil {
+		more, err := checker{job, rules}.judgeUnder(ctx, *earlier)
 		if err != nil {
 			return nil, err
 		}
-		checked.Environments, all = append(checked.Environments, e), append(all, e.Pass.Findings()...)
+		checked.Environments = append(checked.Environments, more...)
+	}
+	var all []pipeline.Finding
+	for _, e := range checked.Environments {
+		all = append(all, e.Pass.Findings()...)
 	}
 	for _, ignore := range rules.Ignores {
 		if !slices.ContainsFunc(all, ignore.covers) {
@@ -57,6 +66,32 @@ type checker struct {
 	Rules
 }
 
+// judgeAll also has an environment for each that a change deletes.
+func (c checker) judgeAll(ctx context.Context, inputs []*Loaded) (all []*Environment, _ error) {
+	for _, input := range slices.Concat(inputs, load.Gone(inputs[0])) {
+		e, err := c.judge(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, e)
+	}
+	return all, nil
+}
+
+// judgeUnder keeps a change from loosening its own check.
+func (c checker) judgeUnder(ctx context.Context, earlier Input) ([]*Environment, error) {
+	c.Input, c.Hooks.Warn, c.Hooks.Filtered = earlier, func(string) {}, nil
+	inputs, err := load.Each(ctx, earlier, c.Hooks.forLoad(c.Filters))
+	if err != nil {
+		return nil, fmt.Errorf("under the earlier settings file: %w", err)
+	}
+	all, err := c.judgeAll(ctx, inputs)
+	for _, e := range all {
+		e.Name = strings.TrimSpace(e.Name + " under the earlier settings")
+	}
+	return all, err
+}
+
 // judge checks one environment, and compares it with what it was.
 func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error) {
 	before, lastGood, err := c.earlier(ctx, input)
@@ -64,11 +99,17 @@ func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error)
 		return nil, err
 	}
 	e := &Environment{isCompared: before != nil}
-	if !c.WithDiff {
+	if !c.WithDiff && before == nil {
 		lastGood = nil
 	}
 	if e.Pass, e.Diff, err = c.translate(ctx, input, lastGood); err != nil {
 		return nil, err
+	}
+	if e.Diff != nil {
+		reportOpened(e.Pass, e.Diff)
+	}
+	if !c.WithDiff {
+		e.Diff = nil
 	}
 	e.judge(c.Ignores)
 	if before == nil {
@@ -85,6 +126,7 @@ func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error)
 		})...)
 	}
 	e.marked = verdict.Compare(earlier, e.Findings)
+	e.placeIn(load.Touched(cmp.Or(lastGood, &LastGood{})))
 	return e, nil
 }
 
@@ -119,20 +161,23 @@ func (c checker) translate(ctx context.Context, input *Loaded, lastGood *LastGoo
 		steps.Filters = filters.All()
 	}
 	options := Options{Pipeline: steps, Redaction: c.Redaction, NoDiff: lastGood == nil && !c.ShowSecrets}
-	if c.ShowSecrets && load.Observed(input) == nil {
+	if c.ShowSecrets && load.Observed(input) == nil && lastGood == nil {
 		return input.Pass, nil, steps.Run(ctx, input.Pass)
 	}
-	if c.ShowSecrets { // The analysis takes the real pass to its end, and adds what it finds of the gateways.
-		_, err := analyzeLoaded(ctx, input, options, Hooks{}.orSilent())
-		return input.Pass, nil, err
+	if c.ShowSecrets {
+		c.Hooks.Analyzed = func(*Analysis) {} // It would have the output guarded.
 	}
 	analysis, err := analyzeLoaded(ctx, input, options, c.Hooks)
 	if err != nil {
 		return nil, nil, err
 	}
+	shown := analysis.Redacted
+	if c.ShowSecrets {
+		shown = input.Pass // The analysis has taken it to its end.
+	}
 	if lastGood == nil {
-		return analysis.Redacted, nil, nil
+		return shown, nil, nil
 	}
 	diff, err := analysis.Compare(lastGood)
-	return analysis.Redacted, diff, err
+	return shown, diff, err
 }

@@ -57,7 +57,26 @@ func (e *Environment) judge(ignores []Ignore) {
 	}
 }
 
+// placeIn has each new finding annotate a file that the change has touched, if one of its objects is in one.
+func (e *Environment) placeIn(touched []string) {
+	for i, f := range e.marked {
+		if f.Change != verdict.New || slices.Contains(touched, f.File) {
+			continue
+		}
+		for _, ref := range slices.Backward(f.Objects) {
+			if file, line := e.Pass.Sources[ref].Locate(""); slices.Contains(touched, file) {
+				e.marked[i].TouchedFile, e.marked[i].TouchedLine = file, line
+			}
+		}
+	}
+}
+
 func (c *Checked) sumUp(failOn pipeline.Severity) {
+	for _, e := range c.Environments {
+		if len(c.Environments) > 1 {
+			e.Name = cmp.Or(e.Name, "the manifests")
+		}
+	}
 	c.IsCompared, c.Findings = c.Environments[0].isCompared, merged(c.Environments)
 	for _, f := range c.Findings {
 		if c.IsCompared && f.Change != verdict.New {

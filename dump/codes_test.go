@@ -43,6 +43,7 @@ func TestEachCodeOfRedactionAndBundlesHasACase(t *testing.T) {
 	for _, finding := range findingsOfALeakingDiff(t) {
 		raised[finding.Code] = true
 	}
+	maps.Copy(raised, changeCodes())
 	others := slices.Concat(filters.Codes(), live.Codes())
 	for _, code := range pipeline.Codes() {
 		if !raised[code.Name] && !slices.Contains(others, code) && code.Traits&pipeline.AboutRunning == 0 {

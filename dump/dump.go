@@ -23,13 +23,14 @@ import (
 
 // What to read, and what to compare it with.
 type (
-	Input    = load.Input
-	Setting  = load.Setting
-	Cluster  = load.Cluster
-	Loaded   = load.Loaded
-	LastGood = load.LastGood
-	Baseline = baseline.Baseline
-	Options  = analysis.Options
+	Input          = load.Input
+	Setting        = load.Setting
+	SettingsChange = load.SettingsChange
+	Cluster        = load.Cluster
+	Loaded         = load.Loaded
+	LastGood       = load.LastGood
+	Baseline       = baseline.Baseline
+	Options        = analysis.Options
 )
 
 // What changes, and what Kong has refused.
@@ -75,6 +76,8 @@ type (
 )
 
 var (
+	// NotChecked is the code for a changed file that was not read.
+	NotChecked = load.NotChecked
 	// ErrNoPart is what [Bundle.Part] wraps for a part that the bundle lacks.
 	ErrNoPart = bundle.ErrNoPart
 	// ErrNoNameMap is what [ReadNames] wraps for a file that is absent or empty.

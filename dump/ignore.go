@@ -3,6 +3,7 @@ package dump
 import (
 	"slices"
 
+	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -14,6 +15,8 @@ type Ignore struct {
 	Code, Reason string
 	// Objects is nil for a code that is ignored everywhere.
 	Objects *pipeline.Pattern
+	// File, if set, matches the finding's file, as a pattern to exclude does.
+	File string
 }
 
 // An Ignored finding does not count.
@@ -23,6 +26,9 @@ type Ignored struct {
 }
 
 func (i Ignore) covers(f pipeline.Finding) bool {
+	if i.File != "" && !read.Matches(i.File, f.File) {
+		return false
+	}
 	if f.Code != i.Code || i.Objects == nil {
 		return f.Code == i.Code
 	}

@@ -55,6 +55,7 @@ func table() []*pipeline.Filter {
 		admit.Defaults,
 		surroundings.Filter,
 		lint.Credentials,
+		lint.Refused,
 
 		versions.Filter,
 		admit.Scope,
@@ -101,14 +102,20 @@ func table() []*pipeline.Filter {
 		lint.Config,
 
 		admit.Unknowns,
+		versions.Unsupported,
 	}
 }
 
 // Unverified is the code for something that Kong may reject, and that kicdump cannot check.
 var Unverified = codes.Unverified
 
-// Duplicate is the code for two entities with one name, ID or key.
-var Duplicate = codes.Duplicate
+// The codes that the comparison of two configs treats in its own way.
+var (
+	AuthMissing    = codes.AuthMissing
+	Duplicate      = codes.Duplicate
+	FileBroken     = codes.FileBroken
+	ObjectRepeated = codes.ObjectRepeated
+)
 
 // Codes returns the codes of the findings that the filters and the readers report. Do not edit them.
 func Codes() []*pipeline.Code { return slices.Clone(codes.All) }

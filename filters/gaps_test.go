@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/filters"
@@ -26,8 +27,12 @@ func TestAForbiddenClusterScopedKindIsAGapOnlyIfItMatters(t *testing.T) {
 		"vaults are off": {off: []string{"kong-vault"}},
 		"a Gateway":      {objects: gateway("All", nil), want: []string{"GatewayClass", "KongVault"}},
 		"a selector": {
-			objects: gateway("Selector", &metav1.LabelSelector{}),
+			objects: gateway("Selector", &metav1.LabelSelector{MatchLabels: map[string]string{"team": "a"}}),
 			want:    []string{"Namespace", "GatewayClass", "KongVault"},
+		},
+		"a selector by name": {
+			objects: gateway("Selector", metav1.SetAsLabelSelector(labels.Set{"kubernetes.io/metadata.name": "a"})),
+			want:    []string{"GatewayClass", "KongVault"},
 		},
 		"unread Gateways": {
 			alsoForbidden: []string{"Gateway"},

@@ -39,6 +39,8 @@ const (
 	NoTargets                        // the backend at its field has no targets, whatever the endpoints are
 	PerObject                        // it is shown for each object, even if all lack the same thing
 	AboutRunning                     // it is about what was running when a cluster was read, and not about the objects
+	HidesChanges                     // a diff may lack changes on its account
+	Leads                            // it comes first in a comment
 	StopsRequests                    // requests to its port of the proxy Service do not reach the router
 )
 

@@ -1,6 +1,11 @@
 package pipeline
 
-import "github.com/kicdump/kicdump/pipeline/object"
+import (
+	"crypto/sha256"
+	"path"
+
+	"github.com/kicdump/kicdump/pipeline/object"
+)
 
 // A Repository is what manifests leave open. They are a part of a cluster, before other tools have had their turn.
 // Passes share one, so replace it and never edit it.
@@ -19,8 +24,31 @@ type Repository struct {
 	Environment string `json:"-"`
 	// Supplier says where an object comes from that another needs. The zero Supply means the input, or nowhere.
 	Supplier func(want, by object.Ref) Supply `json:"-"`
+	// Read holds the names of the files that were read, and of the folders whose charts were rendered.
+	Read map[string]bool `json:"-"`
+	// Sources are not read, though what deploys them is. Rendered are those whose output is in the input.
+	Sources, Rendered []Source `json:"-"`
 	// Variables names those that are unset, by object.
 	Variables map[object.Ref][]string `json:"-"`
+}
+
+// A Source is a chart or a remote base, as a manifest deploys it.
+type Source struct {
+	What, Name, File string
+	Line             int
+	// Digest is that of all that the manifests say of it.
+	Digest       [sha256.Size]byte
+	MentionsKong bool
+}
+
+// HasRead reports whether a change to a file shows in the objects. It may be called on nil.
+func (r *Repository) HasRead(name string) bool {
+	for ; r != nil; name = path.Dir(name) {
+		if r.Read[name] || name == path.Dir(name) {
+			return r.Read[name]
+		}
+	}
+	return true
 }
 
 // A Supply is where an object will come from, and what is known of it.

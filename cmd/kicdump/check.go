@@ -32,7 +32,7 @@ func newCheck(cli *cli) *cobra.Command {
 		Args: help.NoArgs,
 		RunE: c.run,
 	}
-	flags.Format(cmd, &c.format, "text", "json", "sarif", "markdown", "github")
+	flags.Format(cmd, &c.format, "text", "json", "sarif", "markdown", "github", "gitlab", "junit")
 	flags.Choice(cmd, &c.failOn, "fail-on", "dropped", "exit 1 for a finding of this severity or worse",
 		"rejected", "dropped", "warning", "info", "never")
 	cmd.Flags().StringArrayVar(&c.ignore, "ignore", nil, "leave out the findings of this `CODE[=KIND/NS/NAME]`")

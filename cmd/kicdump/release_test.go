@@ -81,8 +81,12 @@ func runReleaseCommands(t *testing.T, program string) (outcomes []outcome) {
 }
 
 func runLine(t *testing.T, program, folder, line string) outcome {
+	line, upgrade, needsUpgrade := strings.Cut(line, " # now with ")
 	words, saveAs, _ := strings.Cut(line, " > ")
 	args := strings.Split(strings.ReplaceAll(words, `""`, ""), " ")
+	if needsUpgrade && program != *releaseBinary {
+		args = append(args, upgrade)
+	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir = folder
 	cmd.Env = []string{"HOME=" + folder}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,14 @@ type Marked struct {
 	Change string `json:"change,omitempty"`
 	// Environments are those that have it, unless all do.
 	Environments []string `json:"environments,omitempty"`
+	// TouchedFile and TouchedLine are those of another of its objects, if the change is to that one.
+	TouchedFile string `json:"touchedFile,omitempty"`
+	TouchedLine int    `json:"touchedLine,omitempty"`
+}
+
+// Annotated is where a review should show it.
+func (m Marked) Annotated() (file string, line int) {
+	return cmp.Or(m.TouchedFile, m.File), cmp.Or(m.TouchedLine, m.Line)
 }
 
 // The values of [Marked.Change].

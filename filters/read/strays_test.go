@@ -28,7 +28,7 @@ func TestBundleAmongManifestsIsLeftOut(t *testing.T) {
 		"folder":          {layout{"out/manifest.json": bundleManifest(), "out/objects.json": stale}, "out"},
 		"the same folder": {layout{"manifest.json": bundleManifest(), "objects.json": stale}, "."},
 		"being written":   {layout{"out/redactions.json": `{"redactions":[]}`, "out/objects.json": stale}, "out"},
-		"temporary":       {layout{"out/.objects.json.partial": stale, ".out/objects.json": stale}, ""},
+		"temporary":       {layout{"out/.objects.json.partial": stale}, ""},
 		"archive":         {layout{"a.tar.gz": layout{"objects.json": stale}.tarGz()}, "a.tar.gz"},
 		"encrypted":       {layout{"a.tar.gz.age": "age-encryption.org/v1"}, "a.tar.gz.age"},
 		"armored":         {layout{"pod.log": podLog("")}, "pod.log"},

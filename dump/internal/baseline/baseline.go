@@ -23,6 +23,8 @@ type Content struct {
 	// One of Config and Pass is set. The pass is translated for each diff, by the filters of the other side.
 	Config map[string]any
 	Pass   *pipeline.Pass
+	// Objects are those of a bundle, beside its config.
+	Objects *object.Store
 	// Hashed is set for what Kong gives out, and Redacted for what a bundle holds.
 	Hashed, Redacted bool
 	// NameMap is the ID of the name map, for a bundle whose names are stand-ins.
@@ -36,6 +38,13 @@ type Content struct {
 
 // New returns a baseline of some content.
 func New(info Info, content Content) *Baseline { return &Baseline{info, content} }
+
+// Beside returns a baseline like another, that also has the objects which its config was made from.
+func Beside(like *Baseline, objects *object.Store) *Baseline {
+	b := *like
+	b.content.Objects = objects
+	return &b
+}
 
 // ConfigOf gives the config of a baseline that is not made from objects.
 func ConfigOf(b *Baseline) map[string]any { return b.content.Config }

@@ -16,13 +16,14 @@ import (
 // An accessChange is a change in who gets into a route.
 type accessChange struct {
 	before, after string
+	opens         bool
 	// lost and gained are nil if no consumer does, or if that is not known.
 	lost, gained *follow.Consumers
 }
 
 // compareAccess is nil if the same clients get in.
 func (t *trafficDiffer) compareAccess(before, after *router.Route, was, is router.Access) *accessChange {
-	change := &accessChange{}
+	change := &accessChange{opens: !was.Open && len(was.Auth) > 0 && is.IsPublic()}
 	then, isThenKnown := t.before.Admitted(before)
 	now, isNowKnown := t.after.Admitted(after)
 	areAllRead := !t.before.ConsumersUnknown && !t.after.ConsumersUnknown && !t.keysExpire

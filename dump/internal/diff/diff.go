@@ -32,6 +32,7 @@ type Diff struct {
 	// TrafficUnknown counts the routes for which some requests could not be compared.
 	TrafficUnknown int `json:"trafficUnknown,omitempty"`
 	// Findings are those that other versions or another router bring, where the baseline has its own.
+	// They also say what a change has that the diff cannot show.
 	// Against the gateways, they are those on the controller and the gateways.
 	Findings []pipeline.Finding `json:"findings,omitempty"`
 	// SecretsMoved names the Secrets whose version differs from the baseline's, where values could not be compared.
@@ -108,6 +109,9 @@ func Compare(a *analysis.Analysis, lastGood *baseline.Baseline) (*Diff, error) {
 			return nil, err
 		}
 	}
+	if err := d.compareBackends(); err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(d.diff.Changes, compareChanges)
 	slices.SortStableFunc(d.diff.Endpoints, compareChanges)
 	d.diff.SecretsMoved = d.secretsMoved()
@@ -118,6 +122,7 @@ func Compare(a *analysis.Analysis, lastGood *baseline.Baseline) (*Diff, error) {
 		return nil, err
 	}
 	d.diff.Findings, err = d.newFindings()
+	d.diff.Findings = append(d.diff.Findings, d.blindSpots()...)
 	return Renamed(a, d.diff), err
 }
 

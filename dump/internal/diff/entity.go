@@ -52,7 +52,7 @@ func (d *differ) compare(pair flat.Pair, position int) error {
 	}
 	change.Entity = kong.Singular(d.masker.Type(entity.Type))
 	change.Objects = responsible(pair, change.Patch)
-	if entity.Type != "targets" {
+	if entity.Type != "targets" || !isPod(entity) {
 		change.Rejected = d.blamed[change.Subject()]
 		d.diff.Changes = append(d.diff.Changes, change)
 		return nil

@@ -19,6 +19,8 @@ type RequestChange struct {
 	Differs []string       `json:"differs"`
 	Before  follow.Outcome `json:"before"`
 	After   follow.Outcome `json:"after"`
+	// IsOpened is set if it needed credentials before, and reaches a backend without any now.
+	IsOpened bool `json:"opened,omitempty"`
 	// Lost and Gained are the consumers that lose and gain access.
 	Lost   *follow.Consumers `json:"lost,omitempty"`
 	Gained *follow.Consumers `json:"gained,omitempty"`

@@ -258,7 +258,7 @@ func (t *trafficDiffer) report() {
 		if slices.Contains(s.differs, "access") {
 			access := t.verdicts[[2]*router.Route{s.before.Route, s.after.Route}].access
 			change.Before.Access, change.After.Access = access.before, access.after
-			change.Lost, change.Gained = access.lost, access.gained
+			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
 		}
 		t.diff.Traffic = append(t.diff.Traffic, change)
 	}

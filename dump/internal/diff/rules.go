@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kicdump/kicdump/dump/verdict"
+
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
@@ -154,4 +156,17 @@ func (d *differ) secretFields(pair flat.Pair) (fields []string) {
 		return fields
 	}
 	return []string{"config"}
+}
+
+// blindSpots lists the findings on files whose changes the diff may lack, unless the baseline had them too.
+func (d *differ) blindSpots() []pipeline.Finding {
+	var earlier []pipeline.Finding
+	switch {
+	case d.baseline.Pass != nil:
+		earlier = redact.Hidden(d.Redactor, d.baseline.Pass.Findings())
+	case d.Real.Redacted: // What a bundle's writer could not read is no change of today.
+		return nil
+	}
+	return slices.DeleteFunc(verdict.With(verdict.New, verdict.Compare(earlier, d.Redacted.Findings())),
+		func(f pipeline.Finding) bool { return !f.Has(pipeline.HidesChanges) || f.Severity < pipeline.Warning })
 }

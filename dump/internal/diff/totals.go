@@ -3,7 +3,10 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/kicdump/kicdump/pipeline"
 )
 
 // Totals reads "2 added, 1 changed." or "No changes.".
@@ -19,6 +22,9 @@ func (d *Diff) Totals() string {
 		}
 	}
 	total := cmp.Or(strings.Join(parts, ", "), "No changes")
+	if d.HasBlindSpots() {
+		total += " in what was checked"
+	}
 	if len(d.Findings) > 0 {
 		total += "; " + counted(len(d.Findings), "new finding", "new findings")
 	}
@@ -41,7 +47,8 @@ func (d *Diff) TrafficTotals() string {
 	switch {
 	case len(d.Traffic) > 0:
 		return counted(len(d.Traffic), "sample request changes its", "sample requests change their") + " outcome."
-	case d.Traffic != nil && d.TrafficUnknown == 0 && len(d.Changes) > 0:
+	case d.Traffic != nil && d.TrafficUnknown == 0 && len(d.Changes) > 0 && !d.HasBlindSpots() &&
+		!slices.ContainsFunc(d.Changes, func(c Change) bool { return c.Entity == "backend" || c.Entity == "target" }):
 		return "No request changes its backend, path, plugins, access or status."
 	}
 	return ""
@@ -50,4 +57,9 @@ func (d *Diff) TrafficTotals() string {
 // Field is the operation's path as people write it: config.minute. It is empty for a whole entity.
 func (o Operation) Field() string {
 	return strings.NewReplacer("/", ".", "~1", "/", "~0", "~").Replace(strings.TrimPrefix(o.Path, "/"))
+}
+
+// HasBlindSpots reports whether there may be changes that the diff does not show.
+func (d *Diff) HasBlindSpots() bool {
+	return slices.ContainsFunc(d.Findings, func(f pipeline.Finding) bool { return f.Has(pipeline.HidesChanges) })
 }

@@ -31,6 +31,7 @@ type LastGood struct {
 
 	// isNamed is unset for the best that a cluster or a bundle has. isServed is set if that is from the gateways.
 	isNamed, isServed bool
+	touched           []string
 	stored            *diff.Diff
 	objects           func() (*pipeline.Pass, error)
 }
@@ -90,6 +91,9 @@ func (l *Loaded) LastGood(ctx context.Context) (*LastGood, error) {
 
 // expectsLastGood reports whether a user would be surprised to get no diff.
 func (l *Loaded) expectsLastGood() bool { return l.input.LastGood != theBest || l.cluster != nil }
+
+// namesFiles reports whether the last good config is in files, or in a commit.
+func (in Input) namesFiles() bool { return in.lastGoodFiles() != nil && !isURL(in.LastGood) }
 
 // lastGoodFiles lists the files that may be the last good config.
 func (in Input) lastGoodFiles() []string {

@@ -53,8 +53,21 @@ type Input struct {
 	// LastGoodSettings are for the last good config alone: the controller-version, kong-version and router-flavor from
 	// before an upgrade. With these, the best that there is is the input itself.
 	LastGoodSettings []Setting
+	// Staged reads the paths as Git's index has them.
+	Staged bool
+	// EarlierSettings, if set, finds the settings file of the manifests in LastGood. twin gives the place that a
+	// folder has among those. It returns nil if that file says the same.
+	EarlierSettings func(twin func(folder string) string) (*SettingsChange, error)
 	// Access is for Kong's Admin API, and wins over the controller's own.
 	Access live.Access
+}
+
+// A SettingsChange is an edit of the settings file.
+type SettingsChange struct {
+	File string
+	// Changes say what differs, and Input is the input as the earlier file has it read.
+	Changes []string
+	Input   Input
 }
 
 // A Setting is a value for one of [pipeline.Options].
@@ -83,6 +96,10 @@ type Loaded struct {
 	remote *remote
 	// saved reads it if it is in files, once for all environments.
 	saved func() (*saved, error)
+	// environments has all those of a tree, if each is loaded. was is what this one was before a change.
+	environments []*pipeline.Pass
+	was          *pipeline.Pass
+	isGone       bool
 	// own is what a cluster or a bundle says of its Kong.
 	own ownKong
 }
@@ -112,7 +129,7 @@ func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 		return nil, err
 	}
 	if len(input.Paths) > 0 {
-		err = l.readFiles()
+		err = l.readFiles(ctx)
 	} else {
 		err = l.readCluster(ctx, overlay, hooks.Reading)
 	}
@@ -144,7 +161,7 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 		if name, isRevision := strings.CutPrefix(input.LastGood, gitPrefix); isRevision {
 			return input.readRevision(ctx, name)
 		}
-		return readSaved(input.Reader, input.LastGood, shownAs)
+		return input.readSaved(shownAs)
 	}
 	return &Loaded{input: input, files: &files, saved: sync.OnceValues(readOnce)}, input.check()
 }
@@ -202,8 +219,8 @@ func (in Input) readOverlays() (*pipeline.Pass, error) {
 	return in.Reader.Read(in.Overlays...)
 }
 
-func (l *Loaded) readFiles() error {
-	files, err := l.unpack()
+func (l *Loaded) readFiles(ctx context.Context) error {
+	files, err := l.unpack(ctx)
 	if err != nil {
 		return err
 	}
@@ -212,9 +229,13 @@ func (l *Loaded) readFiles() error {
 }
 
 // unpack also opens the bundle, if the files are one.
-func (l *Loaded) unpack() ([]read.File, error) {
+func (l *Loaded) unpack(ctx context.Context) (files []read.File, err error) {
 	paths := l.input.Paths
-	files, err := l.input.Reader.Unpack(paths...)
+	if l.input.Staged {
+		files, err = l.input.readStaged(ctx)
+	} else {
+		files, err = l.input.Reader.Unpack(paths...)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := first.unpack()
+	files, err := first.unpack(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	var all []*Loaded
 	for _, pass := range passes {
 		l := *first
-		l.Pass = pass
+		l.Pass, l.environments = pass, passes
 		if err := l.finish(ctx, nil, hooks); err != nil {
 			return nil, err
 		}
@@ -82,6 +82,8 @@ func asChangeOf(pass, before *pipeline.Pass) *pipeline.Repository {
 		switch {
 		case wasThere && isDoubtful:
 			return pipeline.Supply{}
+		case is.Certainty == pipeline.Absent && isRepointed(before, pass, by, want):
+			return pipeline.Supply{}
 		case is.From == "" && was.Certainty == pipeline.Absent && pass.Objects.Find(want) == nil:
 			if referrer := before.Objects.Find(by); referrer != nil && refersTo(referrer, want) {
 				return was
@@ -90,6 +92,17 @@ func asChangeOf(pass, before *pipeline.Pass) *pipeline.Repository {
 		return is
 	}
 	return &changed
+}
+
+// isRepointed reports whether a change has an object refer to an absent one, in place of one that exists.
+func isRepointed(before, after *pipeline.Pass, by, want object.Ref) bool {
+	was, is := before.Objects.Find(by), after.Objects.Find(by)
+	if was == nil || is == nil || refersTo(was, want) {
+		return false
+	}
+	return slices.ContainsFunc(pipeline.References(was), func(ref object.Ref) bool {
+		return ref.Kind == want.Kind && before.Objects.Find(ref) != nil && !refersTo(is, ref)
+	})
 }
 
 func refersTo(o object.Object, want object.Ref) bool {

@@ -10,7 +10,6 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/bundle"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // saved is a last good config in files.
@@ -21,10 +20,14 @@ type saved struct {
 	environments []*pipeline.Pass
 	// bundled decodes the objects of a bundle.
 	bundled func() (*pipeline.Pass, error)
+	// changed is known where both sides are folders. settings is nil unless the settings file differs.
+	changed  []read.ChangedFile
+	settings *SettingsChange
 }
 
 // readSaved names the files of a folder as if that were another, so that findings about them compare and read alike.
-func readSaved(reader read.Reader, path, shownAs string) (*saved, error) {
+func (in Input) readSaved(shownAs string) (*saved, error) {
+	reader, path := in.Reader, in.LastGood
 	reader.Environment = ""
 	files, err := reader.Unpack(path)
 	if err != nil {
@@ -48,13 +51,35 @@ func readSaved(reader read.Reader, path, shownAs string) (*saved, error) {
 	}
 
 	if isFolder(path) && isFolder(shownAs) {
-		files = renamed(files, path, shownAs)
+		files, s.changed = renamed(files, path, shownAs), changedBetween(shownAs, path)
+		s.settings, err = in.earlierSettings(func(folder string) string {
+			within, err := filepath.Rel(absolute(shownAs), absolute(folder))
+			if err == nil && filepath.IsLocal(within) {
+				return filepath.Join(path, within)
+			}
+			return folder
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	s.environments, err = reader.DecodeEach(files)
 	if errors.Is(err, read.ErrNoObjects) && isFolder(path) { // As a repository is before its first manifest.
 		s.environments, err = []*pipeline.Pass{pipeline.NewPass()}, nil
 	}
 	return s, err
+}
+
+func (in Input) earlierSettings(twin func(folder string) string) (*SettingsChange, error) {
+	if in.EarlierSettings == nil {
+		return nil, nil
+	}
+	return in.EarlierSettings(twin)
+}
+
+func absolute(path string) string {
+	full, _ := filepath.Abs(path) // Without a working folder, nothing was read.
+	return full
 }
 
 // renamed names the files that were found from one path as if from another.
@@ -66,29 +91,6 @@ func renamed(files []read.File, from, to string) []read.File {
 	return files
 }
 
-// twinOf copies the environment of the same name or, as after a move, the one with most of the same objects.
-func (s *saved) twinOf(pass *pipeline.Pass) *pipeline.Pass {
-	twin, most := s.environments[0], -1
-	if len(s.environments) == 1 {
-		return twin.Fork()
-	}
-	for _, earlier := range s.environments {
-		if pass.Repository != nil && earlier.Repository.Environment == pass.Repository.Environment {
-			return earlier.Fork()
-		}
-		shared := 0
-		for _, o := range earlier.Objects.All() {
-			if pass.Objects.Find(object.RefOf(o)) != nil {
-				shared++
-			}
-		}
-		if shared > most {
-			twin, most = earlier, shared
-		}
-	}
-	return twin.Fork()
-}
-
 // fromFiles also has manifests judged as a change of the earlier ones: see [asChangeOf].
 func (l *Loaded) fromFiles(found *LastGood) error {
 	saved, err := l.saved()
@@ -97,6 +99,9 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 	}
 	if saved.baseline != nil {
 		found.Baseline, found.objects = saved.baseline, saved.bundled
+		if bundled, err := found.Objects(); err == nil && bundled != nil {
+			found.Baseline = baseline.Beside(saved.baseline, bundled.Objects)
+		}
 	} else if err := l.fromManifests(saved, found); err != nil {
 		return err
 	}
@@ -111,7 +116,13 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 }
 
 func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {
-	twin, like := saved.twinOf(l.Pass), l.Pass
+	twin, like := l.twinOf(saved), l.Pass
+	if !l.isGone && l.Bundle == nil && l.cluster == nil {
+		l.judgeChange(saved, twin)
+	}
+	for _, file := range saved.changed {
+		found.touched = append(found.touched, file.Name)
+	}
 	if l.IsManifests() && twin.Repository != nil && deploysKong(twin) {
 		// The change may be to the controller itself.
 		twin.Settings.Now, twin.Schemas, like = l.Pass.Settings.Now, l.Pass.Schemas, twin

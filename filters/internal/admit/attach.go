@@ -257,7 +257,7 @@ func allowsNamespace(
 	set := labels.Set{corev1.LabelMetadataName: name}
 	if namespace := object.Get[*corev1.Namespace](pass.State, "", name); namespace != nil {
 		set = namespace.Labels
-	} else if pass.Unknown(object.Ref{Kind: "Namespace"}) {
+	} else if pass.Unknown(object.Ref{Kind: "Namespace"}) && needsLabels(allowed.Selector) {
 		return true
 	}
 	selector, err := metav1.LabelSelectorAsSelector(allowed.Selector)

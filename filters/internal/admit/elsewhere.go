@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func settleAbsences(pass *pipeline.Pass) {
 		settled.Elsewhere[ref] = absence.From
 	}
 	pass.Repository = &settled
-	found.report(pass)
+	found.withoutVariables(settled.Unset).report(pass)
 	reportVariables(pass)
 	found.standIn(pass)
 }
@@ -85,6 +86,21 @@ func (a absences) ask(pass *pipeline.Pass, want, by object.Ref) {
 		a[want] = &absence{Supply: supply}
 	}
 	a[want].by = append(a[want].by, by)
+}
+
+// withoutVariables leaves out the Services that are absent only for objects with a variable in a reference.
+// The variable has its own warning.
+func (a absences) withoutVariables(unset []object.Place) absences {
+	isUnsure := map[object.Ref]bool{}
+	for _, place := range unset {
+		isUnsure[place.Object] = isUnsure[place.Object] || strings.HasSuffix(place.Field, ".name")
+	}
+	rest := maps.Clone(a)
+	maps.DeleteFunc(rest, func(ref object.Ref, absence *absence) bool {
+		return ref.Kind == "Service" &&
+			!slices.ContainsFunc(absence.by, func(by object.Ref) bool { return !isUnsure[by] })
+	})
+	return rest
 }
 
 func twinOf(plugin, by object.Ref) (_ object.Ref, isPlugin bool) {

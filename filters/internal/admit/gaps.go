@@ -2,9 +2,13 @@ package admit
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
@@ -34,8 +38,17 @@ func isHarmless(pass *pipeline.Pass, gap pipeline.Gap) bool {
 func selectsNamespaces(gateway *gatewayv1.Gateway) bool {
 	return slices.ContainsFunc(gateway.Spec.Listeners, func(l gatewayv1.Listener) bool {
 		allowed := l.AllowedRoutes
-		return allowed != nil && allowed.Namespaces != nil && allowed.Namespaces.Selector != nil
+		return allowed != nil && allowed.Namespaces != nil && needsLabels(allowed.Namespaces.Selector)
 	})
+}
+
+// needsLabels is false for a selector that goes only by the name, which the API server makes a label.
+func needsLabels(selector *metav1.LabelSelector) bool {
+	keys := slices.Collect(maps.Keys(ptr.Deref(selector, metav1.LabelSelector{}).MatchLabels))
+	for _, expression := range ptr.Deref(selector, metav1.LabelSelector{}).MatchExpressions {
+		keys = append(keys, expression.Key)
+	}
+	return slices.ContainsFunc(keys, func(key string) bool { return key != corev1.LabelMetadataName })
 }
 
 func reportGaps(pass *pipeline.Pass) {

@@ -11,7 +11,7 @@ var (
 	FileBroken = define(dropped, "file-broken",
 		"A file does not parse, or a kustomization does not build. It is a warning if no routing object is in it.",
 		"Correct it, or leave it out with --exclude.",
-		pipeline.AboutFiles)
+		pipeline.AboutFiles, pipeline.HidesChanges)
 	MadeElsewhere = define(warning, "made-elsewhere",
 		"The manifests reference objects that they do not contain, which are assumed to exist. "+
 			"The severity is info if something in the manifests creates those objects.",

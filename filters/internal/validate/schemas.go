@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/kicdump/kicdump/filters/internal/admit"
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
@@ -91,6 +93,11 @@ func checkPluginName(pass *pipeline.Pass, schemas kong.Schemas, plugin *kong.Plu
 		return
 	case !isListed && reportLacking(pass, plugin.Name, at):
 		return
+	case schemas.Plugin(plugin.Name) == nil && slipOf(plugin.Name, schemas.Bundled()) != "":
+		pass.Report(codes.PluginNotEnabled, at, "Kong has no plugin %s", plugin.Name).
+			Suggest("Did you mean %s? If it is a custom plugin, list it in --kong-plugins.",
+				slipOf(plugin.Name, schemas.Bundled()))
+		return
 	case schemas.Plugin(plugin.Name) == nil:
 		finding = pass.Report(codes.Unverified, at,
 			"%s is not a bundled plugin and has no schema here, so its config is unchecked; "+
@@ -102,6 +109,19 @@ func checkPluginName(pass *pipeline.Pass, schemas kong.Schemas, plugin *kong.Plu
 	if near := pipeline.NearMiss(plugin.Name, enabled); near != "" {
 		finding.Suggest("Did you mean %s?", near)
 	}
+}
+
+// slipOf finds the plugin whose name is one slip of the fingers away. A digit at the end marks a fork of it.
+func slipOf(name string, plugins []string) string {
+	plain := strings.NewReplacer("-", "", "_", "").Replace
+	letters := func(text string) string { return string(slices.Sorted(slices.Values([]rune(text)))) }
+	near := pipeline.NearMiss(name, plugins)
+	a, b := plain(strings.ToLower(name)), plain(near)
+	isSlip := levenshtein.ComputeDistance(a, b) <= 1 || letters(a) == letters(b)
+	if isSlip && len(name) > 5 && strings.TrimRight(a, "0123456789") == a {
+		return near
+	}
+	return ""
 }
 
 // isNeverBundled reports whether it is certain that this Kong does not come with a plugin.

@@ -37,6 +37,10 @@ func reportController(pass *pipeline.Pass) {
 	}
 	switch {
 	case r.exact, version == "operator":
+	case isUnsupported(&pass.Settings):
+		pass.Report(codes.Approximated, object.Place{},
+			"controller %s is unsupported, so nothing here is a verdict on it; the findings are for %s", version, r).
+			Suggest("Read them as what an upgrade would bring.")
 	case version == "unknown":
 		pass.Report(codes.Approximated, object.Place{}, "the controller's version is unknown; "+
 			"it is assumed to be %s", r)
@@ -76,4 +80,30 @@ func reportKong(pass *pipeline.Pass) {
 			"%s is modelled on its published schemas and breaking changes, and not tested against the real program",
 			name)
 	}
+}
+
+// Unsupported runs last.
+var Unsupported = &pipeline.Filter{
+	Name:  "unsupported",
+	Doc:   "for a controller before 3.0, turn what the rules of 3.x have found into warnings",
+	Stage: pipeline.Config,
+	Run: func(pass *pipeline.Pass) error {
+		if !isUnsupported(&pass.Settings) {
+			return nil
+		}
+		findings := pass.Findings()
+		for i, f := range findings {
+			holdsAnyway := f.Has(pipeline.AboutFiles | pipeline.HidesChanges | pipeline.AboutRunning)
+			if f.Severity > pipeline.Warning && !holdsAnyway {
+				findings[i].Severity, findings[i].Message = pipeline.Warning, "with controller 3.x, "+f.Message
+			}
+		}
+		pass.SetFindings(findings)
+		return nil
+	},
+}
+
+func isUnsupported(settings *pipeline.Settings) bool {
+	major, _, _ := strings.Cut(settings.ControllerVersion, ".")
+	return major == "0" || major == "1" || major == "2"
 }

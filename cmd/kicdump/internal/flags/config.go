@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
 	"github.com/kicdump/kicdump/dump"
@@ -33,18 +34,26 @@ type Config struct {
 }
 
 // findConfig returns nil if there is none. It looks in the first path's folder and above, up to the root of its
-// Git repository or else the working folder, and then in that.
-func findConfig(given string, paths []string) (*Config, error) {
+// Git repository or else the working folder, and then in that. twin gives the folder to look in for each of those.
+func findConfig(given string, paths []string, twin func(folder string) string) (*Config, error) {
 	switch {
-	case given == "none":
+	case given == "none", given == "" && len(paths) == 0:
 		return nil, nil
 	case given != "":
-		return readConfig(given)
-	case len(paths) == 0:
+		folder := twin(filepath.Dir(given))
+		if path := filepath.Join(folder, filepath.Base(given)); folder == filepath.Dir(given) || exists(path) {
+			return readConfig(path)
+		}
 		return nil, nil
 	}
 	for _, folder := range append(foldersAbove(paths[0]), ".") {
-		if path := filepath.Join(folder, configName); exists(path) {
+		path := filepath.Join(twin(folder), configName)
+		if other := strings.TrimSuffix(path, "yaml") + "yml"; exists(other) && exists(path) {
+			return nil, fmt.Errorf("%s: %s is beside it; keep only one", path, filepath.Base(other))
+		} else if exists(other) {
+			path = other
+		}
+		if exists(path) {
 			if err := read.CheckLink(path); err != nil {
 				return nil, err
 			}
@@ -208,8 +217,8 @@ func (c *Config) takeElsewhere(item *yamlv3.Node) error {
 func (c *Config) takeIgnore(item *yamlv3.Node) error {
 	fields := map[string]string{}
 	err := eachPair(item, func(key string, value *yamlv3.Node) error {
-		if !slices.Contains([]string{"code", "object", "reason"}, key) {
-			return errors.New("an ignored finding has a code, a reason, and perhaps an object")
+		if !slices.Contains([]string{"code", "object", "file", "reason"}, key) {
+			return errors.New("an ignored finding has a code, a reason, and perhaps an object or a file")
 		}
 		fields[key] = value.Value
 		return nil
@@ -218,6 +227,7 @@ func (c *Config) takeIgnore(item *yamlv3.Node) error {
 		return err
 	}
 	one := dump.Ignore{Source: fmt.Sprint(c.Path, ":", item.Line), Code: fields["code"], Reason: fields["reason"]}
+	one.File = fields["file"]
 	if err := checkCode(one.Code); err != nil {
 		return err
 	}
@@ -235,7 +245,41 @@ func (c *Config) takeIgnore(item *yamlv3.Node) error {
 	return nil
 }
 
+// lines tells all that a file says of what is checked. It may be called on nil. Its ignores show with what they hide.
+func (c *Config) lines() (lines []string) {
+	c = cmp.Or(c, &Config{})
+	for _, setting := range c.settings {
+		lines = append(lines, setting.Name+": "+setting.Value)
+	}
+	if c.namespace != "" {
+		lines = append(lines, "namespace: "+c.namespace)
+	}
+	for _, pattern := range c.exclude {
+		lines = append(lines, "exclude: "+pattern)
+	}
+	for _, pattern := range c.elsewhere {
+		lines = append(lines, "elsewhere: "+pattern.String())
+	}
+	return lines
+}
+
+// changesSince reads "adds exclude: examples".
+func (c *Config) changesSince(earlier *Config) (changes []string) {
+	is, was := sets.New(c.lines()...), sets.New(earlier.lines()...)
+	for _, line := range sets.List(is.Difference(was)) {
+		changes = append(changes, "adds "+line)
+	}
+	for _, line := range sets.List(was.Difference(is)) {
+		changes = append(changes, "removes "+line)
+	}
+	return changes
+}
+
+// applyTo may be called on nil.
 func (c *Config) applyTo(input *dump.Input) {
+	if c == nil {
+		return
+	}
 	input.Defaults = c.settings
 	input.Reader.Namespace = cmp.Or(input.Reader.Namespace, c.namespace)
 	input.Reader.Exclude = slices.Concat(input.Reader.Exclude, c.exclude)

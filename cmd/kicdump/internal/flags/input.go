@@ -139,7 +139,10 @@ func (in *Input) input() (dump.Input, error) {
 		input.Access, err = in.Access.Read()
 		input.Access.Timeout = in.Cluster.timeout
 	}
-	return input, err
+	if err != nil {
+		return input, err
+	}
+	return input, in.applySettingsFile(&input)
 }
 
 func (in *Input) reader() (read.Reader, error) {

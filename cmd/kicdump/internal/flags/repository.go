@@ -1,8 +1,11 @@
 package flags
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +19,7 @@ import (
 type repository struct {
 	kustomizations, exclude []string
 	environment             string
-	strict                  bool
+	strict, staged          bool
 	configPath              string
 }
 
@@ -34,6 +37,7 @@ func (in *Input) registerRepository(flags *pflag.FlagSet) {
 		"read only the overlay or cluster of this `NAME`, in a tree that has several")
 	flags.BoolVar(&r.strict, "strict", false,
 		"treat the manifests as a whole cluster, so that an absent object is reported as missing")
+	flags.BoolVar(&r.staged, "staged", false, "read the manifests as they are staged in Git")
 	flags.StringVar(&r.configPath, "config", "",
 		"read settings from this `FILE`, or none (default: the "+configName+" beside or above the manifests)")
 }
@@ -47,7 +51,7 @@ func kustomizationIn(folder string) (string, error) {
 	return "", errors.New("it is not a folder with a kustomization.yaml; give plain manifests to -f")
 }
 
-// applyRepository adds the flags to an input, and under them what the settings file has.
+// applyRepository adds the flags to an input.
 func (in *Input) applyRepository(input *dump.Input) error {
 	r := in.repository
 	for _, pattern := range r.exclude {
@@ -57,10 +61,30 @@ func (in *Input) applyRepository(input *dump.Input) error {
 	}
 	input.Paths = slices.Concat(input.Paths, r.kustomizations)
 	input.Reader.Exclude, input.Reader.Environment, input.Reader.Strict = r.exclude, r.environment, r.strict
-	var err error
-	in.Config, err = findConfig(r.configPath, input.Paths)
-	if in.Config != nil {
-		in.Config.applyTo(input)
+	if input.Staged = r.staged; r.staged && len(input.Paths) == 0 {
+		return errors.New("--staged goes with -f or -k")
 	}
+	return nil
+}
+
+// applySettingsFile adds what the settings file has to an input that has all its flags.
+func (in *Input) applySettingsFile(input *dump.Input) (err error) {
+	path, bare := in.repository.configPath, *input
+	if input.LastGood != "" && len(input.Paths) > 1 { // What is piped in may be needed again.
+		var piped bytes.Buffer
+		input.Reader.Stdin, bare.Reader.Stdin = io.TeeReader(input.Reader.Stdin, &piped), &piped
+	}
+	input.EarlierSettings = func(twin func(string) string) (*dump.SettingsChange, error) {
+		earlier, _ := findConfig(path, bare.Paths, twin) // A broken one said nothing, and a change may mend it.
+		change := &dump.SettingsChange{Changes: in.Config.changesSince(earlier), Input: bare}
+		if change.Changes == nil {
+			return nil, nil
+		}
+		earlier.applyTo(&change.Input)
+		change.File = cmp.Or(in.Config, &Config{}).Path
+		return change, nil
+	}
+	in.Config, err = findConfig(path, input.Paths, func(folder string) string { return folder })
+	in.Config.applyTo(input)
 	return err
 }

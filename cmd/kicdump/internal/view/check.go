@@ -32,7 +32,7 @@ func (c Check) with(change string) []verdict.Marked {
 func (c Check) Print(p *terminal.Printer, format string) {
 	render := map[string]func(Check, *terminal.Printer){
 		"text": Check.text, "json": Check.json, "sarif": Check.sarif,
-		"markdown": Check.markdown, "github": Check.github,
+		"markdown": Check.markdown, "github": Check.github, "gitlab": Check.gitlab, "junit": Check.junit,
 	}[format]
 	render(c, p)
 }

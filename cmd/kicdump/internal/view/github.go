@@ -22,8 +22,8 @@ func (c Check) github(p *terminal.Printer) {
 			level = "warning"
 		}
 		properties := "title=" + escapeProperty(fmt.Sprintf("%s[%s] %s", f.Severity, f.Code, subjectOf(f.Finding)))
-		if f.File != "" {
-			properties = fmt.Sprintf("file=%s,line=%d,%s", escapeProperty(inRepository(f.File)), f.Line, properties)
+		if file, line := f.Annotated(); file != "" {
+			properties = fmt.Sprintf("file=%s,line=%d,%s", escapeProperty(inRepository(file)), line, properties)
 		}
 		p.Command("::%s %s::%s", level, properties, escapeData(f.Message+"\n"+f.Hint+inEnvironments(f)))
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (c Check) markdown(p *terminal.Printer) {
 func (c Check) comment(most int) string {
 	var out strings.Builder
 	// The first line lets a workflow find its comment again.
-	fmt.Fprintf(&out, "<!-- kicdump -->\n### %s\n", c.headline())
+	fmt.Fprintf(&out, "<!-- kicdump -->\n### %s\n", c.headline()+c.warnings())
 	out.WriteString(fenced("text", func(p *terminal.Printer) {
 		shown := c
 		shown.Environments = terminal.First(c.Environments, max(1, most))
@@ -48,6 +49,8 @@ func (c Check) comment(most int) string {
 		title = "New findings"
 	}
 	if listed := listable(c.Counted, c.WithInfo); len(listed) > 0 {
+		leads := func(f verdict.Marked) bool { return f.Has(pipeline.Leads) }
+		listed = append(where(listed, leads), slices.DeleteFunc(slices.Clone(listed), leads)...)
 		fmt.Fprintf(&out, "\n#### %s\n%s", title, findingsBlock(listed, most))
 	}
 	out.WriteString(c.changes(most))
@@ -72,21 +75,53 @@ func (c Check) headline() string {
 	switch {
 	case len(c.Failing) > 0:
 		return fmt.Sprintf("Kong: the check fails, with %s", verdict.Count(len(c.Failing), noun))
-	case !hasRoutes:
-		return "Kong: there was no route to check"
 	case len(listable(c.Counted, false)) > 0:
 		return fmt.Sprintf("Kong: the check passes, with %s to read",
 			verdict.Count(len(listable(c.Counted, false)), noun))
+	case !hasRoutes:
+		return "Kong: there was no route to check"
 	}
 	return "Kong: the check finds no fault in " + subject
 }
 
+// warnings ends the headline with what a reviewer must not miss, even if it is ignored.
+func (c Check) warnings() (text string) {
+	var unchecked []string
+	findings := verdict.With(verdict.New, c.Findings)
+	for _, f := range c.Ignored {
+		findings = append(findings, f.Finding)
+	}
+	for _, f := range findings {
+		if f.Has(pipeline.Leads) && text == "" {
+			text = "; it takes authentication off a route"
+		}
+		if f.Is(dump.NotChecked) && !slices.Contains(unchecked, f.File) {
+			unchecked = append(unchecked, f.File)
+		}
+	}
+	for i, name := range unchecked {
+		unchecked[i] = "`" + notInName.ReplaceAllString(terminal.Shorten(name), "?") + "`"
+	}
+	if unchecked != nil {
+		text += "; not checked: " + terminal.Some(unchecked, 3)
+	}
+	return text
+}
+
+// notInName finds what could end a code span, or start a line.
+var notInName = regexp.MustCompile(`[^\pL\d ./_+-]`)
+
 // changes shows what becomes of the config and the traffic, in the environments where anything does.
 func (c Check) changes(most int) string {
-	changed := where(c.Environments, func(e *dump.Environment) bool { return e.Diff != nil && len(e.Diff.Changes) > 0 })
+	changed := where(c.Environments, func(e *dump.Environment) bool {
+		return e.Diff != nil && len(e.Diff.Changes)+len(e.Diff.Traffic) > 0
+	})
+	isBlind := func(e *dump.Environment) bool { return e.Diff != nil && e.Diff.HasBlindSpots() }
 	switch {
 	case c.Environments[0].Diff == nil:
 		return ""
+	case len(changed) == 0 && slices.ContainsFunc(c.Environments, isBlind):
+		return "\nWhat this does to Kong is not known: no change shows in what was checked.\n"
 	case len(changed) == 0:
 		return "\nKong's config does not change.\n"
 	}

@@ -33,6 +33,7 @@ type (
 	sarifRule struct {
 		ID          string    `json:"id"`
 		Description sarifText `json:"shortDescription"`
+		Full        sarifText `json:"fullDescription"`
 		Help        sarifText `json:"help"`
 	}
 	sarifText struct {
@@ -54,7 +55,10 @@ type (
 				URI string `json:"uri"`
 			} `json:"artifactLocation"`
 			Region struct {
-				StartLine int `json:"startLine"`
+				StartLine   int `json:"startLine"`
+				StartColumn int `json:"startColumn"`
+				EndLine     int `json:"endLine"`
+				EndColumn   int `json:"endColumn"`
 			} `json:"region,omitzero"`
 		} `json:"physicalLocation,omitzero"`
 		Logical []sarifName `json:"logicalLocations,omitempty"`
@@ -78,18 +82,26 @@ func (c Check) sarif(p *terminal.Printer) {
 	driver.Name = "kicdump"
 	driver.Version = dump.Version()
 	for _, code := range pipeline.Codes() {
-		driver.Rules = append(driver.Rules, sarifRule{code.Name, sarifText{code.Doc}, sarifText{code.Hint}})
+		doc := sarifText{code.Doc}
+		driver.Rules = append(driver.Rules, sarifRule{code.Name, doc, doc, sarifText{code.Hint}})
 	}
-	occurrences, anyFile := map[string]int{}, c.firstFile()
+	seen, anyFile := fingerprints{}, c.firstFile()
 	for _, f := range c.current() {
 		result := toSARIF(f, anyFile)
-		// An alert stays the same when lines move, or a rule is put in above its own.
-		digest := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, f.Code, f.Subject(), f.Message)))
-		occurrences[digest]++
-		result.Fingerprints.Primary = fmt.Sprint(digest, ":", occurrences[digest])
+		result.Fingerprints.Primary = seen.of(f)
 		run.Results = append(run.Results, result)
 	}
 	p.JSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// fingerprints counts the findings that are alike.
+type fingerprints map[string]int
+
+// of stays the same when lines move, or a rule is put in above the finding's own.
+func (seen fingerprints) of(f verdict.Marked) string {
+	digest := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, f.Code, f.Subject(), f.Message)))
+	seen[digest]++
+	return fmt.Sprint(digest, ":", seen[digest])
 }
 
 // firstFile is where a finding about no file is shown, since code scanning refuses a result without one.
@@ -112,9 +124,11 @@ func toSARIF(f verdict.Marked, anyFile string) sarifResult {
 	if len(f.Objects) > 0 {
 		place.Logical = []sarifName{{f.Subject().String()}}
 	}
-	if file := cmp.Or(f.File, anyFile); file != "" {
+	if file, line := f.Annotated(); file+anyFile != "" {
+		file = cmp.Or(file, anyFile)
 		place.Physical.Artifact.URI = (&url.URL{Path: inRepository(file)}).String()
-		place.Physical.Region.StartLine = max(1, f.Line)
+		region := &place.Physical.Region
+		region.StartLine, region.StartColumn, region.EndLine, region.EndColumn = max(1, line), 1, max(1, line), 2
 	}
 	if place.Logical != nil || place.Physical.Artifact.URI != "" {
 		result.Locations = []sarifLocation{place}

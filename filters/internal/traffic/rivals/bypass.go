@@ -16,11 +16,16 @@ const publicWords = `health healthz healthcheck ready readyz readiness live live
 	version login logout signin signup register auth oauth oauth2 oidc token callback public static assets
 	docs swagger openapi webhook webhooks hooks favicon robots`
 
+// privateWords outweigh those.
+const privateWords = "admin internal private debug manage management secret secrets"
+
 func isPublic(path string) bool {
 	isBreak := func(r rune) bool { return strings.ContainsRune("/-_.", r) }
 	words := strings.FieldsFunc(strings.ToLower(path), isBreak)
-	return strings.HasPrefix(path, "/.well-known/") ||
-		slices.ContainsFunc(words, func(word string) bool { return traffic.IsOneOf(word, publicWords) })
+	has := func(list string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return traffic.IsOneOf(word, list) })
+	}
+	return strings.HasPrefix(path, "/.well-known/") || has(publicWords) && !has(privateWords)
 }
 
 func findBypasses(v *traffic.View, crowded []*router.Route) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
+	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/filters/read/internal/unpack"
 )
 
@@ -55,4 +56,6 @@ func (c *Contents) FirstProblem(isManifests bool) error {
 	return nil
 }
 
-func (p *part) mayDeclareKinds() bool { return bytes.Contains(p.file.Data, []byte("kind")) }
+func (p *part) mayDeclareKinds() bool {
+	return bytes.Contains(p.file.Data, []byte("kind")) || tree.KindsIn(p.file.Data) != nil
+}

@@ -1,12 +1,11 @@
 package contents
 
 import (
-	"bytes"
 	"errors"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/filters/read/internal/unpack"
@@ -17,12 +16,12 @@ func (c *Contents) Tree() (all []*tree.File) {
 	byPath := map[string]*tree.File{}
 	for _, file := range c.files {
 		if known := byPath[file.Path]; known != nil {
-			known.IsAside = known.IsAside && file.IsAside
+			known.IsAside, known.IsNamed = known.IsAside && file.IsAside, known.IsNamed || !file.IsFound
 			continue
 		}
 		byPath[file.Path] = &tree.File{
 			Name: file.Name, Path: file.Path, Root: file.RootPath, Data: file.Data, IsAside: file.IsAside,
-			LeadsOut: file.LeadsOut,
+			LeadsOut: file.LeadsOut, IsNamed: !file.IsFound, Unread: file.Unread,
 		}
 		all = append(all, byPath[file.Path])
 	}
@@ -42,18 +41,13 @@ func (p *part) addTo(file *tree.File) {
 	syntax, isBroken := errors.AsType[*parse.Error](p.err)
 	if isBroken && file.Problem == "" && (p.mayDeclareKinds() || tree.IsKustomization(file.Name)) {
 		file.Problem, file.Line = syntax.Problem, syntax.Line
-		file.IsTemplate = syntax.IsTemplate() || hasDirectives(file.Data)
+		file.IsTemplate = syntax.IsTemplate() || parse.HasDirectives(file.Data)
 	}
 	for _, o := range p.objects {
 		ref := o.Ref
 		ref.Namespace = gjson.GetBytes(o.JSON, "metadata.namespace").Str
 		document := tree.Document{APIVersion: o.APIVersion, Ref: ref, JSON: o.JSON, Source: o.Source}
 		file.Documents = append(file.Documents, document)
-		file.IsTemplate = file.IsTemplate || p.file.IsFound && strings.Contains(o.Ref.Name+o.Ref.Namespace, "{{")
+		file.IsTemplate = file.IsTemplate || p.file.IsFound && decode.IsUnfilled(o.Ref)
 	}
-}
-
-// hasDirectives finds those of Jinja and of Terraform's templates.
-func hasDirectives(text []byte) bool {
-	return bytes.Contains(text, []byte("{%")) || bytes.Contains(text, []byte("%{ "))
 }

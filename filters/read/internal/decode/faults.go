@@ -42,7 +42,7 @@ func (o *Object) checkUnknownKind(group string) {
 		}
 	}
 	if o.Ref.Kind == "" && kinds != nil {
-		o.unreadable("", "it has no kind", "Add it.")
+		o.unreadable("", "it has no kind", "Add it. The key is kind, in lower case.")
 	} else if near := pipeline.NearMiss(o.Ref.Kind, kinds); near != "" {
 		o.unreadable("kind", "there is no kind "+o.Ref.Kind, "Did you mean "+near+"?")
 	}

@@ -4,6 +4,7 @@ package decode
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,7 +59,8 @@ func Identify(item parse.Item, defaultNamespace string) *Object {
 	kindName := cmp.Or(get("kind"), item.Implied.Kind)
 	metadata := gjson.GetBytes(item.JSON, "metadata").Raw
 	namespace, name := gjson.Get(metadata, "namespace").Str, gjson.Get(metadata, "name").Str
-	if item.JSON[0] != '{' || name == "" && (kindName == "" || apiVersion == "") || kindName+apiVersion == "" {
+	isNamed := gjson.Get(metadata, "name").Exists()
+	if item.JSON[0] != '{' || !isNamed && (kindName == "" || apiVersion == "") || kindName+apiVersion == "" {
 		return nil
 	}
 	o := &Object{
@@ -77,10 +79,16 @@ func Identify(item parse.Item, defaultNamespace string) *Object {
 	}
 	switch {
 	case isNamesake(kind, version.Group):
+	case apiVersion == "":
+		o.unreadable("", "it has no apiVersion",
+			fmt.Sprintf("Add apiVersion: %s.", kind.GroupVersionKind().GroupVersion()))
+	case version.Group != kind.Group && isMisspelt(kind, version.Group):
+		o.unreadable("apiVersion", "no cluster has "+kind.Name+" in this API group",
+			fmt.Sprintf("Did you mean %s?", kind.GroupVersionKind().GroupVersion()))
 	case version.Group != kind.Group || !slices.Contains(kind.Versions, version.Version):
 		o.unreadable("apiVersion", fmt.Sprintf("no current cluster serves %s in this API version", kind.Name),
 			fmt.Sprintf("Convert it to %s.", kind.GroupVersionKind().GroupVersion()))
-	case strings.Contains(name+o.Ref.Namespace, "{{"):
+	case IsUnfilled(o.Ref):
 		o.unreadable("metadata", "this is a template that has not been rendered",
 			"Pipe in the output of helm template, with -f -.")
 	case len(item.JSON) > limits.ObjectBytes:
@@ -95,7 +103,24 @@ func Identify(item parse.Item, defaultNamespace string) *Object {
 
 // isNamesake tells a kind such as Istio's Gateway from one of ours whose API version is old or misspelt.
 func isNamesake(kind *pipeline.Kind, group string) bool {
-	return group != kind.Group && group != "extensions" && group != "" && !strings.HasSuffix(group, "konghq.com")
+	return group != kind.Group && group != "extensions" && group != "" && !strings.HasSuffix(group, "konghq.com") &&
+		!isMisspelt(kind, group)
+}
+
+// isMisspelt also holds for a kind of Gateway API under the group of Ingress, and the other way round.
+func isMisspelt(kind *pipeline.Kind, group string) bool {
+	const shared = "networking.k8s.io"
+	isNear := kind.Group != "" && pipeline.NearMiss(group, []string{kind.Group}) != ""
+	return isNear && !strings.Contains(group, "x-k8s") ||
+		strings.HasSuffix(kind.Group, shared) && strings.HasSuffix(group, shared)
+}
+
+var placeholder = regexp.MustCompile(`\{\{|<[\w -]+>|__\w+__|%\w+%|@\w+@|\[\[|(^|[/-])[A-Z]+(_[A-Z]+)+($|[/-])`)
+
+// IsUnfilled reports whether a name is that of a template, or of scaffolding to copy.
+func IsUnfilled(ref object.Ref) bool {
+	name := ref.Namespace + "/" + ref.Name
+	return strings.ContainsAny(name, "{<_%@[") && placeholder.MatchString(name)
 }
 
 func (o *Object) decode() {

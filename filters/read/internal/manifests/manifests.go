@@ -69,6 +69,10 @@ func (r Reader) add(pass *pipeline.Pass, m manifestSet) error {
 		}
 	}
 
+	var rendered []tree.Omission
+	facts.Omitted, rendered = m.WithoutRendered(facts.Omitted)
+	repository.Sources, repository.Rendered = m.sourcesOf(facts.Omitted), m.sourcesOf(rendered)
+	repository.Read = m.filesRead(rendered)
 	pass.Repository = repository
 	if err := decode.AddAll(pass, m.objects, &support.Collection{}); err != nil {
 		return err
@@ -77,7 +81,7 @@ func (r Reader) add(pass *pipeline.Pass, m manifestSet) error {
 	if !isOpen {
 		return nil
 	}
-	facts.Objects = pass.Objects.Clone()
+	facts.Objects, facts.Pods = pass.Objects.Clone(), pass.Others.Pods
 	for _, o := range m.objects {
 		switch {
 		case o.Typed != nil || !o.HasFaults():

@@ -60,7 +60,7 @@ func explainOmissions(input *contents.Contents, omitted []tree.Omission) error {
 	if first.Problem != "" {
 		return fmt.Errorf("%s:%d: %s. Besides that, %w", first.File, first.Line, first.Problem, contents.ErrNoObjects)
 	}
-	advice := "the " + string(first.What) + " " + first.Name + " is left out. " + remedies[first.What]
+	advice := "the " + string(first.What) + " " + first.Name + " is left out. " + remedyFor(first.What)
 	return contents.NoObjects(input.Root(), advice)
 }
 

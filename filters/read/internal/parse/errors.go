@@ -53,9 +53,10 @@ func (c Chunk) syntaxError(err error) error {
 	if limit, ok := errors.AsType[pastLimit](err); ok {
 		return c.errorAt(limit.line, limit.problem)
 	}
+	text := withoutBlocks(c.text)
 	for _, slip := range slips {
-		if at := slip.pattern.FindIndex(c.text); at != nil {
-			return c.errorAt(1+bytes.Count(c.text[:at[1]], []byte("\n")), slip.advice)
+		if at := slip.pattern.FindIndex(text); at != nil {
+			return c.errorAt(1+bytes.Count(text[:at[1]], []byte("\n")), slip.advice)
 		}
 	}
 	line, problem := 1, "it does not parse"
@@ -68,3 +69,27 @@ func (c Chunk) syntaxError(err error) error {
 	}
 	return c.errorAt(line, "not valid YAML: "+problem+"; check the indentation and quoting near that line")
 }
+
+var (
+	blockStart = regexp.MustCompile(`(^|[:-] )[|>][+\d-]*\s*$`)
+	directive  = regexp.MustCompile(`(?m)^[^#"'\n]*(\{%|%\{ )`)
+)
+
+// withoutBlocks empties the lines of block scalars, where Lua or a dashboard may have any braces.
+func withoutBlocks(text []byte) (rest []byte) {
+	outer := -1
+	for line := range bytes.Lines(text) {
+		indent := len(line) - len(bytes.TrimLeft(line, " "))
+		if outer >= 0 && (indent > outer || len(bytes.TrimSpace(line)) == 0) {
+			rest = append(rest, '\n')
+			continue
+		}
+		if rest, outer = append(rest, line...), -1; blockStart.Match(line) {
+			outer = indent
+		}
+	}
+	return rest
+}
+
+// HasDirectives finds those of Jinja and of Terraform's templates.
+func HasDirectives(text []byte) bool { return directive.Match(withoutBlocks(text)) }

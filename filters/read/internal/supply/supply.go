@@ -26,6 +26,8 @@ type Facts struct {
 	Declared []pipeline.Pattern
 	Promises []Promise
 	Omitted  []tree.Omission
+	// Pods are the templates of the workloads.
+	Pods []*corev1.Pod
 	// Beside are in the tree, in a part that may be deployed too.
 	Beside []object.Ref
 	// Drifting have no namespace of their own, and Unnamed a variable in their name.
@@ -37,6 +39,8 @@ type index struct {
 	Facts
 	promised                     map[object.Ref]pipeline.Supply
 	unreadable, drifting, beside sets.Set[object.Ref]
+	// workloads holds the Services that would be named for those.
+	workloads sets.Set[object.Ref]
 	// names lists what the input holds or promises, by kind and namespace.
 	names map[object.Ref][]string
 	// The input is where these namespaces get their credentials, and their certificates.
@@ -60,6 +64,14 @@ func (f Facts) index() *index {
 		Facts: f, promised: map[object.Ref]pipeline.Supply{}, names: map[object.Ref][]string{},
 		credentials: map[string]bool{}, certificates: map[string]bool{},
 		unreadable: sets.New(f.Unreadable...), drifting: sets.New(f.Drifting...), beside: sets.New[object.Ref](),
+	}
+	x.workloads = sets.New[object.Ref]()
+	for _, pod := range f.Pods {
+		for _, name := range []string{pod.Name, pod.Labels["app"], pod.Labels["app.kubernetes.io/name"]} {
+			for _, suffix := range []string{"", "-svc", "-service"} {
+				x.workloads.Insert(object.Ref{Kind: "Service", Namespace: pod.Namespace, Name: name + suffix})
+			}
+		}
 	}
 	for _, ref := range f.Drifting {
 		x.drifting.Insert(anywhere(ref))
@@ -127,11 +139,8 @@ func (x *index) supply(want, by object.Ref) pipeline.Supply {
 	case x.isMisspelt(want):
 		return missing
 	}
-	for _, omission := range x.Omitted {
-		isInReach := omission.Namespace == "" || want.Namespace == "" || omission.Namespace == want.Namespace
-		if isInReach && slices.Contains(omission.Kinds, want.Kind) {
-			return possibly("what was left unread")
-		}
+	if slices.ContainsFunc(x.Omitted, func(omission tree.Omission) bool { return omission.MayMake(want) }) {
+		return possibly("what was left unread")
 	}
 	if x.holdsItsLike(want, by) {
 		return missing
@@ -171,7 +180,7 @@ func (x *index) holdsItsLike(want, by object.Ref) bool {
 	case want.Kind == "GatewayClass" && !strings.Contains(want.Name, "kong"):
 		return false // A cloud or a mesh brings its own.
 	case want.Kind == "Service":
-		return len(x.names[shelf(want)]) > 0 && !kongsOwnService.MatchString(want.Name)
+		return x.workloads.Has(want) && !kongsOwnService.MatchString(want.Name)
 	}
 	return holds(want.Kind)
 }

@@ -71,7 +71,10 @@ func (t *tree) build(top *kustomization) Deployment {
 	for _, k := range b.layers {
 		if k.lacks != "" {
 			problem := "it references " + k.lacks + ", which is neither a file nor a folder with a kustomization"
-			b.omit(k.file.broken(k.file.lineOf(k.lacks), problem, nil), holdsRouting(b.tagged))
+			// An overlay that has lost its only base would have had the tree's routes.
+			isBare := len(b.tagged) == 0 &&
+				slices.ContainsFunc(t.files, func(f *File) bool { return holdsRouting(f.Documents) })
+			b.omit(k.file.broken(k.file.lineOf(k.lacks), problem, nil), isBare || holdsRouting(b.tagged))
 		}
 	}
 	for _, k := range b.layers {

@@ -21,6 +21,9 @@ type Environment struct {
 	// Beside are objects of the tree that are no part of it, and that could be deployed with it.
 	Beside []object.Ref
 
+	// Files are all those of the tree, and Read the names of those that have a part in any environment.
+	Files   []*File
+	Read    map[string]bool
 	members []*unit
 }
 
@@ -51,8 +54,10 @@ func Environments(files []*File) ([]Environment, error) {
 		}
 	}
 	environments = thatMatter(environments, slices.Concat(units, []*unit{{Deployment: loose}}))
+	read := t.read()
 	for i := range environments {
 		e := &environments[i]
+		e.Files, e.Read = files, read
 		e.members = slices.Concat(common, e.members)
 		e.add(loose)
 		for _, u := range e.members {
@@ -123,7 +128,7 @@ func (u *unit) claims() (claims []string) {
 		if pipeline.KindNamed(d.Ref.Kind) != nil {
 			claims = append(claims, d.Ref.String())
 		}
-		if u.isOverlay && isRouting(d.Ref.Kind) { // A copy of an overlay differs in its namespace.
+		if u.isOverlay && IsRouting(d.Ref.Kind) { // A copy of an overlay differs in its namespace.
 			claims = append(claims, d.Ref.Kind+" "+d.Ref.Name)
 		}
 	}
@@ -177,7 +182,7 @@ func thatMatter(environments []Environment, units []*unit) []Environment {
 	named := namesIn(units)
 	bears := func(d Document) bool {
 		isUsed := named[d.Ref.Name] && (d.Ref.Kind == "Service" || d.Ref.Kind == "Secret")
-		return isUsed || isRouting(d.Ref.Kind) || d.Opaque() != nil || bytes.Contains(d.JSON, []byte("konghq.com"))
+		return isUsed || IsRouting(d.Ref.Kind) || d.Opaque() != nil || bytes.Contains(d.JSON, []byte("konghq.com"))
 	}
 	matters := func(u *unit) bool { return len(u.Omitted) > 0 || slices.ContainsFunc(u.Documents, bears) }
 	isIdle := func(e Environment) bool { return !slices.ContainsFunc(e.members, matters) }
@@ -200,7 +205,7 @@ func namesIn(units []*unit) map[string]bool {
 	names := map[string]bool{}
 	for _, u := range units {
 		for _, d := range u.Documents {
-			if !isRouting(d.Ref.Kind) {
+			if !IsRouting(d.Ref.Kind) {
 				continue
 			}
 			for text := range strings.SplitSeq(string(d.JSON), `"`) {

@@ -46,7 +46,7 @@ func (t *tree) ordersIn(d Document) (orders []order, unread Deployment) {
 		omission.What, omission.Name = ApplicationSet, d.Ref.Name
 	}
 	if !ok {
-		return nil, omitting(omission)
+		return nil, omitting(d.declaring(omission))
 	}
 	return orders, Deployment{}
 }

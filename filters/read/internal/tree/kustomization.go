@@ -2,6 +2,8 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -160,7 +162,11 @@ func (t *tree) confine(k *kustomization, spec *types.Kustomization) {
 	spec.Generators = t.confinePlugins(k, spec.Generators)
 	spec.Transformers = t.confinePlugins(k, spec.Transformers)
 	for _, chart := range spec.HelmCharts {
-		k.omit(Omission{What: Chart, Name: chart.Name + " in " + k.file.Name, Kinds: workloadKinds()})
+		basis, _ := json.Marshal(chart) // It was decoded from JSON.
+		k.omit(Omission{
+			What: Chart, Name: chart.Name + " in " + k.file.Name, Kinds: workloadKinds(),
+			Basis: basis, Chart: chart.Name, Release: chart.ReleaseName,
+		})
 	}
 	for _, generator := range generatorsOf(spec) {
 		t.confineGenerator(k, generator)
@@ -187,7 +193,7 @@ const absent = "-"
 func local(name string) string { return "./" + name }
 
 func (k *kustomization) omit(omission Omission) {
-	omission.Namespace = k.spec.Namespace
+	omission.Namespace, omission.File = k.spec.Namespace, k.file.Name
 	k.omitted = append(k.omitted, omission)
 }
 
@@ -222,7 +228,7 @@ func (k *kustomization) lack(name string) {
 	matches := func(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 	switch {
 	case matches(`(?i)[:@?]|^[\w.-]+\.(com|org|io|net|dev)/`, name), !isWithin(path.Join(k.folder, name), k.file.Root):
-		k.omit(Omission{What: Remote, Name: "one in " + k.file.Name, Kinds: remoteKinds()})
+		k.omit(Omission{What: Remote, Name: "one in " + k.file.Name, Kinds: remoteKinds(), Basis: []byte(name)})
 	case matches(`(?i)secret|credential|\.env`, name):
 		k.omitUncommitted(name)
 	case k.lacks == "":
@@ -244,7 +250,11 @@ func (t *tree) confinePlugins(k *kustomization, names []string) (kept []string) 
 		if t.use(k, name) && isBuiltIn(k.inputs[len(k.inputs)-1]) {
 			kept = append(kept, local(name))
 		} else {
-			k.omit(Omission{What: Plugin, Name: "one in " + k.file.Name, Kinds: workloadKinds()})
+			config := cmp.Or(t.byPath[path.Join(k.folder, name)], &File{})
+			k.omit(Omission{
+				What: Plugin, Name: "one in " + k.file.Name, Kinds: workloadKinds(),
+				Basis: append([]byte(name), config.Data...),
+			})
 		}
 	}
 	return kept

@@ -130,6 +130,8 @@ func (t *tree) loose(units []*unit) (loose Deployment, plain []*unit) {
 		case chart != "":
 			taken[chart] = true
 			loose.add(omitting(t.chart(chart)))
+		case file.Unread != "":
+			loose.add(file.content())
 		case overlay != "":
 			if holdsRouting(file.Documents) && t.kustomizations[overlay].spec != nil {
 				loose.add(omitting(Omission{What: Unlisted, Name: file.Name}))
@@ -152,4 +154,15 @@ func addPlain(plain []*unit, file *File) []*unit {
 	}
 	plain[i].add(file.content())
 	return plain
+}
+
+// read names the files whose change would show: in the objects, in what is omitted, or as a file that is broken.
+func (t *tree) read() map[string]bool {
+	included, read := t.included(), map[string]bool{}
+	for _, file := range t.files {
+		isManifest := (len(file.Documents) > 0 || file.Problem != "") && t.chartOf(file) == "" &&
+			t.outermostKustomization(file, file.Root) == ""
+		read[file.Name] = !file.IsTemplate && !file.LeadsOut && (included[file.Path] || isManifest)
+	}
+	return read
 }

@@ -23,6 +23,10 @@ type File struct {
 	IsAside bool
 	// LeadsOut is set for a link that leads out of the repository, and was not read.
 	LeadsOut bool
+	// IsNamed is set if it was asked for by itself.
+	// Unread says what it is, if it has Kong's objects and is no manifest.
+	IsNamed bool
+	Unread  What
 
 	Documents []Document
 	// Problem says why it does not parse, at which Line.
@@ -59,6 +63,10 @@ type Omission struct {
 	Kinds     []string
 	Namespace string
 
+	// Basis is all that the input says of it, in File at Line. Folder is set instead for a chart that is in the input.
+	Basis          []byte
+	Folder         string
+	Chart, Release string
 	// Problem is set if it is broken, in File at Line. IsFatal says that it keeps routing objects from the cluster.
 	Problem string
 	File    string
@@ -82,6 +90,10 @@ const (
 	ApplicationSet What = "ApplicationSet"
 	Link           What = "outside link"
 	Broken         What = "broken file"
+	// Values are what an Application gives a chart that is itself counted.
+	Values  What = "chart of"
+	Hidden  What = "hidden file"
+	Program What = "Pulumi or other program"
 )
 
 // A Deployment is objects that go to one cluster, and what goes with them unread.
@@ -141,10 +153,12 @@ func (f *File) content() Deployment {
 	switch {
 	case f.LeadsOut:
 		return omitting(Omission{What: Link, Name: f.Name, Kinds: remoteKinds()})
+	case f.Unread != "":
+		return omitting(Omission{What: f.Unread, Name: f.Name})
 	case f.IsTemplate:
-		return omitting(Omission{What: Template, Name: f.Name, Kinds: kindsIn(f.Data)})
+		return omitting(Omission{What: Template, Name: f.Name, Kinds: KindsIn(f.Data)})
 	case f.Problem != "":
-		return omitting(f.broken(f.Line, f.Problem, kindsIn(f.Data)))
+		return omitting(f.broken(f.Line, f.Problem, KindsIn(f.Data)))
 	}
 	return Deployment{Documents: f.Documents}
 }
@@ -155,7 +169,7 @@ func omitting(omission Omission) Deployment { return Deployment{Omitted: []Omiss
 func (f *File) broken(line int, problem string, kinds []string) Omission {
 	return Omission{
 		What: Broken, Name: f.Name, Kinds: kinds,
-		Problem: problem, File: f.Name, Line: line, IsFatal: slices.ContainsFunc(kinds, isRouting),
+		Problem: problem, File: f.Name, Line: line, IsFatal: slices.ContainsFunc(kinds, IsRouting),
 	}
 }
 
@@ -176,25 +190,25 @@ func (f *File) lineOf(text string) int {
 }
 
 var kindDeclaration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^kind|"kind")\s*:\s*["']?(\w+)`)
+	return regexp.MustCompile(`(?m)(?:^[kK]ind|"kind")\s*:\s*["']?(\w+)`)
 })
 
-// kindsIn lists the kinds that a text seems to declare, whether or not it parses.
-func kindsIn(text []byte) (kinds []string) {
+// KindsIn lists the kinds that a text seems to declare, whether or not it parses.
+func KindsIn(text []byte) (kinds []string) {
 	for _, match := range kindDeclaration().FindAllSubmatch(text, -1) {
 		kinds = append(kinds, string(match[1]))
 	}
 	return kinds
 }
 
-// isRouting reports whether a kind exists to configure a gateway.
-func isRouting(kind string) bool {
+// IsRouting reports whether a kind exists to configure a gateway.
+func IsRouting(kind string) bool {
 	known := pipeline.KindNamed(kind)
 	return known != nil && known.Name == kind && known.Group != "" && kind != "EndpointSlice"
 }
 
 func holdsRouting(documents []Document) bool {
-	return slices.ContainsFunc(documents, func(d Document) bool { return isRouting(d.Ref.Kind) })
+	return slices.ContainsFunc(documents, func(d Document) bool { return IsRouting(d.Ref.Kind) })
 }
 
 // workloadKinds are what any application may bring.

@@ -109,12 +109,18 @@ func (t *tree) source(u *unit, o order) Deployment {
 	folder := t.folderOf(o.path, o.by)
 	switch {
 	case o.chart != "":
-		return omitting(Omission{What: Chart, Name: o.chart + " of " + name, Kinds: workloadKinds()})
+		return omitting(o.by.declaring(Omission{
+			What: Chart, Name: o.chart + " of " + name, Kinds: workloadKinds(), Chart: o.chart, Release: o.by.Ref.Name,
+		}))
 	case folder == "":
-		return omitting(Omission{What: Remote, Name: name, Kinds: remoteKinds(), Namespace: o.namespace})
+		return omitting(o.by.declaring(
+			Omission{What: Remote, Name: name, Kinds: remoteKinds(), Namespace: o.namespace}))
 	case t.isChart(folder) && t.kustomizationIn(folder) == nil:
 		u.reached[folder] = true
-		return omitting(t.chart(folder))
+		chart := t.chart(folder)
+		chart.Release = o.by.Ref.Name
+		values := o.by.declaring(Omission{What: Values, Name: name, Chart: chart.Chart, Release: chart.Release})
+		return Deployment{Omitted: []Omission{chart, values}}
 	}
 
 	var deployed Deployment
@@ -122,7 +128,8 @@ func (t *tree) source(u *unit, o order) Deployment {
 	for _, file := range t.below(folder) {
 		base := t.outermostKustomization(file, folder)
 		switch {
-		case base != folder && !o.takes(strings.TrimPrefix(file.Path, folder+"/")), t.chartOf(file) != "":
+		case base != folder && !o.takes(strings.TrimPrefix(file.Path, folder+"/")), t.chartOf(file) != "",
+			file.Unread != "":
 		case base == "":
 			u.reached[file.Path] = true
 			deployed.add(file.content())

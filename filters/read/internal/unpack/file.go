@@ -3,8 +3,10 @@ package unpack
 import (
 	"bytes"
 	"path"
+	"slices"
 
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
+	"github.com/kicdump/kicdump/filters/read/internal/tree"
 )
 
 // A File is a text file of the input, with all wrapping taken off.
@@ -22,6 +24,8 @@ type File struct {
 	IsSealed bool
 	// LeadsOut is set for a link that leads out of the repository. It has no data.
 	LeadsOut bool
+	// Unread says what it is, if it has Kong's objects in a form that is not read. It has no data.
+	Unread tree.What
 }
 
 // JSON returns the one document in a YAML or JSON file, as JSON. It is nil if the file has several, or none.
@@ -29,5 +33,7 @@ func (f File) JSON() ([]byte, error) { return parse.Document(f.Name, f.Data) }
 
 // MayHoldObjects is a quick test that needs no parser.
 func MayHoldObjects(file File) bool {
-	return path.Ext(file.Name) != ".html" && bytes.Contains(file.Data, []byte("apiVersion"))
+	has := func(text string) bool { return bytes.Contains(file.Data, []byte(text)) }
+	return path.Ext(file.Name) != ".html" &&
+		(has("apiVersion") || has("metadata") && slices.ContainsFunc(tree.KindsIn(file.Data), tree.IsRouting))
 }

@@ -2,6 +2,7 @@ package unpack
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,8 +27,11 @@ func (u *Unpacker) folder(root string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", full, err)
 		}
-		if entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || u.isExcluded(full)) {
+		if entry.IsDir() && name != "." && u.isExcluded(full) {
 			return fs.SkipDir
+		}
+		if entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
+			return cmp.Or(u.hidden(full), fs.SkipDir)
 		}
 		if err := u.count(root, 0); err != nil {
 			return err
@@ -42,6 +46,8 @@ func (u *Unpacker) folder(root string) error {
 			return u.file(full)
 		case isArchive(name) && !u.isExcluded(full):
 			return u.keep(File{Name: full, IsFound: true, IsSealed: true})
+		default:
+			return u.other(full)
 		}
 		return nil
 	})
@@ -98,14 +104,16 @@ func (u *Unpacker) member(name string, source io.Reader, depth int) error {
 	}
 }
 
-// isExcluded reports whether a pattern matches some steps of a path, of which the last lies below the root.
-func (u *Unpacker) isExcluded(name string) bool {
-	if len(u.Exclude) == 0 {
+func (u *Unpacker) isExcluded(name string) bool { return IsExcluded(u.Exclude, u.root, name) }
+
+// IsExcluded reports whether a pattern matches some steps of a path, of which the last lies below the root.
+func IsExcluded(patterns []string, root, name string) bool {
+	if len(patterns) == 0 {
 		return false
 	}
 	steps := strings.Split(absolute(name), "/")
-	above := len(strings.Split(strings.TrimSuffix(absolute(u.root), "/"), "/"))
-	for _, pattern := range u.Exclude {
+	above := len(strings.Split(strings.TrimSuffix(absolute(root), "/"), "/"))
+	for _, pattern := range patterns {
 		pattern = strings.TrimPrefix(strings.TrimSuffix(path.Clean("/" + pattern)[1:], "/**"), "**/")
 		length := 1 + strings.Count(pattern, "/")
 		for end := max(length, above+1); end <= len(steps); end++ {

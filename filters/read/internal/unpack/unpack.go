@@ -28,6 +28,7 @@ type Unpacker struct {
 	root                   string
 	files                  []File
 	entries, kept, skipped int64
+	hiddenEntries          int
 }
 
 // Unpack reads a file, a folder or an archive into memory.

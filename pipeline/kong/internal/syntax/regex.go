@@ -151,6 +151,22 @@ var (
 	pcreGroup = regexp.MustCompile(`^(\?([>|]|'\w+'|\([^)]*\))|\*[a-z_]+:)`)
 )
 
+var (
+	// spacing finds what the flag x ignores, after what it does not: an escape, or a class.
+	spacing = regexp.MustCompile(`(\\(?s:.)|\[\^?\]?(?:\\.|[^\]\\])*\])|\s+|#.*`)
+	// unclear finds what makes it hard to tell where that flag holds.
+	unclear = regexp.MustCompile(`\(\?[\w^]*[-^]|\(\?#|\\Q|\[[^\]]*[\[#]`)
+)
+
+// skipComments lets the rest pass, unless the flag x holds for all of it.
+func (s *scanner) skipComments(flags string) {
+	if s.depth == 0 && !strings.Contains(flags, "-") && !unclear.MatchString(s.rest) {
+		s.rest = spacing.ReplaceAllString(s.rest, "$1")
+	} else {
+		s.rest, s.depth, s.backreference = "", 0, 0
+	}
+}
+
 func (s *scanner) group() string {
 	s.depth++
 	s.canRepeat = false
@@ -165,7 +181,7 @@ func (s *scanner) group() string {
 		}
 		s.sharedNames = s.sharedNames || strings.Contains(m[1], "J")
 		if strings.Contains(m[1], "x") {
-			s.rest, s.depth, s.backreference = "", 0, 0 // From here on it may have comments.
+			s.skipComments(m[1])
 		}
 		return ""
 	}
