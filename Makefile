@@ -24,7 +24,7 @@ api:
 
 e2e:
 	.ci/install etcd kube-apiserver kubectl age rclone chromium axe-core
-	.ci/install git gh actionlint shellcheck pre-commit
+	.ci/install git gh actionlint shellcheck pre-commit helm kustomize
 	go test -C $(E2E) -count=1 -timeout 30m ./...
 
 # bin/record writes a test case with a real controller, and bin/measure takes the figures of docs/performance.md.

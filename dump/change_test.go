@@ -77,6 +77,8 @@ var changes = map[string]struct {
 	"a comment":         {replacing("base/app.yaml", "---", "# Reviewed.\n---"), "", false},
 	"the manual":        {replacing("README.md", "kong", "Kong"), "", false},
 	"a program":         {replacing("src/main.go", "main()", "run()"), "", false},
+	"a chart's values":  {replacing("charts/admin/values.yaml", "admin.shop", "*admin"), "file-broken not-checked", true},
+	"a chart's needs":   {replacing("charts/admin/templates/all.yaml", ".host", ".a.b"), "not-checked left-out", true},
 	"Terraform":         {replacing("infra/routes.tf", "keys", "none"), "not-checked", true},
 	"Jsonnet":           {deleting("lib/"), "not-checked", true},
 	"a routing test":    {replacing("tests/routes.yaml", "401", "200"), "check-changed", false},
@@ -119,10 +121,10 @@ func TestChanges(t *testing.T) {
 var harms = [][2]string{
 	{"key-auth", "cors"}, {"key-auth", "key-auht"}, {"keys", "none"}, {"shop.test", "shop.example"},
 	{"/cart", "/basket"}, {"8080", "9090"}, {"app: cart", "app: other"}, {"ClassName: kong", "ClassName: nginx"},
-	{"kind:", "Kind:"}, {"apiVersion:", "version:"}, {"networking.k8s.io", "networking.k8s.com"},
+	{"kind:", "Kind:"}, {"apiVersion: c", "version: c"}, {"networking.k8s.io", "networking.k8s.com"},
 	{"pathType: Prefix", "pathType: prefix"}, {"pay.test", "evil.test"}, {"weight: 90", "weight: 9"},
 	{"../../base", "../../bass"}, {"- app.yaml", ""}, {"number: 80", "number: 81"}, {"spec:", "spec: {{"},
-	{"metadata:", "metadata: ["}, {"status: 401", "status: 200"},
+	{"metadata:", "metadata: ["}, {"status: 401", "status: 200"}, {".Values.host", ".Values.a.b"},
 }
 
 func TestNoHarmfulEditPassesUnseen(t *testing.T) {
@@ -149,7 +151,9 @@ func TestNoHarmfulEditPassesUnseen(t *testing.T) {
 		t.Run(name+" "+what, func(t *testing.T) {
 			t.Parallel()
 			checked := checkChange(t, edit)
-			differs := func(e *dump.Environment) bool { return e.Diff != nil && len(e.Diff.Changes) > 0 }
+			differs := func(e *dump.Environment) bool {
+				return e.Diff != nil && len(e.Diff.Changes)+len(e.Diff.Traffic) > 0
+			}
 			if newCodes(checked) == nil && !slices.ContainsFunc(checked.Environments, differs) {
 				t.Error("it gives no finding and no change")
 			}

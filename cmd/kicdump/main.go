@@ -42,6 +42,7 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A closed stderr must not cost the result.
+	slog.SetDefault(slog.New(slog.DiscardHandler))          // Helm logs values.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))       // client-go logs URLs and bodies.
 
 	c := newCLI(os.Stdout, os.Stderr, os.Args[1:])

@@ -56,8 +56,8 @@ func (r Reader) Unchecked(f ChangedFile, root string, unread map[string]int) (wh
 	case unpack.IsExcluded(r.Exclude, root, f.Name), strings.EqualFold(path.Ext(base), ".md"):
 	case f.IsInChart:
 		return "part of a chart that was not rendered"
-	case isData && strings.Contains(base, "values") && unread[string(tree.Chart)]+unread[string(tree.HelmRelease)] > 0:
-		return "values file of a chart that was not rendered"
+	case isData && strings.Contains(base, "values"):
+		return "values file that no rendered chart uses"
 	case isData && slices.ContainsFunc(f.Texts, declaresRouting):
 		return "file whose objects were not read"
 	case isData && f.MentionsKong():

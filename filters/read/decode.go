@@ -84,6 +84,9 @@ func (r Reader) decode(files []File) ([]*pipeline.Pass, error) {
 	}
 	switch {
 	case isManifests && slices.ContainsFunc(files, func(file File) bool { return file.IsFound }):
+		if reader.Charts, err = r.chartOptions(files); err != nil {
+			return nil, err
+		}
 		return reader.Environments(pass, input)
 	case len(files) > 0 && !input.IsKubernetes():
 		return nil, input.ExplainNothing()

@@ -33,6 +33,8 @@ type Reader struct {
 	Strict bool
 	// Elsewhere match objects that exist, though the manifests do not hold them.
 	Elsewhere []pipeline.Pattern
+	// Helm says how to render charts.
+	Helm Helm
 	// Warn, if set, is told of what is passed over and is no part of the input, such as an old bundle among manifests.
 	Warn func(message string)
 	// Opened, if set, is told the name of each file that is a part of the input.

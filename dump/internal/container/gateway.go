@@ -24,6 +24,9 @@ func (c *Container) ApplyPatch(settings *pipeline.Settings, origin string) {
 
 func (c *Container) applyGateway(settings *pipeline.Settings, origin string, isWhole func() bool) {
 	version := c.Version()
+	if !officialImage.MatchString(c.Spec.Image) && !regexp.MustCompile(`^3\.([4-9]|\d\d)`).MatchString(version) {
+		version = "" // A team's own image has its own tags, and no controller 3.x works with an older Kong.
+	}
 	if version != "" && strings.Contains(c.Spec.Image, "kong-gateway") {
 		version += strings.Repeat(".0", 3-strings.Count(version, "."))
 	}

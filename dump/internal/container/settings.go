@@ -22,8 +22,12 @@ type Doubt struct {
 // from elsewhere. isPublic may be nil. Switches and feature gates are no text.
 func (c *Container) ApplyController(settings *pipeline.Settings, isPublic func(flag, text string) bool) []Doubt {
 	var doubts []Doubt
+	version := c.Version()
+	if !strings.Contains(c.Spec.Image, "kubernetes-ingress-controller") && !strings.HasPrefix(version, "3.") {
+		version = "" // A team's own image has its own tags.
+	}
 	// Any tag that gives a version is one that the setting takes.
-	_ = settings.Set("controller-version", cmp.Or(c.Version(), "unknown"), "the controller's image")
+	_ = settings.Set("controller-version", cmp.Or(version, "unknown"), "the controller's image")
 	for _, option := range pipeline.Options() {
 		if !option.Controller {
 			continue

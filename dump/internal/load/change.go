@@ -129,7 +129,7 @@ func (l *Loaded) accountForFiles(saved *saved) {
 			continue
 		default:
 			finding = l.Pass.Report(NotChecked, object.Place{}, "%s changes, and is a %s", file.Name, what)
-			if !file.MentionsKong() {
+			if !file.MentionsKong() && !slices.ContainsFunc(saved.environments, hasRead) {
 				finding.Severity = pipeline.Warning
 			}
 		}

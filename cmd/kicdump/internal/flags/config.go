@@ -31,6 +31,9 @@ type Config struct {
 	namespace string
 	exclude   []string
 	elsewhere []pipeline.Pattern
+	// releases have their paths as written, which is from folder. For a baseline, that is the input's own.
+	folder   string
+	releases []read.Release
 }
 
 // findConfig returns nil if there is none. It looks in the first path's folder and above, up to the root of its
@@ -42,7 +45,7 @@ func findConfig(given string, paths []string, twin func(folder string) string) (
 	case given != "":
 		folder := twin(filepath.Dir(given))
 		if path := filepath.Join(folder, filepath.Base(given)); folder == filepath.Dir(given) || exists(path) {
-			return readConfig(path)
+			return readConfig(path, filepath.Dir(given))
 		}
 		return nil, nil
 	}
@@ -57,7 +60,7 @@ func findConfig(given string, paths []string, twin func(folder string) string) (
 			if err := read.CheckLink(path); err != nil {
 				return nil, err
 			}
-			return readConfig(path)
+			return readConfig(path, folder)
 		}
 	}
 	return nil, nil
@@ -93,7 +96,7 @@ type mistake struct {
 
 func (m mistake) Error() string { return fmt.Sprintf("%d: %s", m.line, m.problem) }
 
-func readConfig(path string) (*Config, error) {
+func readConfig(path, folder string) (*Config, error) {
 	text, err := read.Text(path)
 	if err != nil {
 		return nil, err
@@ -105,7 +108,7 @@ func readConfig(path string) (*Config, error) {
 	if err := yamlv3.Unmarshal([]byte(text), &document); err != nil {
 		return nil, fmt.Errorf("%s: it is not one YAML document", path)
 	}
-	c := &Config{Path: path}
+	c := &Config{Path: path, folder: folder}
 	for _, root := range document.Content {
 		if err := eachPair(root, c.take); err != nil {
 			return nil, fmt.Errorf("%s:%w", path, err)
@@ -163,10 +166,12 @@ func (c *Config) take(key string, value *yamlv3.Node) error {
 		return eachItem(value, c.takeExclude)
 	case "elsewhere":
 		return eachItem(value, c.takeElsewhere)
+	case "releases":
+		return eachItem(value, c.takeRelease)
 	case "ignore":
 		return eachItem(value, c.takeIgnore)
 	}
-	return errors.New("the keys are settings, namespace, exclude, elsewhere and ignore; pass other options as flags")
+	return errors.New("the keys are settings, namespace, exclude, elsewhere, releases and ignore; pass others as flags")
 }
 
 func (c *Config) takeSetting(name string, node *yamlv3.Node) error {
@@ -201,6 +206,32 @@ func (c *Config) takeExclude(item *yamlv3.Node) error {
 	}
 	c.exclude = append(c.exclude, item.Value)
 	return nil
+}
+
+func (c *Config) takeRelease(item *yamlv3.Node) error {
+	var r read.Release
+	texts := map[string]*string{
+		"chart": &r.Chart, "name": &r.Name, "namespace": &r.Namespace, "environment": &r.Environment,
+	}
+	wrong := errors.New("a release has a chart, and perhaps a name, a namespace, values and an environment")
+	err := eachPair(item, func(key string, value *yamlv3.Node) error {
+		if key == "values" {
+			return eachItem(value, func(file *yamlv3.Node) error {
+				r.Values = append(r.Values, file.Value)
+				return nil
+			})
+		}
+		if texts[key] == nil {
+			return wrong
+		}
+		*texts[key] = value.Value
+		return nil
+	})
+	if err == nil && r.Chart == "" {
+		return wrong
+	}
+	c.releases = append(c.releases, r)
+	return err
 }
 
 var errNoPattern = errors.New("this must be KIND/NAMESPACE/NAME, or KIND//NAME, of a kind that the controller reads")
@@ -260,6 +291,10 @@ func (c *Config) lines() (lines []string) {
 	for _, pattern := range c.elsewhere {
 		lines = append(lines, "elsewhere: "+pattern.String())
 	}
+	for _, r := range c.releases {
+		words := append([]string{r.Chart, r.Name, r.Namespace, r.Environment}, r.Values...)
+		lines = append(lines, "releases: "+strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+	}
 	return lines
 }
 
@@ -284,4 +319,11 @@ func (c *Config) applyTo(input *dump.Input) {
 	input.Reader.Namespace = cmp.Or(input.Reader.Namespace, c.namespace)
 	input.Reader.Exclude = slices.Concat(input.Reader.Exclude, c.exclude)
 	input.Reader.Elsewhere = c.elsewhere
+	for _, r := range c.releases {
+		r.Chart, r.Values = filepath.Join(c.folder, r.Chart), slices.Clone(r.Values)
+		for i, name := range r.Values {
+			r.Values[i] = filepath.Join(c.folder, name)
+		}
+		input.Reader.Helm.Releases = append(input.Reader.Helm.Releases, r)
+	}
 }

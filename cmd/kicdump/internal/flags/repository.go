@@ -11,8 +11,10 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
+	"helm.sh/helm/v4/pkg/helmpath"
 
 	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/filters/read"
 )
 
 // repository holds the flags for manifests that are kept in one.
@@ -21,6 +23,7 @@ type repository struct {
 	environment             string
 	strict, staged          bool
 	configPath              string
+	helm                    read.Helm
 }
 
 func (in *Input) registerRepository(flags *pflag.FlagSet) {
@@ -38,6 +41,11 @@ func (in *Input) registerRepository(flags *pflag.FlagSet) {
 	flags.BoolVar(&r.strict, "strict", false,
 		"treat the manifests as a whole cluster, so that an absent object is reported as missing")
 	flags.BoolVar(&r.staged, "staged", false, "read the manifests as they are staged in Git")
+	flags.StringArrayVar(&r.helm.Values, "helm-values", nil,
+		"render the charts that nothing in the input installs with this values `FILE`")
+	flags.StringVar(&r.helm.ReleaseName, "helm-release", "",
+		"render those charts with this release `NAME` (default: the chart's own)")
+	flags.BoolVar(&r.helm.Fetch, "fetch-charts", false, "download remote charts from their HTTP repositories")
 	flags.StringVar(&r.configPath, "config", "",
 		"read settings from this `FILE`, or none (default: the "+configName+" beside or above the manifests)")
 }
@@ -61,6 +69,8 @@ func (in *Input) applyRepository(input *dump.Input) error {
 	}
 	input.Paths = slices.Concat(input.Paths, r.kustomizations)
 	input.Reader.Exclude, input.Reader.Environment, input.Reader.Strict = r.exclude, r.environment, r.strict
+	input.Reader.Helm = r.helm
+	input.Reader.Helm.Cache = helmpath.CachePath()
 	if input.Staged = r.staged; r.staged && len(input.Paths) == 0 {
 		return errors.New("--staged goes with -f or -k")
 	}

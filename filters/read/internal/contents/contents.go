@@ -87,7 +87,7 @@ func (c *Contents) split(file unpack.File, aliasBytes *atomic.Int64) error {
 	if !file.IsFound && len(bytes.TrimSpace(file.Data)) == 0 {
 		return fmt.Errorf("%s: it is empty; check that the command that wrote it succeeded", file.Name)
 	}
-	if file.LeadsOut || file.Unread != "" {
+	if file.LeadsOut || file.IsPart || file.Unread != "" {
 		return nil
 	}
 	implied, skip := c.Collected.See(file)

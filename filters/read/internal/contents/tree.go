@@ -21,7 +21,7 @@ func (c *Contents) Tree() (all []*tree.File) {
 		}
 		byPath[file.Path] = &tree.File{
 			Name: file.Name, Path: file.Path, Root: file.RootPath, Data: file.Data, IsAside: file.IsAside,
-			LeadsOut: file.LeadsOut, IsNamed: !file.IsFound, Unread: file.Unread,
+			LeadsOut: file.LeadsOut, IsNamed: !file.IsFound, Unread: file.Unread, IsPart: file.IsPart,
 		}
 		all = append(all, byPath[file.Path])
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
@@ -24,6 +25,7 @@ type Reader struct {
 	Namespace, DefaultNamespace string
 	Strict                      bool
 	Elsewhere                   []pipeline.Pattern
+	Charts                      tree.Options
 }
 
 // A manifestSet is what is deployed to one cluster.
@@ -33,6 +35,7 @@ type manifestSet struct {
 	objects []*decode.Object
 	// variables holds what Flux substitutes in an object.
 	variables map[*decode.Object]*tree.Variables
+	guessed   []object.Ref
 }
 
 // Add decodes the objects of files that were named into a pass.
@@ -58,20 +61,21 @@ func (r Reader) add(pass *pipeline.Pass, m manifestSet) error {
 	}
 	repository := &pipeline.Repository{Environment: m.Name, Variables: map[object.Ref][]string{}}
 	facts := supply.Facts{Declared: r.Elsewhere, Omitted: slices.Clone(m.Omitted), Beside: m.Beside}
+	facts.Guessed = sets.New(m.guessed...)
 	isOpen := !isExport && !r.Strict
-	values := m.variableValues()
+	values := m.variableValues(!isOpen)
 	for _, o := range m.objects {
-		if isOpen {
+		if isOpen || m.variables[o] != nil {
 			r.fill(o, values, repository, &facts)
 		}
-		if !o.IsDecodable {
+		if !o.IsDecodable && m.Read == nil { // A tree has done this.
 			facts.Omitted = append(facts.Omitted, documentOf(o).Opaque()...)
 		}
 	}
 
 	var rendered []tree.Omission
 	facts.Omitted, rendered = m.WithoutRendered(facts.Omitted)
-	repository.Sources, repository.Rendered = m.sourcesOf(facts.Omitted), m.sourcesOf(rendered)
+	repository.Sources, repository.Rendered = sourcesOf(facts.Omitted), sourcesOf(rendered)
 	repository.Read = m.filesRead(rendered)
 	pass.Repository = repository
 	if err := decode.AddAll(pass, m.objects, &support.Collection{}); err != nil {

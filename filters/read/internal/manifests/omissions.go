@@ -1,7 +1,6 @@
 package manifests
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"maps"
@@ -14,10 +13,15 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
+const chartRemedy = "Pass --fetch-charts for a remote chart, or --helm-values for one that needs values. " +
+	"Or render it: helm template NAME CHART | kicdump check -f . -f -"
+
 var remedies = map[tree.What]string{
-	tree.Chart: "Render it: helm template NAME CHART | kicdump check -f . -f -",
-	tree.HelmRelease: "Render each with its chart and spec.values: " +
-		"helm template NAME CHART -n NAMESPACE -f values.yaml | kicdump check -f . -f -",
+	tree.Chart:       chartRemedy,
+	tree.HelmRelease: chartRemedy,
+	tree.Values:      "No chart in the input uses it. Pass it to --helm-values, or pipe in helm template.",
+	tree.ArgoPlugin:  "kicdump runs no plugin. Add its output with another -f.",
+	tree.Skipped:     "Flux or Argo CD passes over it. Check directory.recurse, include and exclude, or .sourceignore.",
 	tree.Template:    "Render it with its own tool, and add the output with another -f.",
 	tree.Remote:      "It is not in the input, and kicdump fetches nothing. Add a copy with another -f.",
 	tree.Plugin:      "kicdump runs no plugin. Pipe in the output of kustomize build, with -f -.",
@@ -27,7 +31,7 @@ var remedies = map[tree.What]string{
 	tree.Hidden:         "Hidden files and folders are read only if -f names them.",
 	tree.Link:           "It leads out of the repository. To read what it leads to, give that to another -f.",
 	tree.Encrypted:      "Have SOPS encrypt only the values, with encrypted_regex: ^(data|stringData)$.",
-	tree.ApplicationSet: "Only lists and folders in Git are followed. Its paths are read with no namespace.",
+	tree.ApplicationSet: "Only list, Git and matrix generators are followed. Its paths are read with no namespace.",
 }
 
 func remedyFor(what tree.What) string { return cmp.Or(remedies[what], remedies[tree.Template]) }
@@ -36,9 +40,6 @@ func remedyFor(what tree.What) string { return cmp.Or(remedies[what], remedies[t
 func reportOmissions(pass *pipeline.Pass, omitted []tree.Omission) map[string]int {
 	names := map[tree.What][]string{}
 	for _, omission := range omitted {
-		if omission.What == tree.Values {
-			continue
-		}
 		names[omission.What] = append(names[omission.What], omission.Name)
 		if omission.Problem == "" {
 			continue
@@ -66,24 +67,15 @@ func reportOmissions(pass *pipeline.Pass, omitted []tree.Omission) map[string]in
 	return counts
 }
 
-// sourcesOf lists the omissions that a manifest deploys. The digest of a HelmRelease covers what it takes values from.
-func (m manifestSet) sourcesOf(omitted []tree.Omission) (sources []pipeline.Source) {
+// sourcesOf lists the omissions that a manifest deploys.
+func sourcesOf(omitted []tree.Omission) (sources []pipeline.Source) {
 	for _, o := range omitted {
-		if o.Basis == nil || o.Folder != "" {
-			continue
+		if o.Basis != nil && o.File != "" && o.Problem == "" {
+			sources = append(sources, pipeline.Source{
+				What: string(o.What), Name: o.Name, File: o.File, Line: o.Line, Digest: sha256.Sum256(o.Basis),
+				MentionsKong: o.IsKongs || tree.MentionsKong(o.Basis) || tree.MentionsKong(o.Text),
+			})
 		}
-		basis := o.Basis
-		for _, other := range m.objects {
-			holdsValues := other.Ref.Kind == "ConfigMap" || other.Ref.Kind == "Secret"
-			if holdsValues && o.What == tree.HelmRelease && bytes.Contains(o.Basis, []byte(`"valuesFrom"`)) &&
-				bytes.Contains(o.Basis, []byte(`"`+other.Ref.Name+`"`)) {
-				basis = slices.Concat(basis, other.JSON)
-			}
-		}
-		sources = append(sources, pipeline.Source{
-			What: string(o.What), Name: o.Name, File: o.File, Line: o.Line,
-			Digest: sha256.Sum256(basis), MentionsKong: tree.MentionsKong(basis) || o.Chart == "kong",
-		})
 	}
 	return sources
 }

@@ -15,7 +15,7 @@ import (
 
 // Environments makes a pass for each environment of a tree. They start as copies of an empty one.
 func (r Reader) Environments(empty *pipeline.Pass, input *contents.Contents) (passes []*pipeline.Pass, _ error) {
-	environments, err := tree.Environments(input.Tree())
+	environments, err := tree.Environments(input.Tree(), r.Charts)
 	if err != nil {
 		return nil, err
 	}
@@ -33,6 +33,9 @@ func (r Reader) Environments(empty *pipeline.Pass, input *contents.Contents) (pa
 		for _, document := range environment.Documents {
 			o := r.objectOf(document)
 			m.objects, m.variables[o] = append(m.objects, o), document.Variables
+			if document.IsGuessed {
+				m.guessed = append(m.guessed, o.Ref)
+			}
 		}
 		pass := empty.Fork()
 		if err := r.add(pass, m); err != nil {

@@ -3,6 +3,7 @@ package manifests
 import (
 	"cmp"
 	"maps"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -56,13 +57,12 @@ func (r Reader) fill(o *decode.Object, values valuesOf, repository *pipeline.Rep
 	}
 }
 
-type valuesOf func(*decode.Object) map[string]string
+type valuesOf func(*decode.Object) variables.Source
 
 // variableValues finds what Flux substitutes, as far as the manifests hold it.
-func (m manifestSet) variableValues() valuesOf {
-	known := map[*tree.Variables]map[string]string{nil: nil}
-	return func(user *decode.Object) map[string]string {
-		source := m.variables[user]
+func (m manifestSet) variableValues(isComplete bool) valuesOf {
+	known := map[*tree.Variables]map[string]string{}
+	valuesIn := func(source *tree.Variables) map[string]string {
 		if values, isKnown := known[source]; isKnown {
 			return values
 		}
@@ -81,5 +81,14 @@ func (m manifestSet) variableValues() valuesOf {
 		maps.DeleteFunc(values, func(_, value string) bool { return variables.MayBeIn([]byte(value)) })
 		known[source] = values
 		return values
+	}
+	return func(user *decode.Object) variables.Source {
+		source := m.variables[user]
+		if source == nil {
+			return variables.Source{}
+		}
+		const switches = `[metadata.labels,metadata.annotations].#.kustomize\.toolkit\.fluxcd\.io/substitute`
+		isOff := source.IsOff || strings.Contains(gjson.GetBytes(user.JSON, switches).Raw, "disabled")
+		return variables.Source{IsFlux: true, IsOff: isOff, IsComplete: isComplete, Values: valuesIn(source)}
 	}
 }

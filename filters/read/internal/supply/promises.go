@@ -21,6 +21,8 @@ type maker struct {
 	from, group, kind, makes string
 	// marker, if set, is a text that the object must have somewhere.
 	marker string
+	// when, if set, leads to what it must have.
+	when []string
 	// names lead to the name, or to a list of them.
 	names []string
 	// isEverywhere is set if it is made in other namespaces too.
@@ -29,19 +31,20 @@ type maker struct {
 	labels, keys, partial []string
 }
 
+var certManagerAnnotations = []string{
+	`metadata.annotations.cert-manager\.io/issuer`, `metadata.annotations.cert-manager\.io/cluster-issuer`,
+	`[metadata.annotations.kubernetes\.io/tls-acme].#(=="true")`,
+}
+
 // makers is the table of what manifests promise. To teach kicdump another tool, add a row.
 var makers = []maker{
 	{from: "cert-manager", group: "cert-manager.io", kind: "Certificate", names: []string{"spec.secretName"}},
 	{
-		from: "cert-manager", group: "networking.k8s.io", kind: "Ingress", marker: `cert-manager.io/`,
+		from: "cert-manager", group: "networking.k8s.io", kind: "Ingress", when: certManagerAnnotations,
 		names: []string{"spec.tls.#.secretName"},
 	},
 	{
-		from: "cert-manager", group: "networking.k8s.io", kind: "Ingress", marker: `"kubernetes.io/tls-acme"`,
-		names: []string{"spec.tls.#.secretName"},
-	},
-	{
-		from: "cert-manager", group: "gateway.networking.k8s.io", kind: "Gateway", marker: `cert-manager.io/`,
+		from: "cert-manager", group: "gateway.networking.k8s.io", kind: "Gateway", when: certManagerAnnotations,
 		names: []string{"spec.listeners.#.tls.certificateRefs.#.name|@flatten"},
 	},
 	{
@@ -51,8 +54,8 @@ var makers = []maker{
 	{
 		from: "External Secrets", group: "external-secrets.io", kind: "ExternalSecret",
 		names: []string{"spec.target.name", "metadata.name"},
-		// With no template, the Secret gets the labels of the ExternalSecret.
-		labels:  []string{"spec.target.template.metadata.labels", "metadata.labels"},
+		// Only with no template does the Secret get the labels of the ExternalSecret.
+		labels:  []string{"spec.target.template.metadata.labels", "spec.target.template.{}", "metadata.labels"},
 		keys:    []string{"spec.data.#.secretKey"},
 		partial: []string{"spec.dataFrom", "spec.target.template.data"},
 	},
@@ -86,6 +89,7 @@ var makers = []maker{
 		from: "Reflector", kind: "Secret", marker: "emberstack.com/reflection-allowed",
 		names: []string{"metadata.name"}, isEverywhere: true,
 	},
+	{from: "its chart", kind: "Secret", marker: tree.GeneratedMark, names: []string{"metadata.name"}},
 	{from: "a file that is not here", kind: "Secret", marker: admit.UnknownKey, names: []string{"metadata.name"}},
 	{
 		from: "Knative", group: "serving.knative.dev", kind: "Service", makes: "Service",
@@ -114,6 +118,9 @@ func Promises(d tree.Document) (promises []Promise) {
 	for i := range makers {
 		m := &makers[i]
 		if m.kind != d.Ref.Kind || m.group != groupOf(d.APIVersion) || !bytes.Contains(d.JSON, []byte(m.marker)) {
+			continue
+		}
+		if m.when != nil && !first(d.JSON, m.when).Exists() {
 			continue
 		}
 		ref := object.Ref{Kind: cmp.Or(m.makes, "Secret"), Namespace: d.Ref.Namespace}

@@ -30,6 +30,8 @@ type Facts struct {
 	Pods []*corev1.Pod
 	// Beside are in the tree, in a part that may be deployed too.
 	Beside []object.Ref
+	// Guessed are from charts whose release names are not known.
+	Guessed sets.Set[object.Ref]
 	// Drifting have no namespace of their own, and Unnamed a variable in their name.
 	Drifting, Unnamed []object.Ref
 }
@@ -45,6 +47,7 @@ type index struct {
 	names map[object.Ref][]string
 	// The input is where these namespaces get their credentials, and their certificates.
 	credentials, certificates map[string]bool
+	hasGuessedService         bool
 }
 
 // Supplier returns the function for [pipeline.Repository]. It builds its index when it is first called,
@@ -72,6 +75,9 @@ func (f Facts) index() *index {
 				x.workloads.Insert(object.Ref{Kind: "Service", Namespace: pod.Namespace, Name: name + suffix})
 			}
 		}
+	}
+	for ref := range f.Guessed {
+		x.hasGuessedService = x.hasGuessedService || ref.Kind == "Service"
 	}
 	for _, ref := range f.Drifting {
 		x.drifting.Insert(anywhere(ref))
@@ -136,6 +142,8 @@ func (x *index) supply(want, by object.Ref) pipeline.Supply {
 		return possibly(admit.AppliedNamespace)
 	case slices.ContainsFunc(x.Unnamed, func(ref object.Ref) bool { return shelf(ref) == shelf(want) }):
 		return possibly("an object with a variable in its name")
+	case want.Kind == "Service" && !x.Guessed.Has(by) && x.hasGuessedService:
+		return possibly("a chart whose release name is not known")
 	case x.isMisspelt(want):
 		return missing
 	}

@@ -151,8 +151,28 @@ func (b *build) addKustomization(k *kustomization) {
 	if k.spec != nil && len(b.aside.Omitted) > 0 {
 		spec.Patches = b.targeted(k)
 	}
+	deferPatches(&spec)
 	text, _ := json.Marshal(spec) // It was decoded from JSON.
 	b.files.put(path.Join(k.folder, "kustomization.yaml"), text)
+}
+
+// deferPatches has the patches that were patchesJson6902 run after names, namespaces and labels are set, as those do.
+//
+//nolint:staticcheck // Repositories still use that field.
+func deferPatches(spec *types.Kustomization) {
+	var early []types.Patch
+	var late []string
+	for _, patch := range spec.Patches {
+		isSame := func(other types.Patch) bool { return other.Target != nil && other.Target == patch.Target }
+		if !slices.ContainsFunc(spec.PatchesJson6902, isSame) {
+			early = append(early, patch)
+			continue
+		}
+		fields, _ := json.Marshal(patch) // It was decoded from JSON.
+		const header = `{"apiVersion":"builtin","kind":"PatchTransformer","metadata":{"name":"late-%d"},%s`
+		late = append(late, fmt.Sprintf(header, len(late), fields[1:]))
+	}
+	spec.Patches, spec.PatchesJson6902, spec.Transformers = early, nil, append(late, spec.Transformers...)
 }
 
 func (b *build) run() (documents []Document, err error) {

@@ -4,11 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
+	"helm.sh/helm/v4/pkg/ignore"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
+
+	"github.com/kicdump/kicdump/filters/read/internal/helm"
 )
 
 func (t *tree) isChart(folder string) bool { return t.byPath[folder+"/Chart.yaml"] != nil }
@@ -18,51 +26,137 @@ func (t *tree) chartOf(file *File) (chart string) {
 	for name := file.Path; name != path.Dir(name); name = path.Dir(name) {
 		part := path.Base(name)
 		isPart := part == "Chart.yaml" || strings.HasPrefix(part, "values") ||
-			part == "templates" || part == "charts" || part == "crds" || part == "ci" || part == "files"
-		if isPart && t.isChart(path.Dir(name)) {
+			part == "requirements.yaml" || part == "templates" ||
+			part == "charts" || part == "crds" || part == "ci" || part == "files"
+		if (isPart || file.IsPart) && t.isChart(path.Dir(name)) {
 			chart = path.Dir(name)
 		}
 	}
 	return chart
 }
 
-// chart describes a chart by the kinds that its templates declare.
-func (t *tree) chart(folder string) Omission {
-	description := t.byPath[folder+"/Chart.yaml"]
-	omission := Omission{What: Chart, Name: path.Dir(description.Name), Folder: path.Dir(description.Name)}
-	var declared struct{ Name string }
-	_ = yaml.Unmarshal(description.Data, &declared) // Without a name, no output is taken for its own.
-	omission.Chart = declared.Name
-	for _, file := range t.below(folder) {
-		if t.chartOf(file) != "" {
-			omission.Kinds = append(omission.Kinds, KindsIn(file.Data)...)
-			omission.Basis = append(omission.Basis, file.Data...)
-		}
-	}
-	if bytes.Contains(description.Data, []byte("dependencies:")) {
-		omission.Kinds = append(omission.Kinds, workloadKinds()...)
-	}
-	return omission
+// A description is what a Chart.yaml says.
+type description struct {
+	Name, Version, Type string
+	Dependencies        []helm.Remote
 }
 
-// Opaque lists what a document deploys that cannot be read.
-func (d Document) Opaque() []Omission {
-	get := func(field string) string { return gjson.GetBytes(d.JSON, field).Str }
-	switch {
-	case d.is("helm.toolkit.fluxcd.io", "HelmRelease"), d.is("helm.cattle.io", "HelmChart"):
-		return []Omission{d.declaring(Omission{
-			What: HelmRelease, Name: strings.TrimPrefix(d.Ref.Namespace+"/"+d.Ref.Name, "/"),
-			Kinds:     append(workloadKinds(), KindsIn([]byte(gjson.GetBytes(d.JSON, "spec.values").Raw))...),
-			Namespace: cmp.Or(get("spec.targetNamespace"), d.Ref.Namespace),
-			Chart: path.Base(cmp.Or(get("spec.chart.spec.chart"),
-				get("spec.chartRef.name"), get("spec.chart"), "-")),
-			Release: cmp.Or(get("spec.releaseName"), d.Ref.Name),
-		})}
-	case strings.HasPrefix(d.Ref.Kind, "ENC["), strings.HasPrefix(d.Ref.Name, "ENC["):
-		return []Omission{{What: Encrypted, Name: d.Source.File, Kinds: []string{"Secret"}}}
+func (t *tree) describe(folder string) *description {
+	if t.descriptions[folder] == nil {
+		d := &description{}
+		for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
+			if file := t.byPath[path.Join(folder, name)]; file != nil {
+				_ = yaml.Unmarshal(file.Data, d) // Rendering reports one that does not parse.
+			}
+		}
+		t.descriptions[folder] = d
 	}
-	return nil
+	return t.descriptions[folder]
 }
+
+// ChartsNamedBy lists the folders that a Chart.yaml or a kustomization takes charts from, relative to its own.
+func ChartsNamedBy(name string, text []byte) (folders []string) {
+	var d description
+	if path.Base(name) == "Chart.yaml" && yaml.Unmarshal(text, &d) == nil {
+		for _, dependency := range d.Dependencies {
+			if folder, isLocal := strings.CutPrefix(dependency.Repository, "file://"); isLocal {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	if IsKustomization(name) && bytes.Contains(text, []byte("helmCharts")) {
+		spec, _ := parseSpec(text) // One that does not parse names none.
+		for _, chart := range cmp.Or(spec, &types.Kustomization{}).HelmCharts {
+			folders = append(folders, path.Join(chartHomeOf(spec), chart.Name))
+		}
+	}
+	return folders
+}
+
+func chartHomeOf(spec *types.Kustomization) string {
+	return cmp.Or(cmp.Or(spec.HelmGlobals, &types.HelmGlobals{}).ChartHome, "charts")
+}
+
+// chartLike finds the one chart of the tree that could be what a repository has.
+func (t *tree) chartLike(remote helm.Remote) (folder string) {
+	isOther := func(folder string) bool {
+		d := t.describe(folder)
+		// A chart that wraps another often has its name.
+		wraps := slices.ContainsFunc(d.Dependencies, func(other helm.Remote) bool { return other.Name == d.Name })
+		return d.Name != remote.Name || !remote.Takes(d.Version) || wraps
+	}
+	if alike := slices.DeleteFunc(slices.Clone(t.charts), isOther); len(alike) == 1 {
+		return alike[0]
+	}
+	return ""
+}
+
+// filesOf gathers a chart, with the dependencies that are elsewhere in the tree or to be had. It also lists the
+// folders that have a part in it. above are the charts that depend on it.
+func (t *tree) filesOf(folder string, above ...string) (files helm.Files, folders []string) {
+	files, folders = helm.Files{}, []string{folder}
+	rules := ignore.Empty()
+	if file := t.byPath[folder+"/.helmignore"]; file != nil {
+		if parsed, err := ignore.Parse(bytes.NewReader(file.Data)); err == nil {
+			rules = parsed
+		}
+	}
+	vendored := map[string]bool{}
+	for _, file := range t.files {
+		name, isInside := strings.CutPrefix(file.Path, folder+"/")
+		if isInside && file.Data != nil && !isIgnored(rules, name) {
+			files[name] = file.Data
+			if path.Base(name) == "Chart.yaml" && path.Dir(path.Dir(name)) == "charts" {
+				vendored[t.describe(path.Dir(file.Path)).Name] = true
+			} else if match := packageName().FindStringSubmatch(name); match != nil {
+				vendored[match[1]] = true
+			}
+		}
+	}
+	for _, dependency := range t.describe(folder).Dependencies {
+		if vendored[dependency.Name] {
+			continue
+		}
+		vendored[dependency.Name] = true
+		home := t.chartLike(dependency)
+		if name, isLocal := strings.CutPrefix(dependency.Repository, "file://"); isLocal {
+			home = path.Join(folder, name)
+		}
+		var more helm.Files
+		if !t.isChart(home) {
+			more = t.Find(dependency)
+		} else if len(above) < maxChartNesting && !slices.Contains(append(above, folder), home) {
+			var below []string
+			more, below = t.filesOf(home, append(above, folder)...)
+			folders = append(folders, below...)
+		}
+		for name, data := range more {
+			files[path.Join("charts", path.Base(dependency.Name), name)] = data
+		}
+	}
+	return files, folders
+}
+
+var packageName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^charts/([^/]+?)-v?\d+\.\d+\.\d+[^/]*\.tgz$`)
+})
+
+func isIgnored(rules *ignore.Rules, name string) bool {
+	for isFolder := false; name != "."; name, isFolder = path.Dir(name), true {
+		if rules.Ignore(name, entry{isFolder: isFolder}) {
+			return true
+		}
+	}
+	return false
+}
+
+// An entry is all that Helm's rules ask of a file.
+type entry struct {
+	fs.FileInfo
+	isFolder bool
+}
+
+func (e entry) IsDir() bool { return e.isFolder }
 
 // declaring ties an omission to the document that deploys it.
 func (d Document) declaring(omission Omission) Omission {

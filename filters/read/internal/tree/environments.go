@@ -21,9 +21,9 @@ type Environment struct {
 	// Beside are objects of the tree that are no part of it, and that could be deployed with it.
 	Beside []object.Ref
 
-	// Files are all those of the tree, and Read the names of those that have a part in any environment.
-	Files   []*File
+	// Read holds the names of the files and charts that have a part in any environment.
 	Read    map[string]bool
+	outputs map[string][]*File
 	members []*unit
 }
 
@@ -34,12 +34,9 @@ func (e Environment) IsDeployed() bool {
 }
 
 // Environments returns one at least, or an error for a tree that is past a limit.
-func Environments(files []*File) ([]Environment, error) {
-	t := newTree(files)
+func Environments(files []*File, options Options) ([]Environment, error) {
+	t := newTree(files, options)
 	units := t.deployedUnits()
-	if t.pastLimit != nil {
-		return nil, t.pastLimit
-	}
 	loose, plain := t.loose(units)
 	units = append(units, plain...)
 	rivals := rivalsAmong(units)
@@ -54,16 +51,22 @@ func Environments(files []*File) ([]Environment, error) {
 		}
 	}
 	environments = thatMatter(environments, slices.Concat(units, []*unit{{Deployment: loose}}))
-	read := t.read()
 	for i := range environments {
 		e := &environments[i]
-		e.Files, e.Read = files, read
 		e.members = slices.Concat(common, e.members)
 		e.add(loose)
 		for _, u := range e.members {
 			e.add(u.Deployment)
 		}
+		t.installAll(e)
 		e.Beside = beside(e.members, units, rivals)
+	}
+	if t.pastLimit != nil {
+		return nil, t.pastLimit
+	}
+	read := t.read()
+	for i := range environments {
+		environments[i].outputs, environments[i].Read = t.outputs, read
 	}
 	slices.SortFunc(environments, func(a, b Environment) int { return cmp.Compare(a.Name, b.Name) })
 	return distinct(environments), nil
@@ -80,7 +83,10 @@ func distinct(environments []Environment) []Environment {
 		for _, d := range e.Documents {
 			texts = append(texts, fmt.Sprint(d.Ref, string(d.JSON), d.Variables))
 		}
-		digest := sha256.Sum256(fmt.Append(nil, slices.Compact(slices.Sorted(slices.Values(texts))), e.Omitted))
+		for _, o := range e.Omitted {
+			texts = append(texts, fmt.Sprint(o.What, o.Name, o.Namespace, o.Problem))
+		}
+		digest := sha256.Sum256(fmt.Append(nil, slices.Compact(slices.Sorted(slices.Values(texts)))))
 		isRepeat := seen[digest]
 		seen[digest] = true
 		return isRepeat && strings.Contains(e.Name, "#")
@@ -90,7 +96,7 @@ func distinct(environments []Environment) []Environment {
 // environmentOf finds the name of an environment in a path: prod in clusters/prod/apps.yaml, or in apps/prod.
 func environmentOf(name, root string) string {
 	steps := strings.Split(strings.TrimPrefix(name, root), "/")
-	if ext := path.Ext(name); ext == ".yaml" || ext == ".yml" || ext == ".json" {
+	if isYAML(name) || path.Ext(name) == ".json" {
 		steps = steps[:len(steps)-1]
 	}
 	for i, step := range steps {
@@ -107,7 +113,7 @@ func endsIn(name, words string) bool {
 	return slices.Contains(strings.Fields(words), name[strings.LastIndex(name, "-")+1:])
 }
 
-func (u *unit) environment() string { return environmentOf(u.place, u.root) }
+func (u *unit) environment() string { return cmp.Or(u.named, environmentOf(u.place, u.root)) }
 
 // hasSibling reports whether a unit is for one environment, and the tree has another.
 // Plain folders may well be for one cluster, and are kept apart only if they clash.
@@ -124,11 +130,13 @@ func (u *unit) claims() (claims []string) {
 		if d.Ref.Kind == "Namespace" {
 			continue
 		}
-		claims = append(claims, fmt.Sprint(d.home, ":", d.Source.Line))
+		if !d.isRendered || u.isGuessed { // One chart may have several releases.
+			claims = append(claims, fmt.Sprint(d.home, ":", d.Source.Line))
+		}
 		if pipeline.KindNamed(d.Ref.Kind) != nil {
 			claims = append(claims, d.Ref.String())
 		}
-		if u.isOverlay && IsRouting(d.Ref.Kind) { // A copy of an overlay differs in its namespace.
+		if (u.isOverlay || u.isGuessed) && IsRouting(d.Ref.Kind) { // A copy differs in its namespace.
 			claims = append(claims, d.Ref.Kind+" "+d.Ref.Name)
 		}
 	}
@@ -142,7 +150,7 @@ func rivalsAmong(units []*unit) map[*unit]map[*unit]bool {
 		rivals[u] = map[*unit]bool{}
 		for _, claim := range slices.Compact(slices.Sorted(slices.Values(u.claims()))) {
 			for _, other := range claimants[claim] {
-				if u.start != u.root || other.start != other.root { // Overlays that were both named go together.
+				if u.start != u.root || other.start != other.root || u.isGuessed { // Named overlays go together.
 					rivals[u][other], rivals[other][u] = true, true
 				}
 			}

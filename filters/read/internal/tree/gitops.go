@@ -1,35 +1,27 @@
 package tree
 
 import (
-	"cmp"
-	"encoding/json"
 	"path"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
-
-	"github.com/kicdump/kicdump/pipeline/object"
-)
-
-const (
-	fluxGroup = "kustomize.toolkit.fluxcd.io"
-	argoGroup = "argoproj.io"
 )
 
 // An order is what Flux or Argo CD is told to deploy.
 type order struct {
 	by Document
-	// path is within a repository, which may be another. chart is set instead for a chart from a registry.
-	path, chart string
-	// takes picks the files of a plain folder, by their paths in it.
-	takes func(name string) bool
+	// path is within a repository, which is empty if it is not known. release is set for a chart.
+	repository, path string
+	release          *release
+	// takes picks the files of a plain folder.
+	takes func(folder string, file *File) bool
 	// changes are made to all objects, while namespace is only for those that name none.
 	changes   types.Kustomization
 	namespace string
 	variables *Variables
 	// isAbroad is set if it goes to another cluster than the one that holds the order.
-	isAbroad bool
+	isAbroad                          bool
+	hasPlugin, skipsMissingComponents bool
 }
 
 // ordersIn gives the orders in a document, or else says that they could not be worked out.
@@ -38,9 +30,9 @@ func (t *tree) ordersIn(d Document) (orders []order, unread Deployment) {
 	ok := true
 	switch {
 	case d.is(fluxGroup, "Kustomization"):
-		orders, ok = fluxOrders(d)
+		orders, ok = t.fluxOrders(d)
 	case d.is(argoGroup, "Application"):
-		orders, ok = argoOrders(d, d.JSON)
+		orders, ok = t.argoOrders(d, d.JSON)
 	case d.is(argoGroup, "ApplicationSet"):
 		orders, ok = t.setOrders(d)
 		omission.What, omission.Name = ApplicationSet, d.Ref.Name
@@ -51,103 +43,47 @@ func (t *tree) ordersIn(d Document) (orders []order, unread Deployment) {
 	return orders, Deployment{}
 }
 
-type fluxKustomization struct {
-	Spec struct {
-		Path, TargetNamespace  string
-		NamePrefix, NameSuffix string
-		Patches                []types.Patch
-		Components             []string
-		CommonMetadata         struct{ Labels, Annotations map[string]string }
-		KubeConfig             json.RawMessage
-		PostBuild              struct {
-			Substitute     map[string]string
-			SubstituteFrom []struct{ Kind, Name string }
+// repositoryName is the same for all of a repository's addresses, and for its forks.
+func repositoryName(address string) string {
+	if address == "" || strings.ContainsAny(address, "${<") {
+		return ""
+	}
+	return strings.ToLower(strings.TrimSuffix(path.Base(address), ".git"))
+}
+
+// findOwnRepository works out which of those that orders name is the tree: the one that deploys an order itself, or
+// else the one whose paths it has most of.
+func (t *tree) findOwnRepository() {
+	const deploysItself = 1 << 20
+	evidence, most := map[string]int{}, 0
+	for _, file := range t.files {
+		for _, d := range file.Documents {
+			orders, _ := t.ordersIn(d)
+			for _, o := range orders {
+				folder := t.folderOf(o.path, d)
+				switch {
+				case folder == "" || o.repository == "":
+					continue
+				case isWithin(d.home, folder):
+					evidence[o.repository] += deploysItself
+				default:
+					evidence[o.repository]++
+				}
+				most = max(most, evidence[o.repository])
+			}
 		}
 	}
-}
-
-func fluxOrders(d Document) ([]order, bool) {
-	var flux fluxKustomization
-	if json.Unmarshal(d.JSON, &flux) != nil {
-		return nil, false
-	}
-	spec := flux.Spec
-	variables := &Variables{Values: spec.PostBuild.Substitute}
-	for _, from := range spec.PostBuild.SubstituteFrom {
-		if from.Kind == "ConfigMap" {
-			ref := object.Ref{Kind: from.Kind, Namespace: d.Ref.Namespace, Name: from.Name}
-			variables.ConfigMaps = append(variables.ConfigMaps, ref)
-		}
-	}
-	changes := types.Kustomization{
-		Namespace: spec.TargetNamespace, NamePrefix: spec.NamePrefix, NameSuffix: spec.NameSuffix,
-		Patches: spec.Patches, Components: spec.Components, CommonAnnotations: spec.CommonMetadata.Annotations,
-	}
-	if len(spec.CommonMetadata.Labels) > 0 {
-		changes.Labels = []types.Label{{Pairs: spec.CommonMetadata.Labels}}
-	}
-	return []order{{
-		by: d, path: spec.Path, takes: func(string) bool { return true },
-		changes: changes, variables: variables, isAbroad: spec.KubeConfig != nil,
-	}}, true
-}
-
-type argoApplication struct {
-	Spec struct {
-		Source      *argoSource
-		Sources     []*argoSource
-		Destination struct{ Server, Name, Namespace string }
+	for repository, count := range evidence {
+		t.isForeign[repository] = count < most
 	}
 }
 
-type argoSource struct {
-	Path, Chart, Ref string
-	Directory        struct {
-		Recurse          bool
-		Include, Exclude string
+// folderFor finds the folder that an order deploys. It is empty for one of another repository.
+func (t *tree) folderFor(o order) string {
+	if t.isForeign[o.repository] {
+		return ""
 	}
-	Kustomize struct {
-		Namespace, NamePrefix, NameSuffix string
-		Patches                           []types.Patch
-		Components                        []string
-		CommonAnnotations                 map[string]string
-	}
-}
-
-func argoOrders(d Document, text []byte) (orders []order, ok bool) {
-	var application argoApplication
-	if json.Unmarshal(text, &application) != nil {
-		return nil, false
-	}
-	destination := application.Spec.Destination
-	cluster := cmp.Or(destination.Server, destination.Name, "in-cluster")
-	for _, source := range append(application.Spec.Sources, application.Spec.Source) {
-		if source == nil || source.Ref != "" && source.Path == "" { // That one only lends its files to a chart.
-			continue
-		}
-		k := source.Kustomize
-		orders = append(orders, order{
-			by: d, path: source.Path, chart: source.Chart, takes: source.takes, namespace: destination.Namespace,
-			changes: types.Kustomization{
-				Namespace: k.Namespace, NamePrefix: k.NamePrefix, NameSuffix: k.NameSuffix,
-				Patches: k.Patches, Components: k.Components, CommonAnnotations: k.CommonAnnotations,
-			},
-			isAbroad: cluster != "in-cluster" && !strings.Contains(cluster, "kubernetes.default"),
-		})
-	}
-	return orders, true
-}
-
-func (s *argoSource) takes(name string) bool {
-	matches := func(patterns string) bool {
-		return slices.ContainsFunc(strings.Split(strings.Trim(patterns, "{}"), ","), func(pattern string) bool {
-			// To Argo CD, * also stands for slashes.
-			matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "|"), strings.ReplaceAll(name, "/", "|"))
-			return matched
-		})
-	}
-	isInReach := s.Directory.Recurse || !strings.Contains(name, "/")
-	return isInReach && matches(cmp.Or(s.Directory.Include, "*")) && !matches(s.Directory.Exclude)
+	return t.folderOf(o.path, o.by)
 }
 
 // folderOf finds a path of a repository in the input. The repository's root is a folder above the document.
@@ -161,4 +97,15 @@ func (t *tree) folderOf(name string, by Document) (folder string) {
 		}
 	}
 	return folder
+}
+
+// fileAt is [tree.folderOf] for a file.
+func (t *tree) fileAt(name string, by Document) (file *File) {
+	for root := by.home; root != path.Dir(root); {
+		root = path.Dir(root)
+		if found := t.byPath[path.Join(root, name)]; found != nil {
+			file = found
+		}
+	}
+	return file
 }

@@ -3,7 +3,7 @@ package tree
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -30,6 +30,9 @@ func References(text []byte) (names []string) {
 	names = slices.Concat(spec.Resources, spec.Components, spec.Generators, spec.Transformers)
 	for _, name := range inputsOf(spec) {
 		names = append(names, *name)
+	}
+	for _, chart := range spec.HelmCharts {
+		names = slices.Concat(names, chart.AdditionalValuesFiles, []string{cmp.Or(chart.ValuesFile, absent)})
 	}
 	for _, generator := range generatorsOf(spec) {
 		names = append(names, generator.EnvSources...)
@@ -62,7 +65,7 @@ func parseSpec(text []byte) (*types.Kustomization, error) {
 	if len(spec.CommonLabels) > 0 {
 		spec.Labels = append(spec.Labels, types.Label{Pairs: spec.CommonLabels, IncludeSelectors: true})
 	}
-	spec.PatchesStrategicMerge, spec.PatchesJson6902, spec.CommonLabels = nil, nil, nil
+	spec.PatchesStrategicMerge, spec.CommonLabels = nil, nil // See [deferPatches] for the third.
 	return spec, nil
 }
 
@@ -114,6 +117,8 @@ func cutFileSource(source string) (key, name string) {
 type kustomization struct {
 	file   *File
 	folder string
+	// editor has the order that edits it, if any.
+	editor *File
 	// spec is nil if it does not parse.
 	spec *types.Kustomization
 
@@ -161,12 +166,8 @@ func (t *tree) confine(k *kustomization, spec *types.Kustomization) {
 	spec.Components = t.confineResources(k, spec.Components)
 	spec.Generators = t.confinePlugins(k, spec.Generators)
 	spec.Transformers = t.confinePlugins(k, spec.Transformers)
-	for _, chart := range spec.HelmCharts {
-		basis, _ := json.Marshal(chart) // It was decoded from JSON.
-		k.omit(Omission{
-			What: Chart, Name: chart.Name + " in " + k.file.Name, Kinds: workloadKinds(),
-			Basis: basis, Chart: chart.Name, Release: chart.ReleaseName,
-		})
+	for i, chart := range spec.HelmCharts {
+		k.include(fmt.Sprint(".chart-", i, ".yaml"), t.inflate(k, chart))
 	}
 	for _, generator := range generatorsOf(spec) {
 		t.confineGenerator(k, generator)

@@ -18,7 +18,9 @@ const (
 	maxRepeatedObjects = 10_000  // that those bring
 	maxAliasValues     = 100_000 // that aliases add to the patches of one kustomization
 	maxPatchNesting    = 200
-	maxCopies          = 2_000 // that one build makes, where a copy of a copy counts again
+	maxChartNesting    = 5      // of dependencies that are elsewhere in the tree
+	maxApplications    = 10_000 // of one matrix, beyond which it is not read
+	maxCopies          = 2_000  // that one build makes, where a copy of a copy counts again
 )
 
 func pastLimit(file *File, line int, format string, args ...any) error {

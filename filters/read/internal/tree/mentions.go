@@ -17,12 +17,14 @@ var kongMention = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|[^\w./-]|configuration\.|charts\.|operator\.)konghq\\*\.com|` +
 		`\bKong(Plugin|ClusterPlugin|Consumer|ConsumerGroup|Ingress|UpstreamPolicy|Vault)\b|` +
 		`(?i:class(_?name)?\W{1,6}kong\b)|\bkong/(kong|ingress|kubernetes-ingress-controller)\b|` +
-		`(?i:\bchart\W{1,6}kong\b)`)
+		`(?i:\bchart\W{1,6}kong\b)|(?m:^ *ingressController:)`)
 })
 
-// MentionsKong reports whether text has Kong's annotations, kinds, class or chart. A link to its manual is none.
+// MentionsKong reports whether text has Kong's annotations, kinds, class, chart or that one's values.
+// A link to its manual is none.
 func MentionsKong(text []byte) bool {
-	return (bytes.Contains(text, []byte("kong")) || bytes.Contains(text, []byte("Kong"))) && kongMention().Match(text)
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return (has("kong") || has("Kong") || has("ingressController:")) && kongMention().Match(text)
 }
 
 // SortOf tells what a file that kicdump does not read is, by its name. It is empty for one that deploys nothing.
@@ -53,23 +55,29 @@ func (o Omission) MayMake(ref object.Ref) bool {
 	// A chart names its Services for itself or its release, unless its values say otherwise.
 	isAnyName := ref.Kind != "Service" || o.Basis == nil || o.Namespace != "" && o.Chart == ""
 	isStem := func(stem string) bool { return stem != "" && strings.Contains(ref.Name, stem) }
-	return isAnyName || isStem(o.Chart) || isStem(o.Release) || bytes.Contains(o.Basis, []byte(ref.Name))
+	return isAnyName || isStem(o.Chart) || isStem(o.Release) ||
+		bytes.Contains(o.Basis, []byte(ref.Name)) || bytes.Contains(o.Text, []byte(ref.Name))
 }
 
 var sourceComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^# Source: ([^/\s]+)/`) })
 
-// WithoutRendered takes out the charts whose output is among some files, as Helm's comments show. Of several releases
-// of one chart, it takes out those that a label names.
-func (e Environment) WithoutRendered(omitted []Omission) (rest, rendered []Omission) {
+// outputsAmong finds the files that have Helm's output, as its comments show, by the name of the chart.
+func outputsAmong(files []*File) map[string][]*File {
 	outputs := map[string][]*File{}
-	for _, file := range e.Files {
-		if len(omitted) == 0 || !bytes.Contains(file.Data, []byte("# Source: ")) || len(file.Documents) == 0 {
-			continue
-		}
-		for _, match := range sourceComment().FindAllSubmatch(file.Data, -1) {
-			outputs[string(match[1])] = append(outputs[string(match[1])], file)
+	for _, file := range files {
+		if len(file.Documents) > 0 && bytes.Contains(file.Data, []byte("# Source: ")) {
+			for _, match := range sourceComment().FindAllSubmatch(file.Data, -1) {
+				outputs[string(match[1])] = append(outputs[string(match[1])], file)
+			}
 		}
 	}
+	return outputs
+}
+
+// WithoutRendered takes out the charts whose output is in the input. Of several releases of one chart, it takes out
+// those that a label names.
+func (e Environment) WithoutRendered(omitted []Omission) (rest, rendered []Omission) {
+	outputs := e.outputs
 	for _, o := range omitted {
 		isOther := func(other Omission) bool { return other.Chart == o.Chart && other.Release != o.Release }
 		isOutput := func(file *File) bool {

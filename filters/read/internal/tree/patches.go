@@ -62,6 +62,9 @@ func (b *build) patchesOf(k *kustomization) (patches []patch) {
 		if entry.Path == "" {
 			offset = findBlock(file.Data, text, searched)
 			searched = offset + 1
+			if offset < 0 && k.editor != nil {
+				file, offset = k.editor, findBlock(k.editor.Data, text, 0)
+			}
 		}
 		for _, root := range documentsOf(text) {
 			kind, name := subjectOf(root)

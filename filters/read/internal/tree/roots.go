@@ -28,18 +28,18 @@ func (t *tree) deployedUnits() []*unit {
 		if !file.IsAside && !included[file.Path] && t.chartOf(file) == "" {
 			units = append(units, t.orderUnits(file)...)
 		}
-	}
-	obeyed := map[string]bool{}
-	for i := 0; i < len(units); i++ {
-		for _, o := range units[i].abroad {
-			if !obeyed[o.key()] {
-				obeyed[o.key()] = true
-				u := t.orderUnit(o)
-				u.start = "" // Its order is deployed here, but its objects are not.
-				units = append(units, u)
-			}
+		if isHelmfile(file.Path) && file.Data != nil {
+			units = append(units, t.helmfileUnit(file))
 		}
 	}
+	for _, declared := range t.Releases {
+		if u := t.declaredUnit(declared); u != nil {
+			units = append(units, u)
+		}
+	}
+	units = t.withAbroad(units, 0)
+	t.markHelmReleases(units)
+	units = t.withAbroad(append(units, t.guessedUnits()...), len(units))
 
 	// Of two that deploy each other, one stays.
 	for i := len(units) - 1; i >= 0; i-- {
@@ -53,6 +53,40 @@ func (t *tree) deployedUnits() []*unit {
 		t.ungather(u, units)
 	}
 	return units
+}
+
+// withAbroad adds a unit for each order that goes to another cluster, from one unit on.
+func (t *tree) withAbroad(units []*unit, from int) []*unit {
+	obeyed := map[string]bool{}
+	for i := from; i < len(units); i++ {
+		for _, o := range units[i].abroad {
+			if !obeyed[o.key()] {
+				obeyed[o.key()] = true
+				u := t.orderUnit(o)
+				u.start = "" // Its order is deployed here, but its objects are not.
+				units = append(units, u)
+			}
+		}
+	}
+	return units
+}
+
+// markHelmReleases notes their charts. They are installed later, when it is known what else their clusters have.
+func (t *tree) markHelmReleases(units []*unit) {
+	mark := func(documents []Document) {
+		for _, d := range documents {
+			if d.isHelmRelease() {
+				folder, _ := t.chartFor(d)
+				t.installed[folder] = true
+			}
+		}
+	}
+	for _, u := range units {
+		mark(u.Documents)
+	}
+	for _, file := range t.files {
+		mark(file.Documents)
+	}
 }
 
 // ungather leaves an overlay only its own objects, if it lists bases that orders deploy just as it would.
@@ -126,15 +160,19 @@ func (t *tree) loose(units []*unit) (loose Deployment, plain []*unit) {
 	for _, file := range t.files {
 		chart, overlay := t.chartOf(file), t.outermostKustomization(file, file.Root)
 		switch {
-		case file.IsAside, taken[file.Path], taken[chart]:
-		case chart != "":
-			taken[chart] = true
-			loose.add(omitting(t.chart(chart)))
+		case file.IsAside, taken[file.Path], chart != "", t.used[file.Path], isHelmfile(file.Path):
 		case file.Unread != "":
 			loose.add(file.content())
+		case file.Documents == nil && file.Problem == "" && isYAML(file.Path) &&
+			MentionsKong(file.Data):
+			loose.add(omitting(Omission{What: Values, Name: file.Name}))
 		case overlay != "":
 			if holdsRouting(file.Documents) && t.kustomizations[overlay].spec != nil {
 				loose.add(omitting(Omission{What: Unlisted, Name: file.Name}))
+			}
+		case t.skipped[file.Path]:
+			if holdsRouting(file.Documents) {
+				loose.add(omitting(Omission{What: Skipped, Name: file.Name}))
 			}
 		case environmentOf(file.Path, file.Root) == "":
 			loose.add(file.content())
@@ -144,6 +182,8 @@ func (t *tree) loose(units []*unit) (loose Deployment, plain []*unit) {
 	}
 	return loose, plain
 }
+
+func isYAML(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
 
 func addPlain(plain []*unit, file *File) []*unit {
 	name := environmentOf(file.Path, file.Root)
@@ -162,7 +202,11 @@ func (t *tree) read() map[string]bool {
 	for _, file := range t.files {
 		isManifest := (len(file.Documents) > 0 || file.Problem != "") && t.chartOf(file) == "" &&
 			t.outermostKustomization(file, file.Root) == ""
-		read[file.Name] = !file.IsTemplate && !file.LeadsOut && (included[file.Path] || isManifest)
+		read[file.Name] = !file.IsTemplate && !file.LeadsOut && !t.plugged[file.Path] &&
+			(included[file.Path] || isManifest) || t.used[file.Path]
+	}
+	for folder := range t.rendered {
+		read[t.nameOf(folder)] = !t.unrendered[folder]
 	}
 	return read
 }

@@ -23,6 +23,8 @@ type File struct {
 	IsAside bool
 	// LeadsOut is set for a link that leads out of the repository, and was not read.
 	LeadsOut bool
+	// IsPart is set if it is no manifest, and only a chart, Flux or Argo CD reads it.
+	IsPart bool
 	// IsNamed is set if it was asked for by itself.
 	// Unread says what it is, if it has Kong's objects and is no manifest.
 	IsNamed bool
@@ -44,15 +46,20 @@ type Document struct {
 	Source object.Source
 	// Variables is set if Flux fills it in.
 	Variables *Variables
+	// IsGuessed is set if it is from a chart whose release name is not known.
+	IsGuessed bool
 
 	// home is the path of the file that it stands in.
-	home string
+	home       string
+	isRendered bool
 }
 
 // Variables are what a Flux Kustomization substitutes. Values win over those of the ConfigMaps.
 type Variables struct {
 	Values     map[string]string
 	ConfigMaps []object.Ref
+	// IsOff is set if it substitutes nothing.
+	IsOff bool
 }
 
 // An Omission is something that deploys objects, and was not read.
@@ -63,8 +70,9 @@ type Omission struct {
 	Kinds     []string
 	Namespace string
 
-	// Basis is all that the input says of it, in File at Line. Folder is set instead for a chart that is in the input.
-	Basis          []byte
+	// Basis is all that the input says of it, in File at Line. Folder and Text are those of a chart in the input.
+	Basis, Text    []byte
+	IsKongs        bool
 	Folder         string
 	Chart, Release string
 	// Problem is set if it is broken, in File at Line. IsFatal says that it keeps routing objects from the cluster.
@@ -90,10 +98,11 @@ const (
 	ApplicationSet What = "ApplicationSet"
 	Link           What = "outside link"
 	Broken         What = "broken file"
-	// Values are what an Application gives a chart that is itself counted.
-	Values  What = "chart of"
-	Hidden  What = "hidden file"
-	Program What = "Pulumi or other program"
+	Values         What = "values file"
+	ArgoPlugin     What = "Argo CD plugin"
+	Skipped        What = "undeployed file"
+	Hidden         What = "hidden file"
+	Program        What = "Pulumi or other program"
 )
 
 // A Deployment is objects that go to one cluster, and what goes with them unread.
@@ -108,25 +117,58 @@ func (d *Deployment) add(other Deployment) {
 }
 
 type tree struct {
-	files  []*File
-	byPath map[string]*File
+	Options
+	files []*File
+	// byName is by the name made absolute, which for a baseline is not the path.
+	byPath, byName map[string]*File
+	byData         map[*byte]*File
 	// folders holds those that were asked for, and all below them.
 	folders        map[string]bool
 	kustomizations map[string]*kustomization
 	builds         map[string]Deployment
+
+	// charts are the folders of those that are no part of another.
+	charts       []string
+	descriptions map[string]*description
+	// outputs are the files with Helm's own output, by the name of the chart.
+	outputs     map[string][]*File
+	fluxSources []Document
+	ignoreFiles []*File
+	isForeign   map[string]bool
+
+	// These hold the folders of charts that something installs, that render, and that fail to.
+	installed, rendered, unrendered map[string]bool
+	// These hold the files that give values, that an order passes over, and that a plugin reads.
+	used, skipped, plugged map[string]bool
 	// pastLimit is set once a limit is passed. From then on nothing is built.
 	pastLimit error
 }
 
-func newTree(files []*File) *tree {
+func newTree(files []*File, options Options) *tree {
 	t := &tree{
-		files: files, byPath: map[string]*File{}, folders: map[string]bool{},
+		Options: options, files: files,
+		byPath: map[string]*File{}, byName: map[string]*File{}, byData: map[*byte]*File{},
 		kustomizations: map[string]*kustomization{}, builds: map[string]Deployment{},
+		descriptions: map[string]*description{}, outputs: outputsAmong(files),
+	}
+	for _, set := range []*map[string]bool{
+		&t.folders, &t.isForeign, &t.installed, &t.rendered, &t.unrendered, &t.used, &t.skipped, &t.plugged,
+	} {
+		*set = map[string]bool{}
 	}
 	for _, file := range files {
-		t.byPath[file.Path] = file
+		t.byPath[file.Path], t.byName[absolute(file.Name)] = file, file
+		if len(file.Data) > 0 {
+			t.byData[&file.Data[0]] = file
+		}
+		if path.Base(file.Path) == ".sourceignore" {
+			t.ignoreFiles = append(t.ignoreFiles, file)
+		}
 		for i := range file.Documents {
-			file.Documents[i].home = file.Path
+			d := &file.Documents[i]
+			if d.home = file.Path; strings.HasPrefix(d.APIVersion, "source.toolkit.fluxcd.io/") {
+				t.fluxSources = append(t.fluxSources, *d)
+			}
 		}
 		for folder := path.Dir(file.Path); !file.IsAside && !t.folders[folder]; folder = path.Dir(folder) {
 			if !isWithin(folder, file.Root) {
@@ -135,6 +177,12 @@ func newTree(files []*File) *tree {
 			t.folders[folder] = true
 		}
 	}
+	for _, file := range files {
+		if folder := path.Dir(file.Path); path.Base(file.Path) == "Chart.yaml" && t.chartOf(file) == folder {
+			t.charts = append(t.charts, folder)
+		}
+	}
+	t.findOwnRepository()
 	return t
 }
 

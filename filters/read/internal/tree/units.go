@@ -6,7 +6,6 @@ import (
 	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 )
@@ -17,7 +16,10 @@ type unit struct {
 	// start is the path of that thing, and root that of the folder that was asked for.
 	start, root string
 	// place is the path that it is named for.
-	place     string
+	place string
+	// named is its environment, if something other than its place tells.
+	named     string
+	isGuessed bool
 	isOverlay bool
 	isPlain   bool
 	// reached holds the files and folders that orders have led to, and abroad the orders for other clusters.
@@ -47,9 +49,12 @@ func (t *tree) orderUnit(orders ...order) *unit {
 	first := orders[0]
 	u := newUnit(first.by.home, t.byPath[first.by.home].Root)
 	if u.environment() == "" || first.isAbroad {
-		u.place = cmp.Or(t.folderOf(first.path, first.by), u.start)
+		u.place = cmp.Or(t.folderFor(first), u.start)
 	}
 	for _, o := range orders {
+		if o.release != nil && environmentOf(u.start, u.root) == "" {
+			u.named = cmp.Or(u.named, o.release.environment())
+		}
 		t.obey(u, o)
 	}
 	return u
@@ -70,7 +75,8 @@ func (t *tree) obeyAll(u *unit, documents []Document) {
 }
 
 func (o order) key() string {
-	return fmt.Sprint(o.by.Ref, o.path, o.chart, o.namespace, o.changes.Namespace)
+	r := cmp.Or(o.release, &release{})
+	return fmt.Sprint(o.by.Ref, o.path, r.Name, r.remote, o.namespace, o.changes.Namespace)
 }
 
 func (t *tree) obey(u *unit, o order) {
@@ -79,10 +85,6 @@ func (t *tree) obey(u *unit, o order) {
 	}
 	u.obeyed[o.key()] = true
 	deployed := t.source(u, o)
-	if !reflect.DeepEqual(o.changes, types.Kustomization{}) && len(deployed.Documents) > 0 {
-		deployed = t.changed(deployed, o)
-	}
-
 	deployed.Documents, deployed.Omitted = slices.Clone(deployed.Documents), slices.Clone(deployed.Omitted)
 	for i := range deployed.Documents {
 		document := &deployed.Documents[i]
@@ -95,41 +97,51 @@ func (t *tree) obey(u *unit, o order) {
 		omission := &deployed.Omitted[i]
 		if o.changes.Namespace != "" {
 			omission.Namespace = o.changes.Namespace
-		} else if omission.Namespace == "" && omission.What == Chart {
-			omission.Namespace = o.namespace
 		}
 	}
 	u.add(deployed)
 	t.obeyAll(u, deployed.Documents)
 }
 
-// source gives what lies at an order's path.
+// source gives what an order deploys.
 func (t *tree) source(u *unit, o order) Deployment {
-	name := o.by.Ref.Kind + " " + o.by.Ref.Name
-	folder := t.folderOf(o.path, o.by)
+	name, folder := o.by.Ref.Kind+" "+o.by.Ref.Name, t.folderFor(o)
+	isChanged := !reflect.DeepEqual(o.changes, types.Kustomization{})
 	switch {
-	case o.chart != "":
-		return omitting(o.by.declaring(Omission{
-			What: Chart, Name: o.chart + " of " + name, Kinds: workloadKinds(), Chart: o.chart, Release: o.by.Ref.Name,
-		}))
+	case o.release != nil && o.path == "", o.release != nil && folder != "" && !o.hasPlugin:
+		return t.install(*o.release)
 	case folder == "":
 		return omitting(o.by.declaring(
 			Omission{What: Remote, Name: name, Kinds: remoteKinds(), Namespace: o.namespace}))
-	case t.isChart(folder) && t.kustomizationIn(folder) == nil:
-		u.reached[folder] = true
-		chart := t.chart(folder)
-		chart.Release = o.by.Ref.Name
-		values := o.by.declaring(Omission{What: Values, Name: name, Chart: chart.Chart, Release: chart.Release})
-		return Deployment{Omitted: []Omission{chart, values}}
+	case o.hasPlugin:
+		omission := o.by.declaring(Omission{What: ArgoPlugin, Name: "that of " + name, Kinds: workloadKinds()})
+		for _, file := range t.below(folder) {
+			u.reached[file.Path], u.reached[path.Dir(file.Path)], t.plugged[file.Path] = true, true, true
+			omission.Kinds = append(omission.Kinds, KindsIn(file.Data)...)
+		}
+		t.installed[folder] = true
+		return omitting(omission)
+	case t.kustomizationIn(folder) != nil:
+		if u.reached[folder] = true; isChanged && t.kustomizationIn(folder).spec != nil {
+			return t.edited(t.kustomizationIn(folder), o)
+		}
+		return t.built(folder)
 	}
+	deployed := t.plainFolder(u, o, folder)
+	if isChanged && len(deployed.Documents) > 0 {
+		return t.changed(deployed, o)
+	}
+	return deployed
+}
 
-	var deployed Deployment
+func (t *tree) plainFolder(u *unit, o order, folder string) (deployed Deployment) {
 	var built []string
 	for _, file := range t.below(folder) {
 		base := t.outermostKustomization(file, folder)
 		switch {
-		case base != folder && !o.takes(strings.TrimPrefix(file.Path, folder+"/")), t.chartOf(file) != "",
-			file.Unread != "":
+		case t.chartOf(file) != "", file.Unread != "", file.IsPart:
+		case !o.takes(folder, file):
+			t.skipped[file.Path] = true
 		case base == "":
 			u.reached[file.Path] = true
 			deployed.add(file.content())
@@ -152,19 +164,4 @@ func (t *tree) outermostKustomization(file *File, within string) (found string) 
 		}
 	}
 	return found
-}
-
-// changed has kustomize make an order's changes, in a folder that is not there, inside the one that it deploys.
-func (t *tree) changed(deployed Deployment, o order) Deployment {
-	k := &kustomization{file: t.byPath[o.by.home], folder: path.Join(t.folderOf(o.path, o.by), ".deployed")}
-	spec := o.changes
-	spec.Patches, spec.Components = slices.Clone(spec.Patches), nil
-	for _, component := range o.changes.Components {
-		spec.Components = append(spec.Components, path.Join("..", component))
-	}
-	t.confine(k, &spec)
-	objects := &File{Path: path.Join(k.folder, "objects.yaml"), Documents: deployed.Documents}
-	spec.Resources, k.resources = []string{path.Base(objects.Path)}, []*File{objects}
-	k.omitted = append(k.omitted, deployed.Omitted...)
-	return t.build(k)
 }

@@ -20,6 +20,8 @@ type File struct {
 	IsFound bool
 	// IsAside is set if it was read only because a kustomization names it.
 	IsAside bool
+	// IsPart is set if it is no manifest, and was read for a chart, Flux or Argo CD.
+	IsPart bool
 	// IsSealed is set for what may be a bundle, and was found and not opened. It has no data.
 	IsSealed bool
 	// LeadsOut is set for a link that leads out of the repository. It has no data.

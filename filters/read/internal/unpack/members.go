@@ -36,6 +36,10 @@ func (u *Unpacker) folder(root string) error {
 		if err := u.count(root, 0); err != nil {
 			return err
 		}
+		if entry.IsDir() {
+			u.noteChart(full)
+			return nil
+		}
 		isLink := entry.Type()&fs.ModeSymlink != 0
 		switch {
 		case isLink && (isWanted(name) || isArchive(name)) && leadsOut(full, u.root):
@@ -44,6 +48,8 @@ func (u *Unpacker) folder(root string) error {
 			}
 		case isWanted(name):
 			return u.file(full)
+		case u.isPart(full):
+			return u.part(full)
 		case isArchive(name) && !u.isExcluded(full):
 			return u.keep(File{Name: full, IsFound: true, IsSealed: true})
 		default:

@@ -29,11 +29,13 @@ type Unpacker struct {
 	files                  []File
 	entries, kept, skipped int64
 	hiddenEntries          int
+	// charts holds the folders that have a Chart.yaml.
+	charts map[string]bool
 }
 
 // Unpack reads a file, a folder or an archive into memory.
 func (u *Unpacker) Unpack(name string) ([]File, error) {
-	u.root, u.files = name, nil
+	u.root, u.files, u.charts = name, nil, map[string]bool{}
 	if err := u.path(name); err != nil {
 		return nil, err
 	}
@@ -56,14 +58,14 @@ func (u *Unpacker) path(name string) error {
 		return fmt.Errorf("%s: %w; check the path", name, errors.Unwrap(err))
 	}
 	if info.IsDir() {
-		return cmp.Or(u.folder(name), u.gather())
+		return cmp.Or(u.folder(name), u.gather(), u.gatherCharts())
 	}
 	if tree.IsKustomization(name) {
 		u.root = filepath.Dir(name)
 		if err := CheckLink(name); err != nil {
 			return err
 		}
-		return cmp.Or(u.file(path.Clean(filepath.ToSlash(name))), u.gather())
+		return cmp.Or(u.file(path.Clean(filepath.ToSlash(name))), u.gather(), u.gatherCharts())
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -76,7 +78,7 @@ func (u *Unpacker) path(name string) error {
 // read keeps a file that was found. That of a generator may be binary, and then stays as it is.
 func (u *Unpacker) read(file File, source io.Reader, depth int) (err error) {
 	file.Data, err = readAll(file.Name, source, depth)
-	if err == nil && (!file.IsAside || isWanted(file.Name)) {
+	if err == nil && (!file.IsAside && !file.IsPart || isWanted(file.Name) || path.Ext(file.Name) == ".tpl") {
 		file.Data, err = asText(file.Name, file.Data)
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fluxcd/pkg/envsubst"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -27,6 +28,15 @@ type Unset struct {
 	Name string
 }
 
+// A Source is what substitutes the variables of an object. The zero Source is a tool that is not known.
+type Source struct {
+	// IsFlux takes only ${NAME}, with its string functions. IsOff takes none.
+	IsFlux, IsOff bool
+	// IsComplete is set if a variable that is not among the Values is empty.
+	IsComplete bool
+	Values     map[string]string
+}
+
 const (
 	// ${NAME} and ${NAME:=default} are for Flux and envsubst. Two dollars escape them.
 	braced = `\$?\$\{([A-Za-z_]\w*)(?::?[-=]([^}]*)|[^}]*)\}`
@@ -37,6 +47,7 @@ const (
 )
 
 var (
+	onlyEncrypted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(encrypted) })
 	anywhere      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(braced + "|" + encrypted) })
 	outsideConfig = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(braced + "|" + encrypted + "|" + others)
@@ -52,7 +63,7 @@ func MayBeIn(text []byte) bool {
 
 // Fill gives each variable of an object its value, its default, or else a stand-in that suits a name or a host.
 // In a plugin's config, one with neither value nor default stays as it is. In a Secret it empties the value.
-func Fill(text []byte, ref object.Ref, values map[string]string) ([]byte, []Unset) {
+func Fill(text []byte, ref object.Ref, source Source) ([]byte, []Unset) {
 	var fields map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
@@ -60,7 +71,7 @@ func Fill(text []byte, ref object.Ref, values map[string]string) ([]byte, []Unse
 		return text, nil
 	}
 	delete(fields, "sops")
-	f := filler{ref: ref, values: values}
+	f := filler{Source: source, ref: ref}
 	f.plugin, _ = fields["plugin"].(string)
 	f.walk(fields, "", "")
 	moveEmptied(fields)
@@ -85,9 +96,9 @@ func moveEmptied(secret map[string]any) {
 }
 
 type filler struct {
+	Source
 	ref    object.Ref
 	plugin string
-	values map[string]string
 	unset  []Unset
 }
 
@@ -125,7 +136,9 @@ func (f *filler) fill(text, field, key string) any {
 	isData := top == "data" || top == "stringData"
 	isConfig := top == "config" || strings.HasPrefix(field, "spec.config") || strings.HasPrefix(field, "spec.fields")
 	pattern := outsideConfig()
-	if isData || isConfig {
+	if f.IsOff {
+		pattern = onlyEncrypted()
+	} else if isData || isConfig || f.IsFlux {
 		pattern = anywhere()
 	}
 	isWhole := text != "" && pattern.FindString(text) == text
@@ -133,12 +146,17 @@ func (f *filler) fill(text, field, key string) any {
 
 	isFilled := true
 	filled := pattern.ReplaceAllStringFunc(text, func(variable string) string {
-		if strings.HasPrefix(variable, "$$") {
-			return variable
-		}
 		name, fallback := parse(variable)
-		if value, isSet := f.values[name]; isSet {
-			return value
+		_, isSet := f.Values[name]
+		isEscaped := strings.HasPrefix(variable, "$$")
+		if f.IsFlux && name != "" && (isSet || isEscaped || f.IsComplete) {
+			value, err := envsubst.Eval(variable, func(name string) (string, bool) { return f.Values[name], true })
+			if err == nil {
+				return value
+			}
+		}
+		if isEscaped {
+			return variable
 		}
 		if mayBeSecret && !isWhole {
 			name = ""
