@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func unpacked(t *testing.T, name string) (folder string) {
+func laidOut(t *testing.T, name string) (folder string) {
 	t.Helper()
 	folder = t.TempDir()
 	for _, file := range txtar.Parse([]byte(readFile(t, name))).Files {
@@ -43,7 +43,7 @@ func requireSameObjects(t *testing.T, output string, args ...string) {
 
 func TestChartsRenderAsHelmRendersThem(t *testing.T) {
 	t.Parallel()
-	ours, helms := unpacked(t, project+"/testdata/charts.txtar"), unpacked(t, project+"/testdata/charts.txtar")
+	ours, helms := laidOut(t, project+"/testdata/charts.txtar"), laidOut(t, project+"/testdata/charts.txtar")
 	helm := func(args ...string) string {
 		cmd := exec.Command("helm", args...)
 		cmd.Dir, cmd.Env = helms, []string{"HOME=" + t.TempDir()}
@@ -65,7 +65,7 @@ func TestChartsRenderAsHelmRendersThem(t *testing.T) {
 // Flux and Argo CD write their changes into the folder's kustomization, and then build that.
 func TestOrdersBuildAsKustomizeBuildsTheirEdits(t *testing.T) {
 	t.Parallel()
-	ours, edited := unpacked(t, "testdata/orders.txtar"), unpacked(t, "testdata/orders.txtar")
+	ours, edited := laidOut(t, "testdata/orders.txtar"), laidOut(t, "testdata/orders.txtar")
 	for _, edit := range [][]string{
 		{"set", "namespace", "shop"},
 		{"set", "nameprefix", "eu-"},
