@@ -83,7 +83,7 @@ func (r Reader) decode(files []File) ([]*pipeline.Pass, error) {
 		Namespace: r.Namespace, DefaultNamespace: r.namespace(), Strict: r.Strict, Elsewhere: r.Elsewhere,
 	}
 	switch {
-	case isManifests && slices.ContainsFunc(files, func(file File) bool { return file.IsFound }):
+	case isManifests && input.IsTree():
 		if reader.Charts, err = r.chartOptions(files); err != nil {
 			return nil, err
 		}

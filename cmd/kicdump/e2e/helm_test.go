@@ -30,7 +30,7 @@ func requireSameObjects(t *testing.T, output string, args ...string) {
 	objects := func(args ...string) string {
 		const flags = "translate --to objects --show-secrets --now 2027-01-01T00:00:00Z -n shop --format json"
 		stage := kicdump(t, append(strings.Fields(flags), args...)...).ok(t)
-		return gjson.Get(stage, "objects|@pretty").Raw
+		return gjson.Get(stage, "items|@pretty").Raw
 	}
 	want := objects("-f", writeFile(t, filepath.Join(t.TempDir(), "output.yaml"), output))
 	if !strings.Contains(want, "Ingress") {
@@ -50,6 +50,7 @@ func TestChartsRenderAsHelmRendersThem(t *testing.T) {
 		return run(t, cmd).ok(t)
 	}
 	helm("dependency", "update", "shop")
+	helm("package", "shop")
 	for _, layers := range []string{"values", "values-prod", "values-quiet", "values-prod values-quiet"} {
 		template, flags := []string{"template", "store", "shop", "-n", "shop"}, []string{"--helm-release", "store"}
 		for name := range strings.FieldsSeq(layers) {
@@ -59,6 +60,7 @@ func TestChartsRenderAsHelmRendersThem(t *testing.T) {
 		output := helm(template...)
 		requireSameObjects(t, output, append(flags, "-f", ours)...)
 		requireSameObjects(t, output, append(flags, "-f", filepath.Join(helms, "shop"))...) // With packages.
+		requireSameObjects(t, output, append(flags, "-f", filepath.Join(helms, "shop-1.0.0.tgz"))...)
 	}
 }
 
@@ -71,7 +73,7 @@ func TestOrdersBuildAsKustomizeBuildsTheirEdits(t *testing.T) {
 		{"set", "nameprefix", "eu-"},
 		{"add", "component", "../extra"},
 		{"add", "patch", "--name", "cart", "--kind", "Ingress",
-			"--patch", "[{op: replace, path: /spec/rules/0/host, value: eu.test}]"},
+			"--patch", "- {op: replace, path: /spec/rules/0/host, value: eu.test}"},
 	} {
 		cmd := exec.Command("kustomize", append([]string{"edit"}, edit...)...)
 		cmd.Dir = filepath.Join(edited, "app")

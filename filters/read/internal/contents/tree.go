@@ -2,6 +2,7 @@ package contents
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -10,6 +11,13 @@ import (
 	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/filters/read/internal/unpack"
 )
+
+// IsTree reports whether there is more to it than objects in named files.
+func (c *Contents) IsTree() bool {
+	isRelease := func(o *decode.Object) bool { return o.Ref.Kind == "HelmRelease" }
+	return slices.ContainsFunc(c.files, func(file unpack.File) bool { return file.IsFound }) ||
+		slices.ContainsFunc(c.parts, func(p *part) bool { return slices.ContainsFunc(p.objects, isRelease) })
+}
 
 // Tree gives the files as a tree, each once, with the objects as they are written.
 func (c *Contents) Tree() (all []*tree.File) {

@@ -160,6 +160,7 @@ func (e entry) IsDir() bool { return e.isFolder }
 
 // declaring ties an omission to the document that deploys it.
 func (d Document) declaring(omission Omission) Omission {
+	omission.isStored = d.get("metadata.resourceVersion") != ""
 	omission.File, omission.Line = d.Source.File, d.Source.Line
 	omission.Basis = fmt.Append(nil, d.Ref, gjson.GetBytes(d.JSON, "spec|@pretty:{\"sortKeys\":true}").Raw)
 	return omission

@@ -27,6 +27,11 @@ func MentionsKong(text []byte) bool {
 	return (has("kong") || has("Kong") || has("ingressController:")) && kongMention().Match(text)
 }
 
+// kongValues matches the values of Kong's chart, or of one that makes routes for it.
+var kongValues = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^ *(ingressController:|"?konghq\.com/[\w.-]+"?:|\w*[cC]lass(Name)?: *"?kong\b)`)
+})
+
 // SortOf tells what a file that kicdump does not read is, by its name. It is empty for one that deploys nothing.
 func SortOf(name string) What {
 	switch strings.ToLower(path.Ext(name)) {

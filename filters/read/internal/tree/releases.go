@@ -60,7 +60,7 @@ func (t *tree) install(r release) Deployment {
 	switch {
 	case broken != nil && broken.Name != "" && !parse.HasDirectives(broken.Data):
 		return omitting(broken.broken(1, "it does not parse as the values of a chart", r.unread.Kinds))
-	case broken != nil, t.hasOutput(r):
+	case broken != nil, t.hasOutput(r), r.unread.isStored && r.folder == "":
 		return omitting(r.unread)
 	case files == nil:
 		return t.outline(r, values)

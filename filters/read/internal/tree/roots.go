@@ -164,7 +164,7 @@ func (t *tree) loose(units []*unit) (loose Deployment, plain []*unit) {
 		case file.Unread != "":
 			loose.add(file.content())
 		case file.Documents == nil && file.Problem == "" && isYAML(file.Path) &&
-			MentionsKong(file.Data):
+			MentionsKong(file.Data) && kongValues().Match(file.Data):
 			loose.add(omitting(Omission{What: Values, Name: file.Name}))
 		case overlay != "":
 			if holdsRouting(file.Documents) && t.kustomizations[overlay].spec != nil {

@@ -71,7 +71,9 @@ type Omission struct {
 	Namespace string
 
 	// Basis is all that the input says of it, in File at Line. Folder and Text are those of a chart in the input.
-	Basis, Text    []byte
+	Basis, Text []byte
+	// isStored is set if a cluster has what deploys it, and so has its objects too.
+	isStored       bool
 	IsKongs        bool
 	Folder         string
 	Chart, Release string

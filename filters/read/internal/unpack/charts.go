@@ -35,6 +35,12 @@ func (u *Unpacker) isPart(name string) bool {
 	return false
 }
 
+// isPackedPart is [Unpacker.isPart] in an archive, which is read in one go.
+func isPackedPart(name string) bool {
+	isIn := func(folder string) bool { return strings.Contains(name, "/"+folder+"/") }
+	return (isIn("templates") || isIn("charts")) && path.Ext(name) != ".log" && !strings.HasPrefix(path.Base(name), ".")
+}
+
 func (u *Unpacker) part(name string) error {
 	info, err := os.Stat(name)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > mostPartBytes || u.isExcluded(name) {

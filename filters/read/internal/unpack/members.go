@@ -93,7 +93,7 @@ func (u *Unpacker) member(name string, source io.Reader, depth int) error {
 		return nil
 	}
 	if path.Ext(name) != ".log" {
-		return u.read(File{Name: name, IsFound: true}, source, depth)
+		return u.read(File{Name: name, IsFound: true, IsPart: !isWanted(name) && isPackedPart(name)}, source, depth)
 	}
 	log, err := io.ReadAll(io.LimitReader(source, limits.LogBytes))
 	if err != nil {

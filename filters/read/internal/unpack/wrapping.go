@@ -90,7 +90,7 @@ func (u *Unpacker) tar(name string, source io.Reader, depth int) error {
 		if err := u.count(name, header.Size); err != nil {
 			return err
 		}
-		if header.Typeflag == tar.TypeReg && isWanted(header.Name) {
+		if header.Typeflag == tar.TypeReg && (isWanted(header.Name) || isPackedPart(header.Name)) {
 			if err := u.member(name+path.Clean("/"+header.Name), archive, depth); err != nil {
 				return err
 			}
@@ -108,7 +108,7 @@ func (u *Unpacker) zip(name string, data []byte, depth int) error {
 			return err
 		}
 		within := path.Clean("/" + strings.ReplaceAll(entry.Name, `\`, "/")) // PowerShell writes backslashes.
-		if !entry.Mode().IsRegular() || !isWanted(within) {
+		if !entry.Mode().IsRegular() || !isWanted(within) && !isPackedPart(within) {
 			continue
 		}
 		file, err := entry.Open()
