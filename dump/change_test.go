@@ -74,11 +74,15 @@ var changes = map[string]struct {
 	want  string
 	fails bool
 }{
-	"a comment":         {replacing("base/app.yaml", "---", "# Reviewed.\n---"), "", false},
-	"the manual":        {replacing("README.md", "kong", "Kong"), "", false},
-	"a program":         {replacing("src/main.go", "main()", "run()"), "", false},
-	"a chart's values":  {replacing("charts/admin/values.yaml", "admin.shop", "*admin"), "file-broken not-checked", true},
-	"a chart's needs":   {replacing("charts/admin/templates/all.yaml", ".host", ".a.b"), "not-checked left-out", true},
+	"a comment":  {replacing("base/app.yaml", "---", "# Reviewed.\n---"), "", false},
+	"the manual": {replacing("README.md", "kong", "Kong"), "", false},
+	"a program":  {replacing("src/main.go", "main()", "run()"), "", false},
+	"a chart's values": {
+		replacing("charts/admin/values.yaml", "admin.shop", "*admin"), "file-broken not-checked", true,
+	},
+	"a chart's needs": {
+		replacing("charts/admin/templates/all.yaml", ".host", ".a.b"), "not-checked left-out", true,
+	},
 	"Terraform":         {replacing("infra/routes.tf", "keys", "none"), "not-checked", true},
 	"Jsonnet":           {deleting("lib/"), "not-checked", true},
 	"a routing test":    {replacing("tests/routes.yaml", "401", "200"), "check-changed", false},

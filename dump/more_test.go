@@ -35,7 +35,7 @@ func TestAFindingListsWhatItsMessageOnlyCounts(t *testing.T) {
 		want        []string
 	}{
 		{"made-elsewhere", "-- a.yaml --\n" + joined("@ingress # shop\n"), perAnimal("Service shop/#")[8:]},
-		{"left-out", routed + joined("-- #/Chart.yaml --\n{apiVersion: v2, name: a}\n"), perAnimal("#")[8:]},
+		{"left-out", routed + joined("-- #.tf --\nkonghq.com/plugins\n"), perAnimal("#.tf")[8:]},
 		{"object-repeated", routed + joined("-- #.yaml --\n@plugin p shop #\n"), perAnimal("#.yaml")[8:]},
 		{"variable-unset", routed + joined("@ingress ${APP_#} shop\n"), perAnimal("APP_#")[8:]},
 		{

@@ -36,6 +36,11 @@ func (s Schemas) Enterprise(major, minor int) Schemas {
 	return s
 }
 
+// IsEnterpriseField reports whether a plugin of the newest Kong Enterprise has a field, such as config.redis.host.
+func IsEnterpriseField(plugin, path string) bool {
+	return Schemas{}.Enterprise(3, NewestEnterprise).Plugin(plugin).at(path) != nil
+}
+
 // PublishedFor gives the minor version of Kong Enterprise 3 whose schemas serve for a version, or 0 if none do.
 func PublishedFor(major, minor int) int {
 	switch {

@@ -15,7 +15,7 @@ type RequestChange struct {
 	Method  string            `json:"method"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
-	// Differs has status alone, or any of backend, path, plugins and access.
+	// Differs has status alone, or any of backend, path, plugins, access, limits and certificate.
 	Differs []string       `json:"differs"`
 	Before  follow.Outcome `json:"before"`
 	After   follow.Outcome `json:"after"`
@@ -36,12 +36,12 @@ func (c RequestChange) Request() string {
 }
 
 // Was tells in one line what happened before, as far as that differs.
-func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost) }
+func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost, "its own") }
 
 // Is tells in one line what happens now, as far as that differs.
-func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained) }
+func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained, "Kong's default") }
 
-func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers) string {
+func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers, certificate string) string {
 	var parts []string
 	for _, aspect := range c.Differs {
 		switch aspect {
@@ -60,6 +60,10 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 				text += ", including " + only.String()
 			}
 			parts = append(parts, text)
+		case "limits":
+			parts = append(parts, "has "+strings.Join(outcome.Limits, " and "))
+		case "certificate":
+			parts = append(parts, "the host gets "+certificate+" certificate")
 		case "plugins":
 			parts = append(parts, "runs "+outcome.PluginNames())
 			if slices.Equal(outcome.Plugins, other.Plugins) {

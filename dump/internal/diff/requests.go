@@ -61,6 +61,10 @@ func (d *differ) compareTraffic(entities []*flat.Entity) {
 	if d.baseline.Pass != nil {
 		mayDiffer = mayDiffer || d.baseline.Pass.Settings.RouterFlavor != current.Settings.RouterFlavor
 	}
+	sniChanged := slices.ContainsFunc(d.diff.Changes, func(c Change) bool {
+		return (c.Entity == "sni" || c.Entity == "certificate") && c.Action == Removed
+	})
+	mayDiffer = mayDiffer || sniChanged
 	if !mayDiffer && cmp.Or(d.baseline.RouterFlavor, current.Settings.RouterFlavor) == current.Settings.RouterFlavor {
 		return
 	}
@@ -78,7 +82,7 @@ func (d *differ) compareTraffic(entities []*flat.Entity) {
 	routerChanged := flavor != current.Settings.RouterFlavor
 	for _, side := range []*router.Router{t.before, t.after} {
 		for _, route := range side.Routes() {
-			t.tryRoute(side, route, routerChanged || changed[route.Name])
+			t.tryRoute(side, route, routerChanged || sniChanged || changed[route.Name])
 		}
 	}
 	t.report()
@@ -163,6 +167,9 @@ func (t *trafficDiffer) try(request router.Request, isVariant bool) {
 	s := sampled{request: request, isVariant: isVariant}
 	s.before, s.after = t.before.Follow(request), t.after.Follow(request)
 	s.differs = t.differences(s.before, s.after)
+	if t.losesCertificate(request) && s.before.Route != nil && !slices.Contains(s.differs, "status") {
+		s.differs = append(s.differs, "certificate")
+	}
 	if s.differs == nil {
 		return
 	}
@@ -225,6 +232,9 @@ func (t *trafficDiffer) differences(before, after router.Outcome) (differs []str
 	if verdict.access != nil {
 		differs = append(differs, "access")
 	}
+	if t.baseline.Model != nil && !slices.Equal(limitsOf(before.Route), limitsOf(after.Route)) {
+		differs = append(differs, "limits")
+	}
 	return differs
 }
 
@@ -260,6 +270,10 @@ func (t *trafficDiffer) report() {
 			change.Before.Access, change.After.Access = access.before, access.after
 			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
 		}
+		if slices.Contains(s.differs, "limits") {
+			change.Before.Limits, change.After.Limits = otherLimits(s.before.Route, s.after.Route)
+		}
+		t.tellFromNginx(&change, s)
 		t.diff.Traffic = append(t.diff.Traffic, change)
 	}
 	slices.SortFunc(t.diff.Traffic, func(a, b RequestChange) int {

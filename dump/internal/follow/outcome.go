@@ -34,6 +34,8 @@ type Outcome struct {
 	Plugins []string `json:"plugins,omitempty"`
 	// Access says who gets in. Only a diff has it.
 	Access string `json:"access,omitempty"`
+	// Limits are the timeouts and the buffering that differ. Only a diff has them.
+	Limits []string `json:"limits,omitempty"`
 	// Unknown, where set, says why the rest may be wrong.
 	Unknown string `json:"unknown,omitempty"`
 }
@@ -45,6 +47,8 @@ func (f Outcome) String() string {
 		cause = f.AnsweredBy + ": " + cause
 	}
 	switch {
+	case f.Route == nil && f.Status == 0 && f.Unknown != "":
+		return "not known: " + f.Unknown
 	case f.Location != "":
 		return fmt.Sprintf("%d to %s: %s", f.Status, f.Location, cause)
 	case f.Status != 0:

@@ -38,8 +38,19 @@ func takeOperator(pass *pipeline.Pass, chosen pipeline.Settings) {
 			Suggest("Choose one with --gateway-to-reconcile or --ingress-class.")
 	}
 	for _, why := range instances[0].Apply(&pass.Settings, chosen, pass.Others.Pods, configMapsOf(pass)) {
-		doubt("%s", why)
+		if finding := doubt("%s", why); why == operator.MetricsDoubt {
+			finding.Involve(operator.Metered(objects)...)
+		}
 	}
+	if chosen.Origins["secret-label-selector"] != "" {
+		pass.Settings.SecretLabelSelector = chosen.SecretLabelSelector
+	}
+	operator.ReportFaults(pass, instances, objects)
+}
+
+// namesOperator reports whether a Gateway of some objects is Kong Operator's.
+func namesOperator(pass *pipeline.Pass) bool {
+	return len(operator.Instances(pass.Objects, nil, pipeline.DefaultSettings())) > 0
 }
 
 // configMapsOf is a source of the values that a pod in manifests takes from other objects.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -123,7 +124,8 @@ func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {
 	for _, file := range saved.changed {
 		found.touched = append(found.touched, file.Name)
 	}
-	if l.IsManifests() && twin.Repository != nil && deploysKong(twin) {
+	isToOperator := operator.IsNamedIn(l.Pass.Settings) && len(twin.Objects.OfKind("GatewayClass")) > 0
+	if l.IsManifests() && twin.Repository != nil && (deploysKong(twin) || isToOperator || namesOperator(twin)) {
 		// The change may be to the controller itself.
 		twin.Settings.Now, twin.Schemas, like = l.Pass.Settings.Now, l.Pass.Schemas, twin
 		if err := l.input.settle(twin, true, false); err != nil {

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Group is the API group of Kong Operator's own kinds.
@@ -23,6 +25,9 @@ type Object struct {
 		// These are a ControlPlane's or a DataPlane's. DataPlane is a name before Kong Operator 2, and then an object.
 		options
 		DataPlane json.RawMessage `json:"dataplane"`
+
+		// This is a DataPlaneMetricsExtension's.
+		ServiceSelector struct{ MatchNames []struct{ Name string } } `json:"serviceSelector"`
 	} `json:"spec"`
 	Status struct {
 		DataPlane struct {
@@ -46,7 +51,8 @@ type options struct {
 			UseLastValidConfig state `json:"useLastValidConfig"`
 		} `json:"fallbackConfiguration"`
 	} `json:"translation"`
-	ObjectFilters *struct{} `json:"objectFilters"`
+	Extensions    []metav1.TypeMeta `json:"extensions"`
+	ObjectFilters *struct{}         `json:"objectFilters"`
 	Konnect       struct {
 		Licensing namedState `json:"licensing"`
 		// AuthRef is a GatewayConfiguration's, for a gateway that takes its config from Konnect.
@@ -92,4 +98,14 @@ func Decode(texts []json.RawMessage) (objects []*Object, whole bool) {
 		}
 	}
 	return objects, len(objects) == len(texts)
+}
+
+// Metered lists the Services that metrics extensions select.
+func Metered(objects []*Object) (services []object.Ref) {
+	for _, o := range objects {
+		for _, match := range o.Spec.ServiceSelector.MatchNames {
+			services = append(services, object.Ref{Kind: "Service", Namespace: o.Namespace, Name: match.Name})
+		}
+	}
+	return services
 }

@@ -4,10 +4,12 @@ package operator
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -27,6 +29,8 @@ type Instance struct {
 
 	// controller and kong are applied in order.
 	controller, kong []options
+	// lacking names the GatewayConfigurations that are referred to, and absent.
+	lacking []string
 	// origin says where the settings are from.
 	origin string
 }
@@ -121,6 +125,8 @@ func ofGateway(gateway *gatewayv1.Gateway, class *gatewayv1.GatewayClass, object
 		if configuration := find(objects, string(kind), namespace, name); configuration != nil {
 			in.controller = append(in.controller, configuration.Spec.options, configuration.Spec.ControlPlaneOptions)
 			in.kong = append(in.kong, configuration.Spec.DataPlaneOptions)
+		} else if kind == "GatewayConfiguration" {
+			in.lacking = append(in.lacking, name)
 		}
 	}
 	if ref := class.Spec.ParametersRef; ref != nil {
@@ -142,14 +148,19 @@ func find(objects []*Object, kind, namespace, name string) *Object {
 	return nil
 }
 
-// kongPods are the templates of Kong's pod, the least specific first.
-func (in *Instance) kongPods() (pods []*corev1.Pod) {
+// kongPod merges the templates of Kong's pod, each as a patch on the less specific ones.
+func (in *Instance) kongPod() *corev1.Pod {
+	merged, pod := []byte("{}"), &corev1.Pod{}
 	for _, o := range in.kong {
-		if o.Deployment != nil {
-			pod := o.Deployment.PodTemplateSpec
-			pod.Namespace = in.Namespace
-			pods = append(pods, &pod)
+		if o.Deployment == nil || o.Deployment.PodTemplateSpec.Spec.Containers == nil {
+			continue
+		}
+		patch, _ := json.Marshal(o.Deployment.PodTemplateSpec) // It was decoded from JSON.
+		if patched, err := strategicpatch.StrategicMergePatch(merged, patch, pod); err == nil {
+			merged = patched
 		}
 	}
-	return pods
+	_ = json.Unmarshal(merged, pod) // It is made of pods.
+	pod.Namespace = in.Namespace
+	return pod
 }

@@ -7,10 +7,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kicdump/kicdump/dump/internal/container"
 	"github.com/kicdump/kicdump/pipeline"
 )
+
+// MetricsDoubt is about the Services that [Metered] lists.
+const MetricsDoubt = "the prometheus plugin that the metrics extension adds to Services is not shown"
 
 const fromDefaults = "Kong Operator's defaults"
 
@@ -81,10 +85,8 @@ func (in *Instance) Apply(
 			s.set("enable-controller-gwapi-"+kind, "false", in.origin)
 		}
 	}
-	for _, pod := range in.kongPods() {
-		if kong := container.Gateway(pod, source); kong != nil {
-			kong.ApplyPatch(settings, "the options of the DataPlane")
-		}
+	if kong := container.Gateway(in.kongPod(), source); kong != nil {
+		kong.ApplyPatch(settings, "the options of the DataPlane")
 	}
 	return s.doubts
 }
@@ -114,7 +116,11 @@ func (s *setter) takeDefaults() {
 
 func (s *setter) takeOwnFlags(manager *container.Container) {
 	for _, names := range ownFlags {
-		value, isSet := manager.Variable("KONG_OPERATOR_" + strings.ToUpper(strings.ReplaceAll(names[1], "-", "_")))
+		variable := strings.ToUpper(strings.ReplaceAll(names[1], "-", "_"))
+		value, isSet := manager.Variable("KONG_OPERATOR_" + variable)
+		if !isSet {
+			value, isSet = manager.Variable("GATEWAY_OPERATOR_" + variable)
+		}
 		if flag := manager.Flag(names[1]); flag.Origin != "" {
 			value, isSet = flag.Value, true
 		}
@@ -155,6 +161,9 @@ func (s *setter) takeOptions(in *Instance, o options) {
 	}
 	if o.ObjectFilters != nil {
 		s.doubts = append(s.doubts, "the objectFilters of "+in.origin+" are not applied")
+	}
+	if slices.Contains(o.Extensions, metav1.TypeMeta{Kind: "DataPlaneMetricsExtension"}) {
+		s.doubts = append(s.doubts, MetricsDoubt)
 	}
 	if o.Konnect.AuthRef != nil {
 		s.doubts = append(s.doubts, in.Name+" gets its config from Konnect, where translation differs")

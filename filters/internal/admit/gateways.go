@@ -2,6 +2,7 @@ package admit
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,9 +67,14 @@ func concludeGateways(pass *pipeline.Pass) error {
 		switch {
 		case class == nil:
 		case string(class.Spec.ControllerName) != pass.Settings.GatewayControllerName:
-			pass.Report(codes.OtherController, at,
+			finding := pass.Report(codes.OtherController, at,
 				"its class %s is for the controller %s", className, class.Spec.ControllerName).
 				Involve(object.RefOf(class))
+			name, own := string(class.Spec.ControllerName), pipeline.DefaultSettings().GatewayControllerName
+			if strings.Contains(name, "konghq.com") && name != operatorName && !strings.HasPrefix(name, own) {
+				finding.Severity = pipeline.Warning
+				finding.Suggest("By default, Kong's controllers are %s and %s.", own, operatorName)
+			}
 			if class.Spec.ControllerName == operatorName && !manages {
 				pass.Report(codes.OperatorUnchecked, at,
 					"it is Kong Operator's, so its routes are not checked in this run")

@@ -22,7 +22,7 @@ var (
 		"Small differences from the real config or verdict may come from that.",
 		pipeline.AboutVersions, pipeline.Untested)
 	OperatorUnchecked = define(warning, "operator-unchecked",
-		"A Gateway is Kong Operator's, and this run is for the stand-alone controller, so its routes are not checked.",
+		"An object is not checked: a Konnect kind, or Kong Operator's Gateway in a run for the stand-alone controller.",
 		"Check them in a run of their own, with --controller-version operator.")
 	FieldDeprecated = define(warning, "field-deprecated",
 		"A plugin's config has a field that this Kong has deprecated, or no longer publishes.",

@@ -39,6 +39,10 @@ func translateCustomEntities(pass *pipeline.Pass) error {
 		case slices.Contains(ownTypes, spec.Type):
 			pass.Report(codes.EntityUnusable, at.Dot("type"),
 				"the controller makes %s itself, and does not accept them as custom entities", spec.Type)
+		case schema == nil && pass.Settings.Enterprise():
+			pass.Report(codes.Unverified, at.Dot("type"),
+				"kicdump has no schema for the entity type %s, so it is not in the config shown here", spec.Type).
+				Suggest("The controller asks Kong for it. Pass it as entities/%s.json with --schemas.", spec.Type)
 		case schema == nil:
 			pass.Report(codes.EntityUnusable, at.Dot("type"),
 				"there is no schema for the entity type %s, so it is left out", spec.Type).

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
@@ -56,12 +57,18 @@ func attachPlugins(pass *pipeline.Pass) error {
 	}
 	addGlobals(pass, used)
 
+	mayBeOperators := sync.OnceValue(func() bool {
+		isUnchecked := func(f pipeline.Finding) bool { return f.Is(codes.OperatorUnchecked) }
+		return slices.ContainsFunc(pass.Findings(), isUnchecked)
+	})
 	for _, o := range slices.Concat(pass.State.OfKind("KongPlugin"), pass.State.OfKind("KongClusterPlugin")) {
 		if !used[o] {
 			finding := pass.Report(codes.Unused, object.At(o, ""),
 				"no object in Kong's config references it in %s", annotation.Plugins)
 			if isGlobal(o) {
 				finding.Suggest("The label global works only on a KongClusterPlugin.")
+			} else if mayBeOperators() {
+				finding.Suggest("Kong Operator's objects, which are not checked, may use it.")
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // hintFor says what to change, where there is more to say than to correct the value.
 func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at object.Place) string {
 	message := problem.Message
+	plugin, isPlugin := entity.Value.(*kong.Plugin)
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(message, prefix) })
 	}
@@ -39,6 +40,9 @@ func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at 
 		return "Change one of them."
 	case starts("is required", "needs "):
 		return "Add what is missing."
+	case strings.HasSuffix(message, "not a field that Kong knows") && !pass.Settings.Enterprise() &&
+		isPlugin && kong.IsEnterpriseField(plugin.Name, problem.Field):
+		return "Only Kong Enterprise has it. If you run that, pass its version with --kong-version."
 	case strings.HasSuffix(message, "not a field that Kong knows") && len(problem.Choices) <= 16:
 		return "The fields here are " + strings.Join(problem.Choices, ", ") + "."
 	case strings.HasSuffix(message, "not a field that Kong knows"):

@@ -65,7 +65,8 @@ func (n node) member(key string, rank int) (child node, newKey string) {
 		newKey = keyNode.text(key)
 	case child.schema != nil, keep, child.path == authoritiesField, n.lists(child.path):
 		newKey = n.Name(key)
-	case n.schema != nil && !n.fromSecret && isLikeAField(key, n.schema):
+	case n.schema != nil && !n.fromSecret &&
+		(isLikeAField(key, n.schema) || kong.IsEnterpriseField(n.subject, child.field)):
 		newKey = n.at("." + key).showSlip(key)
 	default:
 		newKey = keySite.hide(key)

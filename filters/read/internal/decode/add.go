@@ -23,6 +23,7 @@ func AddAll(pass *pipeline.Pass, objects []*Object, collected *support.Collectio
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *Object) int { return a.Ref.Compare(b.Ref) })
 	pass.Others = othersAmong(objects)
+	reportKonnectKinds(pass, objects)
 	if err := InParallel(objects, (*Object).decode); err != nil {
 		return err
 	}

@@ -12,7 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 
+	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // othersAmong picks out the objects that translation does not read, and that tell of Kong's surroundings.
@@ -75,3 +77,21 @@ func (o *Object) event() *corev1.Event {
 	}
 	return &older
 }
+
+// reportKonnectKinds names the objects that Kong Operator sends to Konnect, and that no controller translates.
+func reportKonnectKinds(pass *pipeline.Pass, objects []*Object) {
+	var kinds []string
+	for _, o := range objects {
+		isKongs := strings.HasSuffix(o.APIVersion, "konghq.com/v1alpha1")
+		if isKongs && slices.Contains(konnectKinds, o.Ref.Kind) {
+			kinds = append(kinds, o.Ref.Kind)
+		}
+	}
+	if kinds != nil {
+		pass.Report(codes.OperatorUnchecked, object.Place{}, "these kinds of Kong Operator are not checked: %s",
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds))), ", ")).
+			Suggest("The operator sets them up itself, and they are no part of this config.")
+	}
+}
+
+var konnectKinds = strings.Fields("KongService KongRoute KongUpstream KongTarget KongPluginBinding AIGateway")

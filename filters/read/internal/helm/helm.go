@@ -4,6 +4,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"path"
@@ -106,7 +107,8 @@ func render(files Files, release Release, random *chance) ([]Output, error) {
 		return nil, &Failure{Problem: "its values do not fit its dependencies", MayNeedValues: true}
 	}
 	templates := templatesOf(loaded)
-	texts, err := engine.Engine{CustomTemplateFuncs: inertFuncs(random)}.Render(loaded, values)
+	renderer := engine.Engine{CustomTemplateFuncs: inertFuncs(random)}
+	texts, err := renderer.RenderWithContext(context.Background(), loaded, values) // Only lookup would use it.
 	if err != nil {
 		return nil, explain(err, templates, len(lacking) > 0)
 	}

@@ -38,7 +38,10 @@ var certManagerAnnotations = []string{
 
 // makers is the table of what manifests promise. To teach kicdump another tool, add a row.
 var makers = []maker{
-	{from: "cert-manager", group: "cert-manager.io", kind: "Certificate", names: []string{"spec.secretName"}},
+	{
+		from: "cert-manager", group: "cert-manager.io", kind: "Certificate", names: []string{"spec.secretName"},
+		labels: []string{"spec.secretTemplate.labels"},
+	},
 	{
 		from: "cert-manager", group: "networking.k8s.io", kind: "Ingress", when: certManagerAnnotations,
 		names: []string{"spec.tls.#.secretName"},
