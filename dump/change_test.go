@@ -164,3 +164,23 @@ func TestNoHarmfulEditPassesUnseen(t *testing.T) {
 		})
 	}
 }
+
+func TestAChartAtTheRootVouchesOnlyForItsOwnFiles(t *testing.T) {
+	files := sample{}
+	for name, text := range sampleRepository(t) {
+		files[strings.TrimPrefix(name, "charts/admin/")] = text
+	}
+	before := files.write(t)
+	for name, want := range map[string]string{"infra/routes.tf": "not-checked", "src/main.go": "", "values.yaml": ""} {
+		edited := maps.Clone(files)
+		edited[name] += "\n"
+		job := dump.Job{Input: dump.Input{Paths: []string{edited.write(t)}, LastGood: before}}
+		checked, err := dump.Check(t.Context(), job, dump.Rules{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(newCodes(checked), " "); got != want {
+			t.Errorf("an edit of %s gives %q, want %q", name, got, want)
+		}
+	}
+}

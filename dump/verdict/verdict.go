@@ -134,7 +134,11 @@ func Totals(findings []pipeline.Finding) string {
 func countRoutes(pass *pipeline.Pass) (routes int) {
 	if pass.Model != nil {
 		for _, service := range pass.Model.Services {
-			routes += len(service.Routes)
+			for _, route := range service.Routes {
+				if !strings.Contains(route.Name, ".chart.invalid") { // That one only stands in for those of a chart.
+					routes++
+				}
+			}
 		}
 	}
 	return routes

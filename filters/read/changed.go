@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (r Reader) Unchecked(f ChangedFile, root string, unread map[string]int) (wh
 	isData := sort == tree.Hidden
 	switch {
 	case unpack.IsExcluded(r.Exclude, root, f.Name), strings.EqualFold(path.Ext(base), ".md"):
-	case f.IsInChart:
+	case f.IsInChart && chartPart.MatchString(f.Name):
 		return "part of a chart that was not rendered"
 	case isData && strings.Contains(base, "values"):
 		return "values file that no rendered chart uses"
@@ -67,6 +68,8 @@ func (r Reader) Unchecked(f ChangedFile, root string, unread map[string]int) (wh
 	}
 	return ""
 }
+
+var chartPart = regexp.MustCompile(`(^|/)((templates|charts|files)/|(Chart|requirements)\.\w+$|values[^/]*$)`)
 
 func declaresRouting(text []byte) bool {
 	return slices.ContainsFunc(tree.KindsIn(text), tree.IsRouting)

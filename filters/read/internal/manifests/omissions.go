@@ -87,7 +87,9 @@ func (m manifestSet) filesRead(rendered []tree.Omission) map[string]bool {
 		read[o.Source.File] = true
 	}
 	for _, o := range rendered {
-		read[o.Folder] = true
+		if read[o.Folder] = o.Folder != "."; o.Folder == "." { // The rest of the repository is no part of it.
+			read["templates"], read["charts"], read["Chart.yaml"], read["values.yaml"] = true, true, true, true
+		}
 	}
 	return read
 }

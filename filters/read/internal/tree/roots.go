@@ -160,7 +160,8 @@ func (t *tree) loose(units []*unit) (loose Deployment, plain []*unit) {
 	for _, file := range t.files {
 		chart, overlay := t.chartOf(file), t.outermostKustomization(file, file.Root)
 		switch {
-		case file.IsAside, taken[file.Path], chart != "", t.used[file.Path], isHelmfile(file.Path):
+		case file.IsAside, taken[file.Path], chart != "", t.used[file.Path],
+			isHelmfile(file.Path) && file.Data != nil:
 		case file.Unread != "":
 			loose.add(file.content())
 		case file.Documents == nil && file.Problem == "" && isYAML(file.Path) &&
@@ -205,8 +206,11 @@ func (t *tree) read() map[string]bool {
 		read[file.Name] = !file.IsTemplate && !file.LeadsOut && !t.plugged[file.Path] &&
 			(included[file.Path] || isManifest) || t.used[file.Path]
 	}
-	for folder := range t.rendered {
-		read[t.nameOf(folder)] = !t.unrendered[folder]
+	for _, file := range t.files {
+		if chart := t.chartOf(file); chart != "" && !t.used[file.Path] {
+			isValues := variantOf(file.Path) != "" && path.Dir(file.Path) == chart
+			read[file.Name] = t.rendered[chart] && !t.unrendered[chart] && !isValues && file.Data != nil
+		}
 	}
 	return read
 }
