@@ -59,7 +59,7 @@ func explainOmissions(input *contents.Contents, omitted []tree.Omission) error {
 	if len(omitted) == 0 {
 		return input.ExplainNothing()
 	}
-	first := omitted[0]
+	first := omitted[max(0, slices.IndexFunc(omitted, func(o tree.Omission) bool { return o.Problem != "" }))]
 	if first.Problem != "" {
 		return fmt.Errorf("%s:%d: %s. Besides that, %w", first.File, first.Line, first.Problem, contents.ErrNoObjects)
 	}

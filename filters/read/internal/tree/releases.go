@@ -149,7 +149,8 @@ func (t *tree) failed(r release, err error) Omission {
 	if template := t.fileWith(failure.Template); template != nil {
 		file, line = template, max(1, failure.Line)
 	}
-	omission := file.broken(line, "Helm cannot render the chart "+r.unread.Chart+": "+failure.Problem, r.unread.Kinds)
+	name := cmp.Or(r.unread.Chart, r.unread.Name)
+	omission := file.broken(line, "Helm cannot render the chart "+name+": "+failure.Problem, r.unread.Kinds)
 	omission.IsFatal = omission.IsFatal && !r.isGuessed
 	return omission
 }
