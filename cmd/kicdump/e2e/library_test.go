@@ -23,7 +23,8 @@ func TestTheManualsProgramRunsInAModuleOfItsOwn(t *testing.T) {
 	}
 	writeFile(t, folder+"/main.go", program)
 	writeFile(t, folder+"/go.sum", readFile(t, root+"/go.sum"))
-	writeFile(t, folder+"/go.mod", "module policy\nrequire "+library+" v0.0.0\nreplace "+library+" => "+root+"\n")
+	const start = "module policy\ngo 1.26.0\n" // As go mod init writes it.
+	writeFile(t, folder+"/go.mod", start+"require "+library+" v0.0.0\nreplace "+library+" => "+root+"\n")
 	run(t, exec.Command("go", "run", "-C", folder, "-mod=mod", ".")).ok(t)
 
 	const want = "unowned Ingress/shop/cart it has no team label\n"

@@ -68,7 +68,10 @@ func Written(a *analysis.Analysis) (changes []Change) {
 
 func writesOf(o object.Object) (changes []Change) {
 	created := Change{Time: o.GetCreationTimestamp().UTC(), Object: object.RefOf(o), What: "created"}
-	for _, write := range o.GetManagedFields() {
+	// Times are in whole seconds. Of the writes in the first, the one that owns the most is taken for the creation.
+	size := func(write metav1.ManagedFieldsEntry) int { return write.FieldsV1.Size() }
+	largestFirst := func(a, b metav1.ManagedFieldsEntry) int { return size(b) - size(a) }
+	for _, write := range slices.SortedStableFunc(slices.Values(o.GetManagedFields()), largestFirst) {
 		manager := write.Manager
 		for _, key := range redact.Keys(manager) {
 			manager = strings.ReplaceAll(manager, key, "[redacted]")
