@@ -33,6 +33,8 @@ const (
 // errFound ends a command that has already shown what it found.
 var errFound = errors.New("found something")
 
+func init() { cobra.EnableCommandSorting = false }
+
 func main() {
 	memory.Pace()
 	os.Exit(run())
@@ -98,7 +100,6 @@ func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl kicdump"}
 	}
 	c.Register(root.PersistentFlags())
-	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		newDump(c),
 		newCheck(c),
