@@ -44,7 +44,9 @@ func (r *release) addInline(text []byte) { r.values = append(r.values, &File{Dat
 
 // install gives a release's objects, or says why they are not known.
 func (t *tree) install(r release) Deployment {
-	r.folder = cmp.Or(r.folder, t.chartLike(r.remote))
+	if r.folder == "" {
+		r.folder = t.chartLike(r.remote)
+	}
 	var files helm.Files
 	var folders []string
 	if r.folder != "" {

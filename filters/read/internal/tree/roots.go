@@ -201,13 +201,15 @@ func addPlain(plain []*unit, file *File) []*unit {
 func (t *tree) read() map[string]bool {
 	included, read := t.included(), map[string]bool{}
 	for _, file := range t.files {
-		isManifest := (len(file.Documents) > 0 || file.Problem != "") && t.chartOf(file) == "" &&
-			t.outermostKustomization(file, file.Root) == ""
-		read[file.Name] = !file.IsTemplate && !file.LeadsOut && !t.plugged[file.Path] &&
-			(included[file.Path] || isManifest) || t.used[file.Path]
-	}
-	for _, file := range t.files {
-		if chart := t.chartOf(file); chart != "" && !t.used[file.Path] {
+		switch chart := t.chartOf(file); {
+		case t.used[file.Path]:
+			read[file.Name] = true
+		case chart == "":
+			isManifest := (len(file.Documents) > 0 || file.Problem != "") &&
+				t.outermostKustomization(file, file.Root) == ""
+			read[file.Name] = !file.IsTemplate && !file.LeadsOut && !t.plugged[file.Path] &&
+				(included[file.Path] || isManifest)
+		default:
 			isValues := variantOf(file.Path) != "" && path.Dir(file.Path) == chart
 			read[file.Name] = t.rendered[chart] && !t.unrendered[chart] && !isValues && file.Data != nil
 		}

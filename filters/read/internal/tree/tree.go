@@ -120,10 +120,9 @@ func (d *Deployment) add(other Deployment) {
 
 type tree struct {
 	Options
-	files []*File
-	// byName is by the name made absolute, which for a baseline is not the path.
-	byPath, byName map[string]*File
-	byData         map[*byte]*File
+	files  []*File
+	byPath map[string]*File
+	byData map[*byte]*File
 	// folders holds those that were asked for, and all below them.
 	folders        map[string]bool
 	kustomizations map[string]*kustomization
@@ -149,7 +148,7 @@ type tree struct {
 func newTree(files []*File, options Options) *tree {
 	t := &tree{
 		Options: options, files: files,
-		byPath: map[string]*File{}, byName: map[string]*File{}, byData: map[*byte]*File{},
+		byPath: map[string]*File{}, byData: map[*byte]*File{},
 		kustomizations: map[string]*kustomization{}, builds: map[string]Deployment{},
 		descriptions: map[string]*description{}, outputs: outputsAmong(files),
 	}
@@ -159,7 +158,7 @@ func newTree(files []*File, options Options) *tree {
 		*set = map[string]bool{}
 	}
 	for _, file := range files {
-		t.byPath[file.Path], t.byName[absolute(file.Name)] = file, file
+		t.byPath[file.Path] = file
 		if len(file.Data) > 0 {
 			t.byData[&file.Data[0]] = file
 		}

@@ -32,10 +32,20 @@ func absolute(name string) string {
 	return full
 }
 
+// fileNamed goes by a file's name, which for a baseline is not its path.
+func (t *tree) fileNamed(name string) *File {
+	name = absolute(name)
+	for _, file := range slices.Backward(t.files) {
+		if absolute(file.Name) == name {
+			return file
+		}
+	}
+	return nil
+}
+
 // declaredUnit installs a release that the user has described. It is nil if the input lacks that chart.
 func (t *tree) declaredUnit(declared Release) *unit {
-	byName := func(name string) *File { return t.byName[absolute(name)] }
-	home := byName(path.Join(declared.Chart, "Chart.yaml"))
+	home := t.fileNamed(path.Join(declared.Chart, "Chart.yaml"))
 	if home == nil {
 		return nil
 	}
@@ -43,10 +53,14 @@ func (t *tree) declaredUnit(declared Release) *unit {
 	r := release{folder: folder, home: home}
 	r.Name, r.Namespace = cmp.Or(declared.Name, t.describe(folder).Name), cmp.Or(declared.Namespace, t.Namespace)
 	for _, name := range declared.Values {
-		r.addValues(byName(name))
+		r.addValues(t.fileNamed(name))
 	}
-	u := newUnit(folder, home.Root)
-	u.named = declared.Environment
+	return t.releaseUnit(r, declared.Environment)
+}
+
+func (t *tree) releaseUnit(r release, environment string) *unit {
+	u := newUnit(r.folder, r.home.Root)
+	u.named, u.isGuessed = environment, r.isGuessed
 	deployed := t.install(r)
 	u.add(deployed)
 	t.obeyAll(u, deployed.Documents)
@@ -71,12 +85,7 @@ func (t *tree) guessedUnits() (units []*unit) {
 			r := release{folder: folder, home: home, isGuessed: true}
 			r.Name, r.Namespace = cmp.Or(t.ReleaseName, strings.ToLower(t.describe(folder).Name)), t.Namespace
 			r.values = slices.Concat(variants[environment], t.Values)
-			u := newUnit(folder, home.Root)
-			u.named, u.isGuessed = environment, true
-			deployed := t.install(r)
-			u.add(deployed)
-			t.obeyAll(u, deployed.Documents)
-			units = append(units, u)
+			units = append(units, t.releaseUnit(r, environment))
 		}
 	}
 	return units
