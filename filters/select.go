@@ -50,11 +50,22 @@ func matching(pass *pipeline.Pass, patterns []pipeline.Pattern) (refs []object.R
 	return refs, nil
 }
 
-func keepOnly(pass *pipeline.Pass, keep func(object.Ref) bool) {
-	for _, o := range pass.Objects.All() {
-		if !keep(object.RefOf(o)) {
-			pass.Objects.Remove(object.RefOf(o))
+// keepOnly records how much it leaves out, under the flag that asks for that.
+func keepOnly(pass *pipeline.Pass, flag string, keep func(object.Ref) bool) {
+	gone := map[string]int{}
+	for ref := range pass.Sources {
+		if !keep(ref) && pass.Objects.Find(ref) == nil && pipeline.KindNamed(ref.Kind) != nil { // It did not decode.
+			gone[ref.Kind]++
 		}
+	}
+	for _, o := range pass.Objects.All() {
+		if ref := object.RefOf(o); !keep(ref) {
+			pass.Objects.Remove(ref)
+			gone[ref.Kind]++
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(gone)) {
+		pass.Cuts = append(slices.Clip(pass.Cuts), pipeline.Cut{Flag: flag, Kind: kind, Count: gone[kind]})
 	}
 	pass.Sources, pass.Surroundings = maps.Clone(pass.Sources), pass.Surroundings.Only(keep)
 	maps.DeleteFunc(pass.Sources, func(ref object.Ref, _ object.Source) bool { return !keep(ref) })
@@ -68,7 +79,7 @@ func Without(pass *pipeline.Pass, patterns ...pipeline.Pattern) error {
 	if _, err := matching(pass, patterns); err != nil {
 		return err
 	}
-	keepOnly(pass, func(ref object.Ref) bool {
+	keepOnly(pass, "--without", func(ref object.Ref) bool {
 		return !slices.ContainsFunc(patterns, func(p pipeline.Pattern) bool { return p.Matches(ref) })
 	})
 	return nil
@@ -96,7 +107,7 @@ func Only(ctx context.Context, pass *pipeline.Pass, patterns ...pipeline.Pattern
 	cut := func(pass *pipeline.Pass, usersOf func(object.Ref) []object.Ref) {
 		used := slices.Collect(maps.Keys(lookup.Reach(chosen, usersOf)))
 		kept := lookup.Reach(append(used, object.Ref{}), func(ref object.Ref) []object.Ref { return graph.needs[ref] })
-		keepOnly(pass, func(ref object.Ref) bool { return kept[ref] })
+		keepOnly(pass, "--only", func(ref object.Ref) bool { return kept[ref] })
 	}
 
 	// One user of each kind brings a plugin, Secret or Service into the config.

@@ -22,6 +22,7 @@ type Context struct {
 	Settings      Settings     `json:"settings"`
 	Schemas       kong.Schemas `json:"schemas,omitzero"`
 	Gaps          []Gap        `json:"gaps,omitempty"`
+	Cuts          []Cut        `json:"cuts,omitempty"`
 	Repository    *Repository  `json:"repository,omitempty"`
 	Surroundings  Surroundings `json:"surroundings,omitzero"`
 	Health        *Health      `json:"health,omitempty"`
@@ -32,8 +33,8 @@ type Context struct {
 // Context returns the context of a pass as it is now.
 func (p *Pass) Context() Context {
 	return Context{
-		FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Repository, p.Surroundings, p.Health,
-		p.Findings(),
+		FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Cuts, p.Repository, p.Surroundings,
+		p.Health, p.Findings(),
 	}
 }
 
@@ -44,7 +45,7 @@ func (p *Pass) Resume(c Context) error {
 		return fmt.Errorf(format, c.FormatVersion, FormatVersion)
 	}
 	p.Redacted, p.Kept = c.Redacted, c.Kept
-	p.Settings, p.Schemas, p.Gaps = c.Settings, c.Schemas, c.Gaps
+	p.Settings, p.Schemas, p.Gaps, p.Cuts = c.Settings, c.Schemas, c.Gaps, c.Cuts
 	p.Repository, p.Surroundings, p.Health = c.Repository, c.Surroundings, c.Health
 	p.SetFindings(append(p.Findings(), c.Findings...))
 	return nil

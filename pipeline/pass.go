@@ -21,6 +21,8 @@ type Pass struct {
 	Sources map[object.Ref]object.Source
 	// Gaps lists what could not be read.
 	Gaps []Gap
+	// Cuts lists what was left out on request.
+	Cuts []Cut
 	// Repository is set if the objects are manifests, where what is absent need not be missing.
 	Repository *Repository
 	// Others is nil once Surroundings has been drawn from it.
@@ -57,6 +59,7 @@ func (p *Pass) Fork() *Pass {
 		Redacted: p.Redacted, Kept: p.Kept, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
 	}
 	fork.Repository, fork.Others, fork.Surroundings, fork.Health = p.Repository, p.Others, p.Surroundings, p.Health
+	fork.Cuts = p.Cuts
 	if p.State != nil {
 		fork.State = p.State.Clone()
 	}

@@ -17,6 +17,14 @@ type Gap struct {
 	Reason string `json:"reason"`
 }
 
+// A Cut counts the objects of a kind that were left out on request. It has no names, since those may be the reason.
+type Cut struct {
+	// Flag is --only or --without.
+	Flag  string `json:"flag"`
+	Kind  string `json:"kind"`
+	Count int    `json:"count"`
+}
+
 // Forbidden is the reason for a [Gap] that a change of RBAC would close.
 const Forbidden = "forbidden"
 
@@ -66,6 +74,7 @@ const (
 	UnreadSource                  // files, charts or the like were not read
 	AssumedObject                 // an object is not in the input, and is assumed to exist
 	UnsetVariable                 // a field has a variable whose value is not in the input
+	CutObjects                    // objects were read, and then left out on request
 )
 
 // Object is the one object that it affects.
@@ -77,6 +86,10 @@ func (u Unknown) Object() object.Ref {
 func (p *Pass) Unknowns() (all []Unknown) {
 	for _, gap := range p.Gaps {
 		all = append(all, Unknown{Sort: UnreadKind, Gap: gap, Noun: "kind", Count: 1})
+	}
+	for _, cut := range p.Cuts {
+		gap := Gap{Kind: cut.Kind, Reason: "left out with " + cut.Flag}
+		all = append(all, Unknown{Sort: CutObjects, Gap: gap, Noun: cut.Kind, Count: cut.Count})
 	}
 	r := p.Repository
 	if r == nil {

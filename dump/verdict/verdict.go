@@ -35,9 +35,11 @@ type Verdict struct {
 	// Unread lists what was left unread, as "2 charts", and Elsewhere the objects that are assumed to exist.
 	Unread    []string `json:"unread,omitempty"`
 	Elsewhere []string `json:"elsewhere,omitempty"`
+	// LeftOut lists what --only and --without have left out, as "2 Ingresses".
+	LeftOut []string `json:"leftOut,omitempty"`
 	// Doubts say why Kong's own verdict could be another.
 	Doubts []string `json:"doubts,omitempty"`
-	// Basis says those four in words.
+	// Basis says those five in words.
 	Basis string `json:"basis"`
 }
 
@@ -47,6 +49,7 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 	v := Verdict{
 		Totals: Totals(findings), Routes: countRoutes(pass), Doubts: doubts(findings), Unread: unread(unknowns),
 		Elsewhere: counted(unknowns, pipeline.AssumedObject, pipeline.UnsetVariable),
+		LeftOut:   counted(unknowns, pipeline.CutObjects),
 	}
 	worst := pipeline.Info
 	for _, f := range findings {
@@ -77,6 +80,9 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 	}
 	if len(v.Elsewhere) > 0 {
 		v.Basis += " Assumed to exist: " + strings.Join(v.Elsewhere, ", ") + "."
+	}
+	if len(v.LeftOut) > 0 {
+		v.Basis += " Left out on request: " + strings.Join(v.LeftOut, ", ") + "."
 	}
 	if len(v.Doubts) > 0 {
 		v.Basis += " Not known: " + strings.Join(v.Doubts, ", ") + "."

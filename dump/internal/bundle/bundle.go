@@ -62,7 +62,7 @@ type Extras struct {
 	// Events and Controller are as they were read; the bundle redacts them.
 	Events     []live.Event
 	Controller *live.ControllerReport
-	// From is the bundle that the input is, if it is one. Its history is carried over.
+	// From is the bundle that the input is, if it is one. Its history and its redactions are carried over.
 	From *Bundle
 	// Stages adds the state and the model.
 	Stages bool
@@ -118,7 +118,7 @@ func (a *writer) writeFiles(extras *shownExtras) (files map[string]file, hits ma
 	page.Diff = report.DiffOf(extras.diff, a.Redacted.Settings.KongSchemas(a.Redacted.Schemas))
 	page.NoDiff = extras.noDiff
 	page.Events = extras.events
-	page.Replaced = a.Redactor.Replaced()
+	page.Replaced = extras.replaced
 	writers := map[string]func(io.Writer) error{
 		configFile:     a.Redacted.Config.WriteJSON,
 		findingsFile:   indented(Findings{page.Findings}),

@@ -17,6 +17,7 @@ type shownExtras struct {
 	diff     *diff.Diff
 	noDiff   string
 	events   []live.Event
+	replaced []redact.Replacement
 	writers  map[string]func(io.Writer) error
 	noReport bool
 }
@@ -58,6 +59,9 @@ func (a *writer) redactExtras(ctx context.Context, extras Extras) (*shownExtras,
 	}
 	if extras.Controller != nil {
 		shown.writers[controllerFile] = indented(a.ExplainController(extras.Controller))
+	}
+	if shown.replaced, err = a.replaced(extras.From, shown.diff); err != nil {
+		return nil, err
 	}
 	if !extras.Stages {
 		return shown, nil

@@ -129,17 +129,22 @@ func (t *Traffic) readFindings() {
 	t.basis.Meaning = verdict.OfRejection(&t.pass.Settings, t.pass.Findings())
 	t.basis.Culprits = object.Distinct(t.basis.Culprits, 0)
 	t.basis.Notes = append(t.basis.Notes, analysis.VersionNotes(t.pass)...)
-	var unread []string
+	var unread, cut []string
 	for _, u := range t.pass.Unknowns() {
 		switch {
 		case u.Sort == pipeline.UnreadSource:
 			unread = append(unread, verdict.Count(u.Count, u.Noun))
+		case u.Sort == pipeline.CutObjects:
+			cut = append(cut, verdict.Count(u.Count, u.Noun))
 		case u.Sort == pipeline.UnreadKind && pipeline.KindNamed(u.Kind) != nil && !slices.Contains(unread, u.Kind):
 			unread = append(unread, u.Kind)
 		}
 	}
 	if unread != nil {
 		t.basis.Notes = append(t.basis.Notes, "Not read, and may change the answer: "+strings.Join(unread, ", ")+".")
+	}
+	if cut != nil {
+		t.basis.Notes = append(t.basis.Notes, "Left out, and may change the answer: "+strings.Join(cut, ", ")+".")
 	}
 }
 

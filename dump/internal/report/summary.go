@@ -92,7 +92,7 @@ func unreadOf(pass *pipeline.Pass) (all []unread) {
 	for _, u := range pass.Unknowns() {
 		what := u.Kind
 		switch {
-		case u.Sort == pipeline.UnreadSource:
+		case u.Sort == pipeline.UnreadSource, u.Sort == pipeline.CutObjects:
 			what = verdict.Count(u.Count, u.Noun)
 		case u.Sort != pipeline.UnreadKind:
 			what = strings.TrimSpace(u.Object().String() + " " + u.Field)

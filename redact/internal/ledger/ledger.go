@@ -104,6 +104,15 @@ type Replacement struct {
 	Rule  string `json:"rule"`
 }
 
+// Object splits a place such as "Secret/shop/key data[key]". A place in no object is all field.
+func (r Replacement) Object() (ref object.Ref, field string, isInObject bool) {
+	name, field, _ := strings.Cut(r.Place, " ")
+	if ref.UnmarshalText([]byte(name)) != nil {
+		return object.Ref{}, r.Place, false
+	}
+	return ref, field, true
+}
+
 // KeptText is free text that redaction left as it was.
 type KeptText struct {
 	Place string `json:"place"`

@@ -124,14 +124,14 @@ func (c *copier) annotation(key, value string, all map[string]string) (_ string,
 	listed := allow.Metadata()["annotations"][key]
 	// The Services behind one rule must agree in anything with this prefix.
 	if !keep && listed == "" && !strings.HasPrefix(key, "konghq.com") {
-		return allow.ForeignValue(value), allow.IsForeign(key)
+		return c.foreign(key, value)
 	}
 	s := c.siteAt("metadata.annotations["+key+"]", allow.Unlisted).among("annotation " + key)
 	switch header, isHeader := strings.CutPrefix(key, headerPrefix); {
 	case redact:
 		return s.as(allow.Requested).hide(value), true
 	case key == separatorAnnotation:
-		return separatorFor(value), true
+		return c.listIfOther(key, value, separatorFor(value), allow.Misformed), true
 	case keep:
 		return s.showWhole(value), true
 	case listsOf[listed] != "":
@@ -153,6 +153,23 @@ func (c *copier) annotation(key, value string, all map[string]string) (_ string,
 	default:
 		return s.hide(value), true
 	}
+}
+
+// foreign keeps of another controller's annotation that it is there, and whether it is on or off.
+func (c *copier) foreign(key, value string) (_ string, stays bool) {
+	if !allow.IsForeign(key) {
+		return "", false
+	}
+	return c.listIfOther(key, value, allow.ForeignValue(value), allow.Unlisted), true
+}
+
+// listIfOther lists an annotation as replaced, if what is shown of it is not its value.
+func (c *copier) listIfOther(key, value, shown string, why allow.Rule) string {
+	if shown != value {
+		place := c.ref.String() + " metadata.annotations[" + key + "]"
+		c.Replaced = append(c.Replaced, ledger.Replacement{Place: place, Rule: string(why)})
+	}
+	return shown
 }
 
 // separatorFor replaces a separator that could turn up inside a placeholder.
