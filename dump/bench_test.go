@@ -52,6 +52,27 @@ func sharingAPlugin(n int) string {
 	return benchPlugin + numbered(n, benchService+benchIngress+strings.ReplaceAll(benchPath, "app-0", "app-#"))
 }
 
+const benchWorkload = `---
+{apiVersion: v1, kind: Service, metadata: {name: web-#}, spec: {selector: {app: web-#}, ports: [{port: 80}]}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web-#}, spec: {template: {metadata: {labels: {app: web-#}}}}}
+`
+
+func denying(n int, network string) string {
+	var list strings.Builder
+	for i := range n {
+		fmt.Fprintf(&list, "  - %s.0.%d.%d\n", network, i/256, i%256)
+	}
+	return strings.Replace(sharingAPlugin(1), "rate-limiting\nconfig:\n  minute: 60\n",
+		"ip-restriction\nconfig:\n  deny:\n"+list.String(), 1)
+}
+
+func onOneHost(n int, annotation, path string) string {
+	route := strings.NewReplacer("konghq.com/plugins: limit", annotation, "app-#.example", "shop.example",
+		"/v#", `"`+path+`"`, "Prefix", "ImplementationSpecific").Replace(benchIngress + benchPath)
+	return numbered(1, benchService) + numbered(n, route)
+}
+
 func withCertificates(n int) string {
 	var out strings.Builder
 	out.WriteString(benchPlugin + numbered(1, benchService))
@@ -90,6 +111,18 @@ func BenchmarkDump(b *testing.B) {
 		}},
 		{name: "all-changed", input: sharingAPlugin, before: func(n int) string {
 			return strings.NewReplacer("/v", "/old", "minute", "hour").Replace(sharingAPlugin(n))
+		}},
+		{name: "long-list", input: func(n int) string { return denying(n, "10") }, before: func(n int) string {
+			return denying(n, "11")
+		}},
+		{name: "workloads", input: func(n int) string { return sharingAPlugin(1) + numbered(n, benchWorkload) }},
+		{name: "one-match", input: func(n int) string { return onOneHost(n, "", "/api") }},
+		{name: "anonymous-one-match", isAnonymous: true, input: func(n int) string { return onOneHost(n, "", "/api") }},
+		{name: "anonymous-headers", isAnonymous: true, input: func(n int) string {
+			return onOneHost(n, "konghq.com/headers.x-tenant: tenant#", "/api")
+		}},
+		{name: "anonymous-regexes", isAnonymous: true, input: func(n int) string {
+			return onOneHost(n, "", "/~/(v1|v2)/t#/[^/]+$")
 		}},
 		{name: "anonymous", isAnonymous: true, input: func(n int) string {
 			return strings.ReplaceAll(sharingAPlugin(n), "app-", "wombat")

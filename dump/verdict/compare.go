@@ -74,8 +74,13 @@ func Compare(before, after []pipeline.Finding) []Marked {
 			unchanged = append(unchanged, f)
 		}
 	}
+	isAdded := map[string]bool{}
+	for _, f := range added {
+		isAdded[f.Code] = true
+	}
 	for i, f := range before {
-		if !isTaken[i] && !isReworded(f, added) {
+		hasAnotherList := f.Has(pipeline.Listing) && isAdded[f.Code]
+		if !isTaken[i] && !hasAnotherList {
 			fixed = append(fixed, f)
 		}
 	}
@@ -85,10 +90,4 @@ func Compare(before, after []pipeline.Finding) []Marked {
 // isWorse also holds for a fault that has come to involve one more object, for which it is news.
 func isWorse(f, was pipeline.Finding) bool {
 	return f.Severity > was.Severity || f.Severity >= pipeline.Dropped && len(f.Objects) > len(was.Objects)
-}
-
-// isReworded reports whether a finding that lists things has only got another list.
-func isReworded(f pipeline.Finding, news []pipeline.Finding) bool {
-	return f.Has(pipeline.Listing) &&
-		slices.ContainsFunc(news, func(other pipeline.Finding) bool { return other.Code == f.Code })
 }

@@ -3,9 +3,11 @@ package router
 import (
 	"cmp"
 	"fmt"
+	"index/suffixarray"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kicdump/kicdump/pipeline/internal/handler"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -23,15 +25,17 @@ type Step struct {
 type configured struct {
 	// Handler is nil for a plugin that is not modelled.
 	handler.Handler
-	// config is JSON in lower case, and unmodelled its fields that the handler does not know.
-	config     string
+	// config finds text in its config, in lower case, and unmodelled its fields that the handler does not know.
+	config     func() *suffixarray.Index
 	unmodelled []string
 }
 
 func (r *Router) configure(plugin *kong.Plugin) *configured {
 	handlers := r.indexed().handlers
 	if handlers[plugin] == nil {
-		handlers[plugin] = &configured{Handler: plugin.Handler(), config: strings.ToLower(fmt.Sprint(plugin.Config))}
+		handlers[plugin] = &configured{Handler: plugin.Handler(), config: sync.OnceValue(func() *suffixarray.Index {
+			return suffixarray.New([]byte(strings.ToLower(fmt.Sprint(plugin.Config))))
+		})}
 		if r.settings.Enterprise() && plugin.IsModelled() {
 			handlers[plugin].unmodelled = plugin.UnmodelledFields(r.settings.KongSchemas(kong.Schemas{}))
 		}
@@ -191,7 +195,7 @@ func (x *run) step(plugin Plugin, do func(*configured)) {
 // show hides text that is from the config of one of some plugins, unless that may be shown.
 func (r *Router) show(text string, plugins ...Plugin) string {
 	has := func(plugin Plugin) bool {
-		return strings.Contains(r.configure(plugin.Entity).config, strings.ToLower(text))
+		return text == "" || r.configure(plugin.Entity).config().Lookup([]byte(strings.ToLower(text)), 1) != nil
 	}
 	if r.MayShow != nil && slices.ContainsFunc(plugins, has) && !r.MayShow(text) {
 		return handler.Mask

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -24,15 +25,20 @@ func (a *Analysis) rehearse() {
 			r.warned[f.Subject()] = true
 		}
 	}
-	real := a.NewRouter(a.Real.Model, a.Real.Settings, a.Real.Redacted)
-	anonymous := a.NewRouter(a.Redacted.Model, a.Redacted.Settings, true)
+	// A sample has the very placeholders that its route matches on, so no value counts as hidden.
+	real, anonymous := router.New(a.Real.Model, a.Real.Settings), router.New(a.Redacted.Model, a.Redacted.Settings)
 	twins := a.Twins(real.Routes(), anonymous.Routes())
+	tied := map[string]bool{} // All routes of a tie may have the same samples.
 	for _, route := range real.Routes() {
 		for _, sample := range real.Samples(route) {
+			if tied[fmt.Sprint(sample)] {
+				continue
+			}
 			want, got := real.Match(sample), anonymous.Match(a.Names.Request(sample))
 			switch {
 			case want.Route == nil:
 			case len(want.Ties) > 0:
+				tied[fmt.Sprint(sample)] = true
 				r.warn(append(slices.Clone(want.Ties), want.Route),
 					"it ties with another route, and IDs made from names decide, so the tie may go the other way")
 			case twins[want.Route] != got.Route:

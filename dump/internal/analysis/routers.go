@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"index/suffixarray"
 	"maps"
 	"slices"
 	"strings"
@@ -21,18 +22,19 @@ func (a *Analysis) NewRouter(config *kong.Config, settings pipeline.Settings, is
 		r.IsHidden = IsPlaceholder
 	}
 	r.ConsumersUnknown = a.Redacted.LacksConsumers()
-	keptConfig := sync.OnceValue(func() string {
+	keptConfig := sync.OnceValue(func() *suffixarray.Index {
 		configs := map[string]bool{}
 		for _, plugin := range a.Redacted.Model.AllPlugins() {
 			configs[fmt.Sprint(plugin.Config)] = true
 		}
-		return strings.ToLower(a.Redactor.Reveal(strings.Join(slices.Collect(maps.Keys(configs)), "\n")))
+		text := a.Redactor.Reveal(strings.Join(slices.Collect(maps.Keys(configs)), "\n"))
+		return suffixarray.New([]byte(strings.ToLower(text)))
 	})
-	isKept := map[string]bool{}
+	isKept := map[string]bool{"": true}
 	r.MayShow = func(text string) bool {
 		if _, isKnown := isKept[text]; !isKnown {
 			isKept[text] = redact.Hidden(a.Redactor, text) == text &&
-				strings.Contains(keptConfig(), strings.ToLower(text))
+				keptConfig().Lookup([]byte(strings.ToLower(text)), 1) != nil
 		}
 		return isKept[text]
 	}

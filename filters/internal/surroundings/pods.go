@@ -48,6 +48,22 @@ func selected(k8sService *corev1.Service, among []*corev1.Pod) (pods []*corev1.P
 	return pods
 }
 
+type podLabel struct{ namespace, key, value string }
+
+// podsNear lists the pods with the rarest label of a Service's selector.
+func (s *survey) podsNear(k8sService *corev1.Service) (fewest []*corev1.Pod) {
+	for key, value := range k8sService.Spec.Selector {
+		pods := s.labelled[podLabel{k8sService.Namespace, key, value}]
+		if pods == nil {
+			return nil
+		}
+		if fewest == nil || len(pods) < len(fewest) {
+			fewest = pods
+		}
+	}
+	return fewest
+}
+
 var sidecars = []string{"istio-proxy", "linkerd-proxy", "kuma-sidecar"}
 
 func isSidecar(c corev1.Container) bool { return slices.Contains(sidecars, c.Name) }
@@ -76,7 +92,7 @@ func (s *survey) hasSidecar(pod *corev1.Pod) bool {
 }
 
 func (s *survey) notePorts(k8sService *corev1.Service) {
-	pods := selected(k8sService, s.pods[k8sService.Namespace])
+	pods := selected(k8sService, s.podsNear(k8sService))
 	for i, port := range k8sService.Spec.Ports {
 		at := pipeline.ServicePort{Service: object.RefOf(k8sService), Index: i}
 		if isAdminPort(k8sService, port, pods) {

@@ -27,8 +27,9 @@ var Filter = &pipeline.Filter{
 type survey struct {
 	*pipeline.Pass
 	others *pipeline.Others
-	// pods is by namespace.
-	pods map[string][]*corev1.Pod
+	// pods is by namespace, and labelled by each of their labels.
+	pods     map[string][]*corev1.Pod
+	labelled map[podLabel][]*corev1.Pod
 	// proxy is Kong's proxy Service, or nil. kongs are the pods of the Kong that the controller configures.
 	proxy *corev1.Service
 	kongs []*corev1.Pod
@@ -36,12 +37,17 @@ type survey struct {
 
 func run(pass *pipeline.Pass) error {
 	s := &survey{Pass: pass, others: cmp.Or(pass.Others, &pipeline.Others{}), pods: map[string][]*corev1.Pod{}}
+	s.labelled = map[podLabel][]*corev1.Pod{}
 	pass.Others = nil
 	if pass.Redacted {
 		return nil
 	}
 	for _, pod := range s.others.Pods {
 		s.pods[pod.Namespace] = append(s.pods[pod.Namespace], pod)
+		for key, value := range pod.Labels {
+			label := podLabel{pod.Namespace, key, value}
+			s.labelled[label] = append(s.labelled[label], pod)
+		}
 	}
 	s.findKong()
 	pass.Surroundings = pipeline.Surroundings{

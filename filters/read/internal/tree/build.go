@@ -46,11 +46,11 @@ func (t *tree) built(folder string) Deployment {
 
 // layersOf lists a kustomization and all that it includes.
 func (t *tree) layersOf(top *kustomization) []*kustomization {
-	layers := []*kustomization{top}
+	layers, isListed := []*kustomization{top}, map[*kustomization]bool{top: true}
 	for i := 0; i < len(layers); i++ {
 		for _, base := range layers[i].bases {
-			if k := t.kustomizationIn(base); !slices.Contains(layers, k) {
-				layers = append(layers, k)
+			if k := t.kustomizationIn(base); !isListed[k] {
+				layers, isListed[k] = append(layers, k), true
 			}
 		}
 	}
@@ -81,6 +81,10 @@ func (t *tree) build(top *kustomization) Deployment {
 		b.addKustomization(k)
 	}
 
+	if documents, ok := b.runApart(); ok {
+		b.aside.Documents = append(b.aside.Documents, documents...)
+		return b.aside
+	}
 	documents, err := b.run()
 	if err != nil {
 		problem, isCertain := explain(err)
@@ -151,6 +155,10 @@ func (b *build) addKustomization(k *kustomization) {
 	if k.spec != nil && len(b.aside.Omitted) > 0 {
 		spec.Patches = b.targeted(k)
 	}
+	b.putKustomization(k, spec)
+}
+
+func (b *build) putKustomization(k *kustomization, spec types.Kustomization) {
 	deferPatches(&spec)
 	text, _ := json.Marshal(spec) // It was decoded from JSON.
 	b.files.put(path.Join(k.folder, "kustomization.yaml"), text)
@@ -200,6 +208,7 @@ func (b *build) documentOf(built *resource.Resource) (Document, error) {
 	var document Document
 	if err == nil && number >= 0 && number < len(b.tagged) {
 		document = b.tagged[number]
+		document.writtenName = document.Ref.Name
 		document.Source.Patched = patchFinder(b.patches, document, built.GetName())
 	} else {
 		document = b.generated(built.GetName())

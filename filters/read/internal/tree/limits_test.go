@@ -21,9 +21,9 @@ func times(n int, line string) string {
 	return lines.String()
 }
 
-func readTree(t *testing.T, files map[string]string) error {
+func writeTree(t testing.TB, files map[string]string) (root string) {
 	t.Helper()
-	root := t.TempDir()
+	root = t.TempDir()
 	for name, text := range files {
 		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -33,7 +33,12 @@ func readTree(t *testing.T, files map[string]string) error {
 			t.Fatal(err)
 		}
 	}
-	unpacked, err := read.Reader{}.Unpack(root)
+	return root
+}
+
+func readTree(t *testing.T, files map[string]string) error {
+	t.Helper()
+	unpacked, err := read.Reader{}.Unpack(writeTree(t, files))
 	if err == nil {
 		_, err = read.Reader{}.DecodeEach(unpacked)
 	}

@@ -50,8 +50,10 @@ type Document struct {
 	IsGuessed bool
 
 	// home is the path of the file that it stands in.
-	home       string
-	isRendered bool
+	home string
+	// writtenName is the name that kustomize was given, if that has built it and not generated it.
+	writtenName string
+	isRendered  bool
 }
 
 // Variables are what a Flux Kustomization substitutes. Values win over those of the ConfigMaps.
