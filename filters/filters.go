@@ -109,6 +109,9 @@ func table() []*pipeline.Filter {
 // Unverified is the code for something that Kong may reject, and that kicdump cannot check.
 var Unverified = codes.Unverified
 
+// OperatorRefuses is the code for something that Kong Operator needs, and that manifests lack.
+var OperatorRefuses = codes.OperatorRefuses
+
 // The codes that the comparison of two configs treats in its own way.
 var (
 	AuthMissing    = codes.AuthMissing

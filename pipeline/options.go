@@ -221,7 +221,7 @@ func objectName(field func(*Settings) *string) func(*Settings, string) error {
 }
 
 func label(field func(*Settings) *string) func(*Settings, string) error {
-	return text(field, `[\w./-]*`, "the name of a label")
+	return text(field, `([\w./-]+(=[\w.-]*)?,?)*`, "the name of a label, or NAME=VALUE,...")
 }
 
 func list(field func(*Settings) *[]string) func(*Settings, string) error {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -123,6 +125,20 @@ func (s *Settings) KongSchemas(given kong.Schemas) kong.Schemas {
 // HasBuiltInSchemas reports whether Kong is the one whose schemas are built in: open-source 3.9.
 func (s *Settings) HasBuiltInSchemas() bool {
 	return !s.Enterprise() && s.KongAtLeast(3, 9) && !s.KongAtLeast(3, 10)
+}
+
+// SelectorFor returns the labels that select a Secret or a ConfigMap. It is empty for any other kind.
+func (s *Settings) SelectorFor(kind string) labels.Set {
+	selector := map[string]string{"Secret": s.SecretLabelSelector, "ConfigMap": s.ConfigMapLabelSelector}[kind]
+	set := labels.Set{}
+	for label := range strings.FieldsFuncSeq(selector, func(r rune) bool { return r == ',' }) {
+		key, value, hasValue := strings.Cut(label, "=")
+		if !hasValue {
+			value = "true"
+		}
+		set[key] = value
+	}
+	return set
 }
 
 // Watches reports whether the controller sees a namespace.

@@ -9,7 +9,8 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// Each is [One] for each environment of a tree: each overlay or cluster that it deploys. Any other input has one.
+// Each is [One] for each environment of a tree: each overlay or cluster that it deploys, and in that each Gateway of
+// Kong Operator. Any other input has one.
 func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	if len(input.Paths) == 0 || input.namesObjects() {
 		l, err := One(ctx, input, hooks) // A name means an object of one environment.
@@ -34,10 +35,12 @@ func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	for _, pass := range passes {
 		l := *first
 		l.Pass, l.environments = pass, passes
+		all = append(all, l.byGateway()...)
+	}
+	for _, l := range all {
 		if err := l.finish(ctx, nil, hooks); err != nil {
 			return nil, err
 		}
-		all = append(all, &l)
 	}
 	return all, nil
 }
@@ -47,10 +50,10 @@ func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 func (in Input) settle(pass *pipeline.Pass, isManifests, hasOwn bool) error {
 	given := in
 	if isManifests {
-		given.Settings = slices.Concat(in.Defaults, in.Settings)
+		given = in.withDefaults()
 	}
-	chosen := pipeline.DefaultSettings()
-	if err := given.applySettings(&chosen); err != nil {
+	chosen, err := given.chosen()
+	if err != nil {
 		return err
 	}
 	if !hasOwn && pass.Others != nil {
@@ -58,6 +61,18 @@ func (in Input) settle(pass *pipeline.Pass, isManifests, hasOwn bool) error {
 		takeOperator(pass, chosen)
 	}
 	return given.applySettings(&pass.Settings)
+}
+
+func (in Input) withDefaults() Input {
+	in.Settings = slices.Concat(in.Defaults, in.Settings)
+	return in
+}
+
+// chosen gives the caller's settings, with none of the input's.
+func (in Input) chosen() (pipeline.Settings, error) {
+	settings := pipeline.DefaultSettings()
+	err := in.applySettings(&settings)
+	return settings, err
 }
 
 // asChangeOf returns what manifests leave open, given those that they replace. What the change deletes is missing,

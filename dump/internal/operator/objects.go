@@ -5,8 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Group is the API group of Kong Operator's own kinds.
@@ -26,8 +24,9 @@ type Object struct {
 		options
 		DataPlane json.RawMessage `json:"dataplane"`
 
-		// This is a DataPlaneMetricsExtension's.
-		ServiceSelector struct{ MatchNames []struct{ Name string } } `json:"serviceSelector"`
+		// These are a DataPlaneMetricsExtension's.
+		ServiceSelector struct{ MatchNames []struct{ Name string } }                  `json:"serviceSelector"`
+		Config          struct{ Latency, Bandwidth, UpstreamHealth, StatusCode bool } `json:"config"`
 	} `json:"spec"`
 	Status struct {
 		DataPlane struct {
@@ -51,8 +50,8 @@ type options struct {
 			UseLastValidConfig state `json:"useLastValidConfig"`
 		} `json:"fallbackConfiguration"`
 	} `json:"translation"`
-	Extensions    []metav1.TypeMeta `json:"extensions"`
-	ObjectFilters *struct{}         `json:"objectFilters"`
+	Extensions    []struct{ Kind, Namespace, Name string }           `json:"extensions"`
+	ObjectFilters struct{ Secrets, ConfigMaps metav1.LabelSelector } `json:"objectFilters"`
 	Konnect       struct {
 		Licensing namedState `json:"licensing"`
 		// AuthRef is a GatewayConfiguration's, for a gateway that takes its config from Konnect.
@@ -98,14 +97,4 @@ func Decode(texts []json.RawMessage) (objects []*Object, whole bool) {
 		}
 	}
 	return objects, len(objects) == len(texts)
-}
-
-// Metered lists the Services that metrics extensions select.
-func Metered(objects []*Object) (services []object.Ref) {
-	for _, o := range objects {
-		for _, match := range o.Spec.ServiceSelector.MatchNames {
-			services = append(services, object.Ref{Kind: "Service", Namespace: o.Namespace, Name: match.Name})
-		}
-	}
-	return services
 }

@@ -7,14 +7,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kicdump/kicdump/dump/internal/container"
 	"github.com/kicdump/kicdump/pipeline"
 )
-
-// MetricsDoubt is about the Services that [Metered] lists.
-const MetricsDoubt = "the prometheus plugin that the metrics extension adds to Services is not shown"
 
 const fromDefaults = "Kong Operator's defaults"
 
@@ -26,10 +23,12 @@ var defaults = [][2]string{
 	{"combined-services-from-different-httproutes", "true"},
 }
 
-// The Kong that a release deploys unless it is told otherwise.
-const newestDefaultKong = "3.14.0.0"
+// The Kong that a release deploys unless it is told otherwise. Without a release, it is that of 2.2.
+const assumedKong = "3.14.0.0"
 
-var earlierDefaultKongs = map[string]string{"operator-2.0.": "3.11.0.0", "operator-2.1.": "3.13.0.0"}
+var otherKongs = map[string]string{
+	"operator-2.0.": "3.11.0.0", "operator-2.1.": "3.13.0.0", "operator-2.3.": "3.15.0.0",
+}
 
 // ownFlags gives the settings that are flags of the operator itself, under its names for them.
 var ownFlags = [][2]string{
@@ -80,6 +79,7 @@ func (in *Instance) Apply(
 	for _, o := range in.controller {
 		s.takeOptions(in, o)
 	}
+	s.takeFilters(in)
 	if in.Gateway == "" && in.Name != "" {
 		for _, kind := range []string{"gateway", "httproute", "grpcroute"} {
 			s.set("enable-controller-gwapi-"+kind, "false", in.origin)
@@ -106,8 +106,8 @@ func (s *setter) takeDefaults() {
 	for _, setting := range defaults {
 		s.set(setting[0], setting[1], fromDefaults)
 	}
-	s.set("kong-version", newestDefaultKong, fromDefaults)
-	for line, kong := range earlierDefaultKongs {
+	s.set("kong-version", assumedKong, fromDefaults)
+	for line, kong := range otherKongs {
 		if strings.HasPrefix(s.settings.ControllerVersion+".", line) {
 			s.set("kong-version", kong, fromDefaults)
 		}
@@ -159,13 +159,26 @@ func (s *setter) takeOptions(in *Instance, o options) {
 		// The operator too passes over a name that it does not know, and its own samples have one.
 		_ = s.settings.Set("enable-controller-"+name, controller.State.asFlag(), in.origin)
 	}
-	if o.ObjectFilters != nil {
-		s.doubts = append(s.doubts, "the objectFilters of "+in.origin+" are not applied")
-	}
-	if slices.Contains(o.Extensions, metav1.TypeMeta{Kind: "DataPlaneMetricsExtension"}) {
-		s.doubts = append(s.doubts, MetricsDoubt)
-	}
 	if o.Konnect.AuthRef != nil {
 		s.doubts = append(s.doubts, in.Name+" gets its config from Konnect, where translation differs")
 	}
+}
+
+// takeFilters adds the labels of objectFilters to the operator's own.
+func (s *setter) takeFilters(in *Instance) {
+	var secrets, configMaps labels.Set
+	for _, o := range in.controller {
+		secrets = labels.Merge(secrets, o.ObjectFilters.Secrets.MatchLabels)
+		configMaps = labels.Merge(configMaps, o.ObjectFilters.ConfigMaps.MatchLabels)
+	}
+	add := func(option, own string, filter labels.Set) {
+		if filter.Has(own) {
+			s.doubts = append(s.doubts, fmt.Sprintf("the objectFilters of %s repeat Kong Operator's own label %s, "+
+				"so the operator does not start the controller", in.origin, own))
+		} else if len(filter) > 0 {
+			s.set(option, strings.TrimLeft(own+","+filter.String(), ","), in.origin)
+		}
+	}
+	add("secret-label-selector", s.settings.SecretLabelSelector, secrets)
+	add("configmap-label-selector", s.settings.ConfigMapLabelSelector, configMaps)
 }

@@ -78,7 +78,7 @@ func obstacle(pass *pipeline.Pass, route object.Route, parents []parent) (reason
 }
 
 func attachRoutes(pass *pipeline.Pass) error {
-	narrowsTLS := versions.Of(&pass.Settings).Has(versions.TLSRoutesStable)
+	release := versions.Of(&pass.Settings)
 	for _, route := range pass.State.Routes() {
 		if pass.Settings.AssumeAttached || awaitsGateway(pass, route) {
 			continue
@@ -89,9 +89,15 @@ func attachRoutes(pass *pipeline.Pass) error {
 		kind := object.RefOf(route.Object).Kind
 		if !attached {
 			pass.State.Remove(object.RefOf(route.Object))
-		} else if kind == "HTTPRoute" || kind == "TLSRoute" && narrowsTLS {
+			continue
+		}
+		reportAwaitedRelease(pass, release, route, parents)
+		if kind == "HTTPRoute" || kind == "TLSRoute" && release.Has(versions.TLSRoutesStable) {
 			narrowHostnames(pass, route, parents)
 		}
+	}
+	if release.Has(versions.PortRoutesStable) && !pass.Settings.AssumeAttached {
+		awardPorts(pass)
 	}
 	for _, gateway := range object.List[*gatewayv1.Gateway](pass.State) {
 		if !isOurs(pass.State, &pass.Settings, gateway) || !holds(gateway, accepted) {
@@ -217,12 +223,15 @@ func (p parent) listenerRefusal(pass *pipeline.Pass, route object.Route, listene
 		return fmt.Sprintf("is on port %d, not %d", listener.Port, *p.ref.Port)
 	case !slices.Contains(routeKinds[listener.Protocol], kind):
 		return fmt.Sprintf("its protocol %s does not support the kind %s", listener.Protocol, kind)
-	case !fitsTLSMode(kind, listener.TLS):
+	case !fitsTLSMode(pass, kind, listener.TLS):
 		return fmt.Sprintf("its TLS mode %s does not support the kind %s", *listener.TLS.Mode, kind)
 	case status == nil || !meta.IsStatusConditionTrue(status.Conditions, programmed):
 		return notProgrammed
 	case len(allowed.Kinds) > 0 && !slices.ContainsFunc(allowed.Kinds, isOfKind),
 		!slices.ContainsFunc(status.SupportedKinds, isOfKind):
+		if awaited := awaitedRelease(versions.Of(&pass.Settings), kind); awaited != "" {
+			return fmt.Sprintf("does not allow the kind %s, which needs %s", kind, awaited)
+		}
 		return fmt.Sprintf("does not allow the kind %s", kind)
 	case !allowsNamespace(pass, p.gateway, allowed.Namespaces, namespace):
 		const format = "does not allow routes from namespace %s (allowedRoutes.namespaces.from is %s)"
@@ -234,12 +243,12 @@ func (p parent) listenerRefusal(pass *pipeline.Pass, route object.Route, listene
 	return ""
 }
 
-func fitsTLSMode(kind gatewayv1.Kind, tls *gatewayv1.ListenerTLSConfig) bool {
+func fitsTLSMode(pass *pipeline.Pass, kind gatewayv1.Kind, tls *gatewayv1.ListenerTLSConfig) bool {
 	switch {
 	case tls == nil || kind == "GRPCRoute":
 		return true
 	case kind == "TLSRoute":
-		return *tls.Mode == gatewayv1.TLSModePassthrough
+		return *tls.Mode == gatewayv1.TLSModePassthrough || versions.Of(&pass.Settings).Has(versions.TLSRoutesStable)
 	default:
 		return *tls.Mode == gatewayv1.TLSModeTerminate && kind != "UDPRoute"
 	}

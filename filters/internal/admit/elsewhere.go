@@ -65,6 +65,7 @@ func settleAbsences(pass *pipeline.Pass) {
 	}
 	pass.Repository = &settled
 	found.withoutVariables(settled.Unset).report(pass)
+	found.reportUnlabelled(pass)
 	reportVariables(pass)
 	found.standIn(pass)
 }
@@ -76,7 +77,8 @@ func (a absences) ask(pass *pipeline.Pass, want, by object.Ref) {
 		return
 	}
 	supply := pass.Repository.Supplier(want, by)
-	if supply.From == "" {
+	isAdded := supply.Certainty != pipeline.Promised && want.Kind == "KongPlugin" && pass.Objects.Find(want) != nil
+	if supply.From == "" || isAdded { // Kong Operator adds plugins once the files have been read.
 		return
 	}
 	if isPlugin && supply.Certainty == pipeline.Absent && pass.Repository.Supplier(twin, by).From == "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/filters/internal/versions"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -39,6 +40,23 @@ func (a absences) report(pass *pipeline.Pass) {
 		case slices.ContainsFunc(refs, func(ref object.Ref) bool { return ref.Kind == "Gateway" }):
 			finding.Suggest("A route to an absent Gateway is checked only if it shows that it is for Kong. " +
 				"Add the Gateway with another -f, or pass --assume-attached.")
+		}
+	}
+}
+
+// reportUnlabelled is for the Secrets that something will make. The filter secrets finds those that are there.
+func (a absences) reportUnlabelled(pass *pipeline.Pass) {
+	if !versions.Of(&pass.Settings).Has(versions.LabelledSecretsOnly) {
+		return
+	}
+	for ref, absence := range a {
+		lacking := pass.Settings.SelectorFor(ref.Kind)
+		maps.DeleteFunc(lacking, func(key, value string) bool { return absence.Labels[key] == value })
+		if absence.Labels != nil && len(lacking) > 0 {
+			pass.Report(codes.OperatorRefuses, object.Place{Object: absence.by[0]},
+				"%s makes %s without the label %s, so Kong Operator does not see it",
+				absence.From, lookup.Name(ref), lookup.Labels(lacking)).
+				Involve(absence.by...).Suggest("Add that to the labels in the template for the Secret.")
 		}
 	}
 }

@@ -98,20 +98,33 @@ func concludeGateways(pass *pipeline.Pass) error {
 
 func concludeStatus(pass *pipeline.Pass, grants lookup.Grants, gateway *gatewayv1.Gateway) gatewayv1.GatewayStatus {
 	var status gatewayv1.GatewayStatus
+	operator := operatorListeners{pass, versions.Of(&pass.Settings)}
+	isManaged := !lookup.IsUnmanaged(pass.State, gateway)
 	ports, ok := publishedPorts(pass, gateway)
+	ok = ok && (!isManaged || operator.acceptGateway(gateway))
 	status.Conditions = []metav1.Condition{condition(gateway, accepted, ok), condition(gateway, programmed, ok)}
 	if !ok {
 		return status
 	}
 	for i, listener := range gateway.Spec.Listeners {
 		at := object.At(gateway, "spec").Item("listeners", i)
-		kinds, usable := supportedKinds(pass, listener, at)
+		carried, listable := routeKinds[listener.Protocol], listableKinds
+		if isManaged {
+			carried = operator.kindsOf(listener.Protocol)
+			listable = carried
+		}
+		kinds, usable := supportedKinds(pass, listener, at, carried, listable)
+		usable = (!isManaged || operator.acceptCertificates(listener, at)) && usable
 		usable = certificatesResolve(pass, grants, gateway, listener, at) && usable
 		usable = ports.serve(pass, listener, at) && usable
-		if other := conflictOf(gateway.Spec.Listeners, i); other != "" {
+		other, hint := conflictOf(gateway.Spec.Listeners, i), conflictHint
+		if isManaged && !versions.IsOperatorUnnamed(&pass.Settings) {
+			other, hint = operatorConflictOf(gateway.Spec.Listeners, i), operatorConflictHint
+		}
+		if other != "" {
 			pass.Report(codes.ListenerUnusable, at,
 				"listener %s conflicts with %s on port %d", listener.Name, other, listener.Port).
-				Suggest("Listeners on one port need the same protocol, HTTP or HTTPS and TLS, and different hostnames.")
+				Suggest("%s", hint)
 			usable = false
 		}
 		status.Listeners = append(status.Listeners, gatewayv1.ListenerStatus{

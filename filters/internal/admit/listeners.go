@@ -30,12 +30,13 @@ var routeKinds = map[gatewayv1.ProtocolType][]gatewayv1.Kind{
 // listableKinds are those that allowedRoutes may name. GRPCRoute is not, though a listener that names none takes it.
 var listableKinds = []gatewayv1.Kind{"HTTPRoute", "TCPRoute", "UDPRoute", "TLSRoute"}
 
+// supportedKinds takes the kinds that a listener's protocol carries, and those that it may list.
 func supportedKinds(
-	pass *pipeline.Pass, listener gatewayv1.Listener, at object.Place,
+	pass *pipeline.Pass, listener gatewayv1.Listener, at object.Place, carried, listable []gatewayv1.Kind,
 ) (kinds []gatewayv1.RouteGroupKind, ok bool) {
 	ok = true
 	for _, kind := range listener.AllowedRoutes.Kinds {
-		if *kind.Group == gatewayv1.GroupName && slices.Contains(listableKinds, kind.Kind) {
+		if *kind.Group == gatewayv1.GroupName && slices.Contains(listable, kind.Kind) {
 			kinds = append(kinds, kind)
 			continue
 		}
@@ -45,7 +46,7 @@ func supportedKinds(
 			Suggest("Remove allowedRoutes.kinds: the listener then accepts every kind that its protocol supports.")
 	}
 	if len(listener.AllowedRoutes.Kinds) == 0 {
-		for _, kind := range routeKinds[listener.Protocol] {
+		for _, kind := range carried {
 			group := gatewayv1.Group(gatewayv1.GroupName)
 			kinds = append(kinds, gatewayv1.RouteGroupKind{Group: &group, Kind: kind})
 		}
@@ -93,6 +94,8 @@ func isPEM(data []byte) bool {
 	block, _ := pem.Decode(data)
 	return block != nil
 }
+
+const conflictHint = "Listeners on one port need the same protocol, HTTP or HTTPS and TLS, and different hostnames."
 
 // conflictOf names a listener that keeps the one at index i from its port. A clash of protocols spoils the whole port.
 func conflictOf(listeners []gatewayv1.Listener, i int) gatewayv1.SectionName {

@@ -52,6 +52,11 @@ func scope(pass *pipeline.Pass) error {
 				if kind.Controller != "" || kind.Gate != "" {
 					pass.Report(codes.BeingDeleted, at, "it is being deleted")
 				}
+			case isStable(release, kind) && !versions.IsOperatorUnnamed(&pass.Settings): // The version goes into tags.
+				o = object.Clone(o)
+				o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind().GroupKind().WithVersion("v1"))
+				pass.State.Put(o)
+				continue
 			default:
 				continue
 			}
@@ -72,11 +77,16 @@ func whyOff(settings *pipeline.Settings, kind *pipeline.Kind) string {
 			return "--enable-controller-" + controller + "=true"
 		}
 	}
-	isStable := kind.Name == "TLSRoute" && versions.Of(settings).Has(versions.TLSRoutesStable)
-	if kind.Gate != "" && !settings.FeatureGates[kind.Gate] && !isStable {
+	if kind.Gate != "" && !settings.FeatureGates[kind.Gate] && !isStable(versions.Of(settings), kind) {
 		return "--feature-gates=" + kind.Gate + "=true"
 	}
 	return ""
+}
+
+// isStable reports whether a release reads a kind that was alpha as v1.
+func isStable(release *versions.Release, kind *pipeline.Kind) bool {
+	return kind.Name == "TLSRoute" && release.Has(versions.TLSRoutesStable) ||
+		(kind.Name == "TCPRoute" || kind.Name == "UDPRoute") && release.Has(versions.PortRoutesStable)
 }
 
 func isDeleted(o object.Object, now time.Time) bool {

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	netv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -28,19 +29,16 @@ var Secrets = &pipeline.Filter{
 }
 
 func selectSecrets(pass *pipeline.Pass) error {
-	selectors := map[string]string{
-		"Secret":    pass.Settings.SecretLabelSelector,
-		"ConfigMap": pass.Settings.ConfigMapLabelSelector,
-	}
 	tracked := sync.OnceValue(func() map[object.Ref]bool { return trackedReferences(pass.State) })
 	labelledOnly := versions.Of(&pass.Settings).Has(versions.LabelledSecretsOnly)
-	for kind, selector := range selectors {
+	for _, kind := range []string{"Secret", "ConfigMap"} {
+		selector := pass.Settings.SelectorFor(kind).AsSelectorPreValidated()
 		for _, o := range pass.State.OfKind(kind) {
-			labels := o.GetLabels()
-			if selector == "" || labels[selector] == "true" {
+			has := labels.Set(o.GetLabels())
+			if selector.Matches(has) {
 				continue
 			}
-			isHeldAnyway := labels[annotation.CALabel] == "true" || isCredential(o) || tracked()[object.RefOf(o)]
+			isHeldAnyway := has[annotation.CALabel] == "true" || isCredential(o) || tracked()[object.RefOf(o)]
 			// The labels of an object that was not read are not known.
 			if !isHeldAnyway || labelledOnly && !pass.Unknown(object.RefOf(o)) {
 				pass.State.Remove(object.RefOf(o))

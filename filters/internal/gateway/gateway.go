@@ -26,6 +26,8 @@ type translator struct {
 	release  *versions.Release
 	grants   lookup.Grants
 	services build.Services
+	// ranks has the regex_priority of each match, in a release that has [versions.MatchesRanked].
+	ranks map[matchKey]int
 }
 
 func newTranslator(pass *pipeline.Pass) *translator {
@@ -108,8 +110,8 @@ func isStranded(service *kong.Service, r rule) bool {
 }
 
 // answer500IfStranded adds the plugin that answers for such a rule.
-func answer500IfStranded(service *kong.Service, r rule) {
-	if isStranded(service, r) {
+func (t *translator) answer500IfStranded(service *kong.Service, r rule) {
+	if isStranded(service, r) || len(service.Backends) == 0 && t.release.Has(versions.EmptyRulesAnswer500) {
 		service.Plugins = append(service.Plugins, &kong.Plugin{
 			Name:   "request-termination",
 			Config: map[string]any{"status_code": float64(500), "message": "no existing backendRef provided"},

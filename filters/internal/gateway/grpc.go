@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"regexp"
+
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/kicdump/kicdump/filters/internal/build"
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
+	"github.com/kicdump/kicdump/filters/internal/versions"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -49,7 +52,11 @@ func translateGRPCRoutes(pass *pipeline.Pass) error {
 			}
 		}
 		if pass.Settings.Expressions() {
-			splits = append(splits, splitRules(route, grpcPriorities)...)
+			hosts := hostnames(route)
+			if t.release.Has(versions.GRPCMatchesExact) {
+				hosts = t.grpcHosts(route)
+			}
+			splits = append(splits, splitRules(route, hosts, grpcPriorities)...)
 		}
 	}
 	breakTies(splits, 8)
@@ -84,7 +91,7 @@ func (t *translator) grpcService(name string, r rule) *kong.Service {
 		protocol = "grpc"
 	}
 	service := t.service(name, protocol, r)
-	answer500IfStranded(service, r)
+	t.answer500IfStranded(service, r)
 	return service
 }
 
@@ -96,13 +103,8 @@ func (t *translator) grpcRoutesByFields(r rule) (routes []*kong.Route) {
 		route := build.Route(r.name(r.index, i), r.route.Object, at, tags...)
 		route.Protocols = []string{"grpc", "grpcs"}
 		route.Hosts = hosts
-		if method := m.Method; method != nil {
-			anyMethod := ""
-			if *method.Type == gatewayv1.GRPCMethodMatchRegularExpression {
-				anyMethod = ".+"
-			}
-			service := ptr.Deref(method.Service, ".+")
-			route.Paths = []string{"~/" + service + "/" + ptr.Deref(method.Method, anyMethod)}
+		if m.Method != nil {
+			route.Paths = []string{t.grpcPath(m.Method)}
 		} else if len(r.grpc().Matches) == 0 && len(hosts) == 0 {
 			route.Paths = []string{"/"}
 		}
@@ -120,6 +122,22 @@ func (t *translator) grpcRoutesByFields(r rule) (routes []*kong.Route) {
 		routes = append(routes, route)
 	}
 	return routes
+}
+
+func (t *translator) grpcPath(m *gatewayv1.GRPCMethodMatch) string {
+	service, method := ptr.Deref(m.Service, ".+"), ptr.Deref(m.Method, "")
+	switch {
+	case *m.Type == gatewayv1.GRPCMethodMatchRegularExpression:
+		method = ptr.Deref(m.Method, ".+")
+	case t.release.Has(versions.GRPCMatchesExact):
+		if m.Service != nil {
+			service = regexp.QuoteMeta(service)
+		}
+		if m.Method != nil {
+			method = regexp.QuoteMeta(method) + "$"
+		}
+	}
+	return "~/" + service + "/" + method
 }
 
 // grpcHosts gives a route's hostnames, or else its listeners'.

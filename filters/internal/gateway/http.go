@@ -56,12 +56,14 @@ func translateHTTPRoutes(pass *pipeline.Pass) error {
 	if pass.Settings.Expressions() {
 		var splits []*split
 		for _, route := range routes {
-			splits = append(splits, splitRules(route, httpPriorities)...)
+			splits = append(splits, splitRules(route, hostnames(route), httpPriorities)...)
 		}
 		breakTies(splits, 12)
 		for _, s := range splits {
 			splitsOf[s.key()] = append(splitsOf[s.key()], s)
 		}
+	} else if t.release.Has(versions.MatchesRanked) {
+		t.ranks = rankMatches(routes)
 	}
 
 	failed := map[*kong.Service]bool{}
@@ -154,14 +156,14 @@ func (t *translator) reportIgnoredHTTP(r rule) {
 // backends or, with combined services, those of one namespace.
 func (t *translator) rulesByService(routes []object.Route) iter.Seq2[string, []rule] {
 	var groups [][]rule
-	name := func(r rule) string { return r.name(r.index) }
+	name := func(r rule, _ string) string { return r.name(r.index) }
 	if t.pass.Settings.CombinedServices {
 		var all []rule
 		for _, route := range routes {
 			all = append(all, rulesOf(route)...)
 		}
 		name = combinedName
-		groups = groupBy(all, combinedName)
+		groups = groupBy(all, func(r rule) string { return combinedName(r, "") })
 	} else {
 		for _, route := range routes {
 			byBackends := groupBy(rulesOf(route), func(r rule) string { return setKey(r.http().BackendRefs) })
@@ -169,18 +171,45 @@ func (t *translator) rulesByService(routes []object.Route) iter.Seq2[string, []r
 		}
 	}
 	return func(yield func(string, []rule) bool) {
-		for _, rules := range groups {
-			serviceName := name(rules[0])
-			// The controller orders them as text, so that rule 10 comes before rule 2.
-			slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Compare(a.name(a.index), b.name(b.index)) })
-			if !yield(serviceName, rules) {
-				return
+		for _, group := range groups {
+			byTimeout := [][]rule{group}
+			if t.release.Has(versions.ServicePerTimeout) {
+				byTimeout = groupBy(group, t.timeout)
+			}
+			for _, rules := range byTimeout {
+				suffix := ""
+				if ms := t.timeout(rules[0]); len(byTimeout) > 1 && ms != defaultTimeout {
+					suffix = fmt.Sprint(".timeout.", ms)
+				}
+				serviceName := name(rules[0], suffix)
+				// The controller orders them as text, so that rule 10 comes before rule 2.
+				slices.SortStableFunc(rules, func(a, b rule) int {
+					return cmp.Compare(a.name(a.index), b.name(b.index))
+				})
+				if !yield(serviceName, rules) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func combinedName(r rule) string {
+// Kong's timeouts, in milliseconds.
+const defaultTimeout, longestTimeout = 60_000, 1<<31 - 2
+
+func (t *translator) timeout(r rule) (ms int) {
+	timeouts := ptr.Deref(r.http().Timeouts, gatewayv1.HTTPRouteTimeouts{})
+	switch timeout, err := time.ParseDuration(string(ptr.Deref(timeouts.BackendRequest, ""))); {
+	case err != nil:
+		return defaultTimeout
+	case timeout == 0 && t.release.Has(versions.ServicePerTimeout):
+		return longestTimeout
+	default:
+		return int(timeout.Milliseconds())
+	}
+}
+
+func combinedName(r rule, suffix string) string {
 	var backends []string
 	for _, ref := range r.route.Rules[r.index].Backends {
 		backend := lookup.In(r.route.Object, ref.Namespace) + "." + string(ref.Name)
@@ -191,7 +220,7 @@ func combinedName(r rule) string {
 	}
 	slices.Sort(backends)
 	prefix := "httproute." + r.route.Object.GetNamespace() + ".svc."
-	name := prefix + cmp.Or(strings.Join(backends, "_"), "_")
+	name := prefix + cmp.Or(strings.Join(backends, "_"), "_") + suffix
 	if len(name) >= 512 {
 		return fmt.Sprintf("%s%s_combined.%x", prefix, backends[0], sha256.Sum256([]byte(name)))
 	}
@@ -202,12 +231,10 @@ func (t *translator) httpService(name string, rules []rule) (service *kong.Servi
 	var timedBy *rule
 	for _, r := range rules {
 		service = t.service(name, "http", r)
-		timeouts := ptr.Deref(r.http().Timeouts, gatewayv1.HTTPRouteTimeouts{})
-		timeout, err := time.ParseDuration(string(ptr.Deref(timeouts.BackendRequest, "")))
-		if err != nil || timeout == time.Minute {
+		ms := t.timeout(r)
+		if ms == defaultTimeout {
 			continue
 		}
-		ms := int(timeout.Milliseconds())
 		at := r.at().Dot("timeouts.backendRequest")
 		if timedBy != nil && *service.ReadTimeout != ms {
 			t.pass.Report(codes.FieldIgnored, timedBy.at().Dot("timeouts.backendRequest"),
@@ -220,6 +247,15 @@ func (t *translator) httpService(name string, rules []rule) (service *kong.Servi
 			service.Origin.Supply(field, at)
 		}
 	}
-	answer500IfStranded(service, rules[0])
+	if t.release.Has(versions.EmptyRulesAnswer500) {
+		redirects := func(r rule) bool { return hasFilter(r, gatewayv1.HTTPRouteFilterRequestRedirect) }
+		if slices.ContainsFunc(rules, redirects) {
+			return service
+		}
+		if len(rules[0].http().BackendRefs) == 0 {
+			service.Host += ".invalid"
+		}
+	}
+	t.answer500IfStranded(service, rules[0])
 	return service
 }

@@ -100,6 +100,11 @@ func (t *translator) mergedRoutes(matches []match, filtered rule) ([]*kong.Route
 	route.Hosts = hostnames(first.route)
 	route.PreserveHost = new(true)
 	route.StripPath = new(false)
+	for _, m := range matches {
+		if rank := t.ranks[matchKey{m.key(), m.number}]; rank > ptr.Deref(route.RegexPriority, 0) {
+			route.RegexPriority = &rank
+		}
+	}
 	if first.Method != nil {
 		route.Methods = []string{string(*first.Method)}
 	}

@@ -21,8 +21,7 @@ type split struct {
 }
 
 // splitRules splits a route's rules. matches gives the priority of each match in a rule, which has at least one.
-func splitRules(route object.Route, matches func(rule) []int64) (splits []*split) {
-	hosts := hostnames(route)
+func splitRules(route object.Route, hosts []string, matches func(rule) []int64) (splits []*split) {
 	if len(hosts) == 0 {
 		hosts = []string{""}
 	}
@@ -54,6 +53,30 @@ func breakTies(splits []*split, bits int) {
 			s.priority += 1<<bits - 1 - int64(i)
 		}
 	}
+}
+
+type matchKey struct {
+	ruleKey
+	match int
+}
+
+// rankMatches numbers the distinct priorities of all matches. Equal ones of one HTTPRoute go by their position.
+func rankMatches(routes []object.Route) map[matchKey]int {
+	var splits []*split
+	for _, route := range routes {
+		splits = append(splits, splitRules(route, nil, httpPriorities)...)
+	}
+	splits = slices.DeleteFunc(splits, func(s *split) bool { return len(s.http().Matches) == 0 })
+	slices.SortStableFunc(splits, func(a, b *split) int { return cmp.Compare(a.priority, b.priority) })
+	ranks := map[matchKey]int{}
+	for rank, equal := range groupBy(splits, func(s *split) int64 { return s.priority }) {
+		for _, ofRoute := range groupBy(equal, func(s *split) object.Object { return s.route.Object }) {
+			for i, s := range ofRoute {
+				ranks[matchKey{s.key(), s.match}] = rank<<10 + len(ofRoute) - 1 - i
+			}
+		}
+	}
+	return ranks
 }
 
 func (s *split) hostInName() string { return cmp.Or(build.Plain(s.hostname), "_") }

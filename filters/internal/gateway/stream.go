@@ -55,7 +55,7 @@ func translateStreamRoutes(pass *pipeline.Pass) error {
 			}
 			service := t.service(r.name(r.index), serviceProtocol, r)
 			if t.release.Has(versions.StreamTermination) {
-				answer500IfStranded(service, r)
+				t.answer500IfStranded(service, r)
 			}
 			service.Routes = append(service.Routes, kongRoute)
 		}

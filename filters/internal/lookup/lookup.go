@@ -4,6 +4,7 @@ package lookup
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,18 +41,24 @@ func Missing(
 }
 
 func whyNotHeld(pass *pipeline.Pass, ref object.Ref) string {
-	selector := map[string]string{
-		"Secret":    pass.Settings.SecretLabelSelector,
-		"ConfigMap": pass.Settings.ConfigMapLabelSelector,
-	}[ref.Kind]
-	if selector != "" && versions.Of(&pass.Settings).Has(versions.LabelledSecretsOnly) {
-		return fmt.Sprintf("If it is in a watched namespace, label it %s: \"true\"; no other is seen.", selector)
+	selector := pass.Settings.SelectorFor(ref.Kind)
+	if len(selector) > 0 && versions.Of(&pass.Settings).Has(versions.LabelledSecretsOnly) {
+		return fmt.Sprintf("If it is in a watched namespace, label it %s; no other is seen.", Labels(selector))
 	}
 	if ref.Kind == "Secret" || ref.Kind == "ConfigMap" {
 		return "If it is in a watched namespace, give it the label that the controller's selector asks for. " +
 			"For a CA certificate, konghq.com/ca-cert: \"true\" does too."
 	}
 	return fmt.Sprintf("It exists; kicdump explain %s says why it is left out.", ref)
+}
+
+// Labels words a set of labels as a manifest has them.
+func Labels(set map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		pairs = append(pairs, fmt.Sprintf("%s: %q", key, set[key]))
+	}
+	return strings.Join(pairs, " and ")
 }
 
 // Find returns an object of the state, or reports it as [Missing] and returns nil.

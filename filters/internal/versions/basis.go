@@ -29,14 +29,18 @@ func reportController(pass *pipeline.Pass) {
 	r := Of(&pass.Settings)
 	version := pass.Settings.ControllerVersion
 	if r.line.Operator || r.exact && !slices.Contains(r.line.Recorded, r.patch) {
+		source := "its source code"
+		if r.line.IsCandidate {
+			source = "the source code of a release candidate"
+		}
 		finding := pass.Report(codes.NotRecorded, object.Place{},
-			"%s is modelled on its source code, and not tested against the real program", r)
-		if version == "operator" {
+			"%s is modelled on %s, and not tested against the real program", r, source)
+		if IsOperatorUnnamed(&pass.Settings) {
 			finding.Suggest("If it is another release, give that as in --controller-version operator-2.1.0.")
 		}
 	}
 	switch {
-	case r.exact, version == "operator":
+	case r.exact, IsOperatorUnnamed(&pass.Settings):
 	case isUnsupported(&pass.Settings):
 		pass.Report(codes.Approximated, object.Place{},
 			"controller %s is unsupported, so nothing here is a verdict on it; the findings are for %s", version, r).

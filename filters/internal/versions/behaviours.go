@@ -33,6 +33,14 @@ const (
 	WildcardSNIs
 	StrandedHostsInvalid
 	RepeatedHeadersSkipped
+	NoTLSRoutes
+	NoGRPCOrPortRoutes
+	AllListenersOrNone
+	PortRoutesStable
+	MatchesRanked
+	EmptyRulesAnswer500
+	ServicePerTimeout
+	GRPCMatchesExact
 )
 
 // A Row describes a behaviour.
@@ -56,7 +64,7 @@ var Table = [...]Row{
 		"Under the expressions router they name http and https too, and so do those of GRPCRoutes",
 	},
 	DefaultBackendProtocols: {
-		"default-backend-protocols", "2.1.6-9 2.2",
+		"default-backend-protocols", "2.1.6-9 2.2 2.3",
 		"The default backend's route takes http and https, not Kong's default",
 	},
 	RewriteReplacesExpression: {
@@ -68,7 +76,7 @@ var Table = [...]Row{
 		"An HTTPRoute's filter of a newer type, such as CORS, is ignored, and the rule is kept",
 	},
 	StreamTermination: {
-		"stream-termination", "3.4.0-8 3.5.0-1 2.0 2.1 2.2",
+		"stream-termination", "3.4.0-8 3.5.0-1 2.0 2.1 2.2 2.3",
 		"A TCP, UDP or TLS rule with no usable backend gets the plugin that answers 500",
 	},
 	NoPluginIDs: {
@@ -80,11 +88,11 @@ var Table = [...]Row{
 		"Null fields at the top of a plugin's config are left out, so Kong gives them their defaults",
 	},
 	AutoFieldsNull: {
-		"auto-fields-null", "3.4.0-16 3.5.0-9 2.0 2.1 2.2",
+		"auto-fields-null", "3.4.0-16 3.5.0-9 2.0 2.1 2.2 2.3",
 		"A field of a plugin that Kong would generate is filled with null",
 	},
 	JSONObjectsLost: {
-		"json-objects-lost", "3.4.0-18 3.5.0-11 2.0 2.1 2.2",
+		"json-objects-lost", "3.4.0-18 3.5.0-11 2.0 2.1 2.2 2.3",
 		"An object in a plugin's field of type json is replaced by the default",
 	},
 	CertificatesUntagged: {
@@ -100,7 +108,7 @@ var Table = [...]Row{
 		"A listener of a managed Gateway brings its certificate only while it is programmed",
 	},
 	CertificateGrantsUnchecked: {
-		"certificate-grants-unchecked", "3.4.0-13 3.5.0-6 2.0 2.1 2.2",
+		"certificate-grants-unchecked", "3.4.0-13 3.5.0-6 2.0 2.1 2.2 2.3",
 		"Translation takes a listener's certificate from another namespace without looking for a ReferenceGrant",
 	},
 	CAChainsKept: {
@@ -128,35 +136,69 @@ var Table = [...]Row{
 		"There is no drain support",
 	},
 	ManagesGateways: {
-		"manages-gateways", "2.0 2.1 2.2",
-		"A Gateway is accepted though its class is not marked as unmanaged, and gets a Service with its ports",
+		"manages-gateways", "2.0 2.1 2.2 2.3",
+		"A Gateway is accepted though its class is not marked as unmanaged, and gets a Service with its ports. " +
+			"A listener takes only one certificate",
 	},
 	UnprogrammedListenersToo: {
-		"unprogrammed-listeners-too", "2.0 2.1 2.2",
+		"unprogrammed-listeners-too", "2.0 2.1 2.2 2.3",
 		"Any listener brings its certificate, programmed or not",
 	},
 	LabelledSecretsOnly: {
-		"labelled-secrets-only", "2.0 2.1 2.2",
+		"labelled-secrets-only", "2.0 2.1 2.2 2.3",
 		"A Secret or ConfigMap without its selector's label is never seen, even if something refers to it",
 	},
 	NoLegacyKinds: {
-		"no-legacy-kinds", "2.0 2.1 2.2",
+		"no-legacy-kinds", "2.0 2.1 2.2 2.3",
 		"There is no KongIngress, TCPIngress or UDPIngress",
 	},
 	TLSRoutesStable: {
-		"tlsroutes-stable", "2.2",
-		"A TLSRoute needs no feature gate, and takes its hostnames from its listeners as an HTTPRoute does",
+		"tlsroutes-stable", "2.2 2.3",
+		"A TLSRoute needs no feature gate and no passthrough, and takes its hostnames from its listeners",
 	},
 	WildcardSNIs: {
-		"wildcard-snis", "2.2",
+		"wildcard-snis", "2.2 2.3",
 		"A server name may have a wildcard",
 	},
 	StrandedHostsInvalid: {
-		"stranded-hosts-invalid", "2.2",
+		"stranded-hosts-invalid", "2.2 2.3",
 		"The host of a service with no usable backend ends in .invalid",
 	},
 	RepeatedHeadersSkipped: {
-		"repeated-headers-skipped", "2.2.1-3",
+		"repeated-headers-skipped", "2.2.1-3 2.3",
 		"Of the matches on one header, only the first counts",
+	},
+	NoTLSRoutes: {
+		"no-tlsroutes", "2.0 2.1",
+		"There are no TLS listeners, and so no TLSRoutes",
+	},
+	NoGRPCOrPortRoutes: {
+		"no-grpc-or-port-routes", "2.0 2.1 2.2",
+		"There are no TCP or UDP listeners, and no listener accepts a GRPCRoute",
+	},
+	AllListenersOrNone: {
+		"all-listeners-or-none", "2.0 2.1 2.2",
+		"A listener with an unsupported protocol or a conflict keeps the whole Gateway from being accepted",
+	},
+	PortRoutesStable: {
+		"port-routes-stable", "2.3",
+		"A TCPRoute or UDPRoute needs no feature gate, and only the oldest one on a listener gets its port",
+	},
+	MatchesRanked: {
+		"matches-ranked", "2.3",
+		"Under the traditional routers, an HTTPRoute's matches get a regex_priority in the order of Gateway API",
+	},
+	EmptyRulesAnswer500: {
+		"empty-rules-answer-500", "2.3",
+		"A rule with no backendRefs gets the plugin that answers 500, and a rule that redirects never does",
+	},
+	ServicePerTimeout: {
+		"service-per-timeout", "2.3",
+		"Rules with the same backends and different timeouts get a service each, and a timeout of 0 is the longest",
+	},
+	GRPCMatchesExact: {
+		"grpc-matches-exact", "2.3",
+		"An Exact gRPC method is no prefix or pattern. Under the expressions router, a GRPCRoute with no hostnames " +
+			"takes its listeners'",
 	},
 }

@@ -21,6 +21,8 @@ type Line struct {
 	Major, Minor, Newest int
 	// Recorded lists the patches whose output has been compared with kicdump's.
 	Recorded []int
+	// IsCandidate is set if only a release candidate was read. Such a line is used only if a version names it.
+	IsCandidate bool
 }
 
 // Lines are those whose source has been read, oldest first.
@@ -30,6 +32,7 @@ var Lines = []Line{
 	{Operator: true, Major: 2, Minor: 0, Newest: 11},
 	{Operator: true, Major: 2, Minor: 1, Newest: 9},
 	{Operator: true, Major: 2, Minor: 2, Newest: 3},
+	{Operator: true, Major: 2, Minor: 3, IsCandidate: true},
 }
 
 func (l Line) String() string { return fmt.Sprintf("%d.%d", l.Major, l.Minor) }
@@ -41,6 +44,11 @@ type Release struct {
 	// exact is unset if it stands in for a version that is not known.
 	exact bool
 	has   [len(Table)]bool
+}
+
+// IsOperatorUnnamed reports whether the settings are for Kong Operator, and do not say which release.
+func IsOperatorUnnamed(settings *pipeline.Settings) bool {
+	return settings.ControllerVersion == "operator"
 }
 
 // Of returns the release that the settings name, or the nearest that is known.
@@ -75,7 +83,7 @@ func nearest(version string) *Release {
 	for _, line := range Lines {
 		order := cmp.Or(cmp.Compare(major, line.Major), cmp.Compare(minor, line.Minor))
 		switch {
-		case line.Operator != isOperator:
+		case line.Operator != isOperator, line.IsCandidate && minor == unsaid:
 		case order == 0:
 			return &Release{line: line, patch: min(patch, line.Newest), exact: patch <= line.Newest}
 		case order > 0:

@@ -34,7 +34,8 @@ func TestAVersionOutsideTheTableIsApproximatedAndSaysSo(t *testing.T) {
 		{"operator", "Kong Operator 2.2.3", "not-recorded"},
 		{"operator-2.1.3", "Kong Operator 2.1.3", "not-recorded"},
 		{"operator-2.0", "Kong Operator 2.0.11", "approximated not-recorded"},
-		{"operator-2.3.0", "Kong Operator 2.2.3", "approximated not-recorded"},
+		{"operator-2.3.0", "Kong Operator 2.3.0", "not-recorded"},
+		{"operator-2.4.0", "Kong Operator 2.3.0", "approximated not-recorded"},
 	} {
 		pass := passOf(t, c.version)
 		if err := Filter.Run(pass); err != nil {

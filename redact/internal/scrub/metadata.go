@@ -28,9 +28,11 @@ const (
 type selectors map[[2]string][]string
 
 func labelsInUse(objects *object.Store, settings pipeline.Settings) selectors {
-	asked := selectors{
-		{"Secret", settings.SecretLabelSelector}:       {"true"},
-		{"ConfigMap", settings.ConfigMapLabelSelector}: {"true"},
+	asked := selectors{}
+	for _, kind := range []string{"Secret", "ConfigMap"} {
+		for key, value := range settings.SelectorFor(kind) {
+			asked[[2]string{kind, key}] = []string{value}
+		}
 	}
 	ask := func(key string, values ...string) {
 		asked[[2]string{"Namespace", key}] = append(asked[[2]string{"Namespace", key}], values...)
