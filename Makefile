@@ -1,11 +1,12 @@
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+VERSION ?= $(shell git describe --tags --match 'v*.*.*' --dirty 2>/dev/null || echo v0.0.0-$$(git rev-parse --short HEAD 2>/dev/null || echo devel))
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kicdump/kicdump/dump/internal/bundle.version=$(VERSION)'
-PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # The module of the end-to-end and browser tests, and of the tools.
 E2E = cmd/kicdump/e2e
+CA_ROOTS ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
+IMAGE = go run -C $(E2E) ./image $(CURDIR)/dist $(CA_ROOTS)
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/env/bin:$(PATH)
 
-.PHONY: build test lint api e2e tools bench docs schemas enterprise-schemas dist
+.PHONY: build test lint api e2e tools bench docs schemas enterprise-schemas dist release vuln
 
 build:
 	$(BUILD) -o bin/kicdump ./cmd/kicdump
@@ -24,7 +25,8 @@ api:
 
 e2e:
 	.ci/install etcd kube-apiserver kubectl age rclone chromium axe-core
-	.ci/install git gh actionlint shellcheck pre-commit helm kustomize
+	.ci/install git gh actionlint shellcheck pre-commit helm kustomize goreleaser syft bwrap
+	go mod download
 	go test -C $(E2E) -count=1 -timeout 30m ./...
 
 # bin/record writes a test case with a real controller, and bin/measure takes the figures of docs/performance.md.
@@ -35,9 +37,9 @@ tools:
 bench:
 	go test -run '^$$' -bench . -benchmem ./...
 
-# The reference pages that are drawn from the code.
+# The reference pages and JSON Schemas that are drawn from the code.
 docs:
-	go test ./dump ./filters/internal/versions -run TestReferencePages -update
+	go test ./dump ./dump/internal/follow ./filters/internal/versions ./cmd/kicdump/internal/flags -run TestReferencePages -update
 	go test ./dump/internal/report -run TestTheScriptsTypes -update
 	go test ./redact/internal/allow -run TestProse -update
 
@@ -51,12 +53,18 @@ schemas:
 	go run ./pipeline/kong/internal/gen $(FROM) > pipeline/kong/schemas.new
 	mv pipeline/kong/schemas.new pipeline/kong/schemas.txt
 
+# Everything that a release has, in dist/, unsigned and unpublished. PLATFORMS=linux_amd64,... narrows it.
 dist:
-	rm -rf dist
-	set -e; for platform in $(PLATFORMS); do \
-		os=$${platform%/*} arch=$${platform#*/}; name=kicdump_$(VERSION)_$${os}_$$arch; \
-		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/kicdump; \
-		cp LICENSE README.md dist/$$name; \
-		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
-	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt
+	.ci/install goreleaser syft
+	sed '$(if $(PLATFORMS),s/targets: .*/targets: [$(subst /,_,$(PLATFORMS))]/)' .goreleaser.yaml | \
+		VERSION=$(VERSION) goreleaser release --config - --clean --snapshot --skip sign
+	$(IMAGE)
+
+# The release workflow runs this on a tag. It publishes all but the image, which the workflow then pushes.
+release:
+	.ci/install goreleaser syft cosign crane
+	goreleaser release --clean
+	$(IMAGE)
+
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...

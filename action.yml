@@ -21,30 +21,24 @@ inputs:
 runs:
   using: composite
   steps:
-    # The Action is often pinned to a branch or a moving tag, so its content names the build.
-    - id: source
+    - id: release
       shell: bash
-      working-directory: ${{ github.action_path }}
-      run: |
-        hash=$(find go.* cmd dump filters pipeline redact -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
-        echo "hash=$hash" >> "$GITHUB_OUTPUT"
-        echo "$RUNNER_TEMP/kicdump" >> "$GITHUB_PATH"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/action-install.sh" download
+    # A commit with no release is built once, and its content names the build.
     - id: cache
+      if: steps.release.outputs.source
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/kicdump
-        key: kicdump-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
-    - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/setup-go@v5
-      with:
-        go-version: "1.26"
-        cache: false
-    - if: steps.cache.outputs.cache-hit != 'true'
+        key: kicdump-${{ runner.os }}-${{ runner.arch }}-${{ steps.release.outputs.source }}
+    - if: steps.release.outputs.source && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      working-directory: ${{ github.action_path }}
-      run: go build -buildvcs=false -o "$RUNNER_TEMP/kicdump/" ./cmd/kicdump
+      run: bash "$GITHUB_ACTION_PATH/action-install.sh" build
     # Saved at once, since a check that fails would skip the saving at the job's end.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.source && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/kicdump

@@ -60,12 +60,13 @@ func readable(t *testing.T, analysis *dump.Analysis, extras dump.Extras) map[str
 	t.Helper()
 	files := bundleText(t, analysis, extras)
 	for name, text := range files {
+		parts := []string{text}
 		for _, found := range certificateBlock.FindAllString(text, -1) {
 			if block, _ := pem.Decode([]byte(strings.ReplaceAll(found, `\n`, "\n"))); block != nil {
-				text += string(block.Bytes)
+				parts = append(parts, string(block.Bytes))
 			}
 		}
-		files[name] = strings.ToLower(text)
+		files[name] = strings.ToLower(strings.Join(parts, ""))
 	}
 	return files
 }

@@ -65,6 +65,9 @@ func recordedCases(t testing.TB) (cases []recordedCase) {
 func eachRecordedCase(t *testing.T, test func(*testing.T, recordedCase)) {
 	t.Helper()
 	for _, c := range recordedCases(t) {
+		if leftOutOfSample(t, c.name) {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, c)

@@ -151,7 +151,9 @@ func TestNoHarmfulEditPassesUnseen(t *testing.T) {
 		case 1:
 			what, edit = "hidden", func(s sample) { s[".old/"+name] = s[name]; delete(s, name) }
 		}
-		done++
+		if done++; leftOutOfSample(t, name+what) {
+			continue
+		}
 		t.Run(name+" "+what, func(t *testing.T) {
 			t.Parallel()
 			checked := checkChange(t, edit)

@@ -97,6 +97,9 @@ func (c ruleCase) input(t *testing.T, root, router string) *pipeline.Pass {
 func TestRedactionChangesNoFindingOfARule(t *testing.T) {
 	for _, c := range ruleCases() {
 		for _, router := range c.routers() {
+			if leftOutOfSample(t, c.name+router) {
+				continue
+			}
 			t.Run(c.name+"/"+router, func(t *testing.T) {
 				t.Parallel()
 				root := c.write(t)

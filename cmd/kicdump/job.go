@@ -5,7 +5,9 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
+	"github.com/kicdump/kicdump/cmd/kicdump/internal/job"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
+	"github.com/kicdump/kicdump/dump"
 )
 
 type jobCommand struct {
@@ -22,9 +24,9 @@ func newJob(cli *cli) *cobra.Command {
 		Short: short,
 		Long: short + ": a ServiceAccount, the least RBAC that does the work, and a Job.\n\n" +
 			"The flags that dump has too are passed on to it.",
-		Example: `  kicdump job --image IMAGE -r age1... | kubectl apply -f -
+		Example: `  kicdump job -r age1... | kubectl apply -f -
   kicdump job --image IMAGE -r age1... --watch-namespace shop --volume dumps
-  kicdump job --image IMAGE -r age1... --format troubleshoot > support-bundle.yaml`,
+  kicdump job -r age1... --format troubleshoot > support-bundle.yaml`,
 		Args: help.NoArgs,
 		RunE: c.run,
 	}
@@ -39,6 +41,9 @@ func (c *jobCommand) run(cmd *cobra.Command, _ []string) error {
 	spec, err := c.flags.Spec(cmd.Flags(), c.Warn)
 	if err != nil {
 		return err
+	}
+	if image, isOwn := job.DefaultImage(dump.Version()); !isOwn && !cmd.Flags().Changed("image") {
+		c.Warn("this build is no release, so " + image + " may be absent or differ from it; give yours with --image")
 	}
 	troubleshoot := c.format == "troubleshoot"
 	manifests, err := spec.Manifests(troubleshoot)

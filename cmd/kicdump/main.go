@@ -84,6 +84,12 @@ func (c *cli) execute(ctx context.Context, args []string) error {
 
 func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 	defer pipeline.Recover(&err)
+	root := newRoot(c, args[0])
+	root.SetArgs(args[1:])
+	return root.ExecuteContext(ctx)
+}
+
+func newRoot(c *cli, program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kicdump",
 		Short: "Find the object that breaks Kong Ingress Controller's config, and make a dump that is safe to share",
@@ -96,7 +102,7 @@ func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 
 		PersistentPreRunE: func(*cobra.Command, []string) error { return c.CheckMetricsFile() },
 	}
-	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl kicdump"}
 	}
 	c.Register(root.PersistentFlags())
@@ -119,6 +125,5 @@ func runCommand(ctx context.Context, c *cli, args []string) (err error) {
 	help.Install(root)
 	root.SetOut(c.out)
 	root.SetErr(c.Messages())
-	root.SetArgs(args[1:])
-	return root.ExecuteContext(ctx)
+	return root
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,14 +26,13 @@ type action struct {
 }
 
 type step struct {
-	ID               string            `json:"id,omitempty"`
-	If               string            `json:"if,omitempty"`
-	Uses             string            `json:"uses,omitempty"`
-	With             map[string]any    `json:"with,omitempty"`
-	Shell            string            `json:"shell,omitempty"`
-	Run              string            `json:"run,omitempty"`
-	WorkingDirectory string            `json:"working-directory,omitempty"`
-	Env              map[string]string `json:"env,omitempty"`
+	ID    string            `json:"id,omitempty"`
+	If    string            `json:"if,omitempty"`
+	Uses  string            `json:"uses,omitempty"`
+	With  map[string]any    `json:"with,omitempty"`
+	Shell string            `json:"shell,omitempty"`
+	Run   string            `json:"run,omitempty"`
+	Env   map[string]string `json:"env,omitempty"`
 }
 
 func readAction(t *testing.T) (a action) {
@@ -60,7 +60,7 @@ func TestActionLints(t *testing.T) {
 		strings.Join(inputs, ", "), steps))
 
 	r.run("actionlint").ok(t)
-	run(t, command("shellcheck", project+"/action.sh")).ok(t)
+	run(t, command("shellcheck", project+"/action.sh", project+"/action-install.sh")).ok(t)
 }
 
 func TestAction(t *testing.T) {
@@ -121,15 +121,26 @@ type runner struct {
 // newRunner has run all steps but the last.
 func newRunner(t *testing.T, r *repository, hub *gitHub) runner {
 	t.Helper()
-	temp := t.TempDir()
-	job := runner{r, readAction(t), hub, temp, filepath.Join(temp, "summary")}
+	job := idleRunner(t, r, hub)
 	steps := job.action.Runs.Steps
 	for _, step := range steps[:len(steps)-1] {
-		if step.Run != "" {
+		if step.Run != "" && (step.If == "" || job.builds()) {
 			job.step(step, nil).ok(t)
 		}
 	}
 	return job
+}
+
+func idleRunner(t *testing.T, r *repository, hub *gitHub) runner {
+	t.Helper()
+	temp := t.TempDir()
+	return runner{r, readAction(t), hub, temp, filepath.Join(temp, "summary")}
+}
+
+// builds reports whether the first step has asked for a build from source.
+func (r runner) builds() bool {
+	outputs, _ := os.ReadFile(filepath.Join(r.temp, "output"))
+	return strings.Contains(string(outputs), "source=")
 }
 
 func (r runner) check(changed map[string]string) result {
@@ -146,6 +157,8 @@ func (r runner) step(s step, changed map[string]string) result {
 		"GITHUB_EVENT_NAME": "pull_request", "GITHUB_SHA": r.git("rev-parse", "HEAD"),
 		"GITHUB_OUTPUT": filepath.Join(r.temp, "output"), "GITHUB_PATH": filepath.Join(r.temp, "path"),
 		"GITHUB_STEP_SUMMARY": r.summary, "RUNNER_TEMP": r.temp, "CI": "true", "DO_NOT_TRACK": "1",
+		"github.action_repository": "makers/kicdump", "GITHUB_SERVER_URL": r.hub.URL,
+		"RUNNER_OS": "Linux", "RUNNER_ARCH": map[string]string{"amd64": "X64", "arm64": "ARM64"}[runtime.GOARCH],
 		"PATH": strings.ReplaceAll(string(added), "\n", ":") + os.Getenv("PATH"),
 	}
 	for name, input := range r.action.Inputs {
@@ -154,9 +167,6 @@ func (r runner) step(s step, changed map[string]string) result {
 	maps.Copy(values, changed)
 
 	cmd := r.command("bash", "-eo", "pipefail", "-c", s.Run)
-	if s.WorkingDirectory != "" {
-		cmd.Dir = substituted(s.WorkingDirectory, values)
-	}
 	for name, value := range values {
 		if name == strings.ToUpper(name) {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -181,6 +191,7 @@ const writersToken = "made-up-token"
 // A gitHub serves the comments of one pull request, one to a page.
 type gitHub struct {
 	*httptest.Server
+	mux      *http.ServeMux
 	mu       sync.Mutex
 	comments []*issueComment
 }
@@ -222,7 +233,7 @@ func newGitHub(t *testing.T) *gitHub {
 	}
 	mux.HandleFunc("POST /repos/shop/deploy/issues/7/comments", write)
 	mux.HandleFunc("PATCH /repos/shop/deploy/issues/comments/{id}", write)
-	hub.Server = httptest.NewServer(mux)
+	hub.Server, hub.mux = httptest.NewServer(mux), mux
 	t.Cleanup(hub.Close)
 	return hub
 }

@@ -36,7 +36,7 @@ type repository struct {
 func emptyRepository(t *testing.T) *repository {
 	t.Helper()
 	r := &repository{t, t.TempDir(), []string{"GOPROXY=off"}}
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED"} {
 		value := run(t, exec.Command("go", "env", name)).ok(t)
 		r.env = append(r.env, name+"="+strings.TrimSpace(value))
 	}
@@ -98,15 +98,7 @@ func (r *repository) deleteAuthPlugin() {
 
 // TestPreCommit has pre-commit build the hook from a copy of this project, and run it on commits.
 func TestPreCommit(t *testing.T) {
-	source := emptyRepository(t)
-	for _, name := range []string{"cmd", "dump", "filters", "pipeline", "redact"} {
-		source.copy(name, project+"/"+name)
-	}
-	for _, name := range []string{"go.mod", "go.sum", ".pre-commit-hooks.yaml"} {
-		source.write(name, readFile(t, project+"/"+name))
-	}
-	source.commit().ok(t)
-
+	source := copyOfProject(t)
 	r := newRepository(t)
 	pin := strings.NewReplacer(
 		"https://github.com/kicdump/kicdump", source.folder, "rev: main", "rev: "+source.git("rev-parse", "HEAD"))

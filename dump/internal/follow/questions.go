@@ -82,9 +82,11 @@ func textsOf(node yamlv3.Node, what string, mayBeList bool) (texts []string, _ e
 	return nil, mistakeAt(&node, "%s must be plain text", what)
 }
 
+var requestKeys = []string{"method", "url", "headers", "from", "consumer", "expect"}
+
 func parseQuestion(item *yamlv3.Node) (Question, error) {
 	question := Question{Line: item.Line}
-	members, err := membersOf(*item, "a request", "method", "url", "headers", "from", "consumer", "expect")
+	members, err := membersOf(*item, "a request", requestKeys...)
 	if err != nil {
 		return question, err
 	}

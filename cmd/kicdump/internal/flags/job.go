@@ -31,7 +31,8 @@ type Job struct {
 func (j *Job) Register(flags *pflag.FlagSet) {
 	flags.StringVarP(&j.spec.Namespace, "namespace", "n", "kong",
 		"the `NAMESPACE` to run in, preferably the controller's")
-	flags.StringVar(&j.spec.Image, "image", job.DefaultImage(dump.Version()), "the `IMAGE` of kicdump to run")
+	image, _ := job.DefaultImage(dump.Version())
+	flags.StringVar(&j.spec.Image, "image", image, "the `IMAGE` of kicdump to run")
 	flags.BoolVar(&j.spec.PortForward, "port-forward", false,
 		"grant port-forwarding in that namespace, which an Admin API on loopback needs")
 	flags.BoolVar(&j.spec.ClusterScoped, "cluster-scoped", false,

@@ -17,12 +17,13 @@ const (
 	nameLabel = "app.kubernetes.io/name"
 )
 
-// DefaultImage is the image of a version.
-func DefaultImage(version string) string {
-	if !regexp.MustCompile(`^v\d+\.\d+\.\d+$`).MatchString(version) {
-		version = "latest"
+// DefaultImage is the image of a version. A build that is no release has none of its own, and gets the newest.
+func DefaultImage(version string) (image string, isOwn bool) {
+	const repository = "ghcr.io/kicdump/kicdump:"
+	if !regexp.MustCompile(`^v\d+\.\d+\.\d+(-rc\.\d+)?$`).MatchString(version) {
+		return repository + "latest", false
 	}
-	return "ghcr.io/kicdump/kicdump:" + version
+	return repository + version, true
 }
 
 // A Spec says what to run, and where the bundle goes: to the log, unless there is a volume or an upload.
