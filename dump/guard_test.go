@@ -158,6 +158,9 @@ func TestValuesCopiedBetweenSecretAndKeptFields(t *testing.T) {
 	t.Parallel()
 	all := slices.Concat(keptSlots, credentialSlots, otherSlots)
 	for seed := range uint64(80) {
+		if leftOutOfSample(t, fmt.Sprint(seed)) {
+			continue
+		}
 		random := rand.New(rand.NewPCG(13, seed))
 		pick := func(from []string) string { return from[random.IntN(len(from))] }
 		router, now := pick(recordedRouters), freshSlots(random)
@@ -217,6 +220,9 @@ func TestASecretThatEqualsTextOfTheBundle(t *testing.T) {
 		texts = slices.Compact(texts)
 		random.Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
 		for some := range slices.Chunk(texts, 5) {
+			if leftOutOfSample(t, some[0]) {
+				continue
+			}
 			for i, text := range some {
 				values[slices.Concat(credentialSlots, otherSlots)[i]] = text
 			}

@@ -248,6 +248,7 @@ interface Verdict {
   routes: number;
   unread?: string[];
   elsewhere?: string[];
+  leftOut?: string[];
   doubts?: string[];
   basis: string;
 }
