@@ -1,7 +1,9 @@
 package dump
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/baseline"
@@ -50,6 +52,15 @@ func (a *Analysis) Compare(lastGood *LastGood) (*Diff, error) {
 		return diff.Adopt(a.runs, stored)
 	}
 	return nil, nil
+}
+
+// CompareLog is [Analysis.Compare] that also counts the requests of a log that change. It shows none of their values.
+func (a *Analysis) CompareLog(lastGood *LastGood, log *Log) (*Diff, error) {
+	earlier := cmp.Or(lastGood.Baseline, diff.BaselineOf(a.runs, load.Stored(lastGood)))
+	if earlier == nil {
+		return nil, errors.New("there is no last good config to send the requests to; name one with --last-good")
+	}
+	return diff.CompareWith(a.runs, earlier, log)
 }
 
 // Traffic prepares to follow requests. Real values decide, unless the analysis was made with NoDiff, and yet the

@@ -62,6 +62,8 @@ type (
 	Live         = follow.Live
 	Outcome      = follow.Outcome
 	RouteFacts   = follow.RouteFacts
+	Log          = follow.Log
+	Tally        = follow.Tally
 )
 
 // A bundle, and where it goes.
@@ -104,6 +106,13 @@ func ReadNames(path string, identities ...age.Identity) (*redact.Names, error) {
 
 // ParseQuestions reads a list of requests in YAML or JSON. Its errors call the text by a name.
 func ParseQuestions(name, text string) ([]Question, error) { return follow.ParseQuestions(name, text) }
+
+// ParseLog reads an access log of Kong or ingress-nginx, a HAR file, or a list of requests. Its errors call the text by
+// a name.
+func ParseLog(name, text string) (*Log, error) { return pasted.Log(name, text) }
+
+// IsLog reports whether text is an access log or a HAR file.
+func IsLog(text string) bool { return pasted.IsLog(text) }
 
 // ParseQuestion reads a URL, a curl command, or a line of Kong's access log or error log. It runs nothing.
 // The method, unless it is empty, replaces that of the text.

@@ -43,8 +43,9 @@ func newRoute(cli *cli) *cobra.Command {
 	cmd.Flags().StringVar(&c.from, "from", "", "the `ADDRESS` that connects to Kong, such as a load balancer's")
 	cmd.Flags().StringVar(&c.consumer, "consumer", "", "ask with the credentials of the consumer with this `NAME`")
 	cmd.Flags().StringVar(&c.requests, "requests", "",
-		"follow the list of requests in this `FILE`, and exit 1 if an expectation fails")
-	cmd.Flags().StringVar(&c.host, "host", "", "with no URL, list only the routes for this `HOST`, where * is any text")
+		"follow the list of requests in this `FILE`, and exit 1 if an expectation fails; or sum up an access log")
+	cmd.Flags().StringVar(&c.host, "host", "",
+		"list only the routes for this `HOST`, where * is any text; or the host of a log's requests")
 	cmd.Flags().StringVar(&c.nameMap, "name-map", "",
 		"apply the aliases of an anonymous bundle to requests, using the name map in this `FILE`")
 	flags.Format(cmd, &c.format, "text", "json")
@@ -59,14 +60,25 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 		return errors.New("-X and -H go with a URL; in a --requests file, each request has its own")
 	case !asks && c.from+c.consumer != "":
 		return errors.New("--from and --consumer go with a URL, or with --requests")
-	case asks && c.host != "":
-		return errors.New("--host narrows the routing table; to send another Host header, use -H 'Host: NAME'")
 	case !asks && c.nameMap != "":
 		return errors.New("--name-map goes with a URL; for the routing table, pipe it through kicdump reveal")
 	case !asks:
 		return c.printTable(cmd)
 	}
-	questions, err := c.questions(urls, cmd.Flags().Changed("method"))
+	var listed string
+	if c.requests != "" {
+		var err error
+		if listed, err = read.Text(c.requests); err != nil {
+			return err
+		}
+	}
+	if dump.IsLog(listed) {
+		return c.printTally(cmd, urls, listed)
+	}
+	if c.host != "" {
+		return errors.New("--host is for the routing table or a log; for another Host header, use -H 'Host: NAME'")
+	}
+	questions, err := c.questions(urls, listed, cmd.Flags().Changed("method"))
 	if err != nil {
 		return err
 	}
@@ -99,7 +111,7 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 }
 
 // questions reads the arguments and the file. --from and --consumer hold for each request that has none of its own.
-func (c *routeCommand) questions(args []string, hasMethod bool) (questions []dump.Question, _ error) {
+func (c *routeCommand) questions(args []string, text string, hasMethod bool) (questions []dump.Question, _ error) {
 	method := ""
 	if hasMethod {
 		method = c.method
@@ -117,10 +129,6 @@ func (c *routeCommand) questions(args []string, hasMethod bool) (questions []dum
 		questions = append(questions, question)
 	}
 	if c.requests != "" {
-		text, err := read.Text(c.requests)
-		if err != nil {
-			return nil, err
-		}
 		listed, err := dump.ParseQuestions(c.requests, text)
 		if err != nil {
 			return nil, err
@@ -172,6 +180,28 @@ func (c *routeCommand) printTable(cmd *cobra.Command) error {
 		c.out.JSON(table)
 	} else {
 		table.Text(c.out)
+	}
+	return nil
+}
+
+// printTally counts the requests of a log by their outcome, since their values may not be shown.
+func (c *routeCommand) printTally(cmd *cobra.Command, urls []string, text string) error {
+	if len(urls) > 0 {
+		return errors.New("a log in --requests goes with no URL")
+	}
+	log, err := dump.ParseLog(c.requests, text)
+	if err != nil {
+		return err
+	}
+	traffic, _, err := c.traffic(cmd.Context(), false)
+	if err != nil {
+		return err
+	}
+	tally := view.Tally{TrafficBasis: traffic.Basis(), Tally: traffic.Tally(log.On(c.host))}
+	if c.format == "json" {
+		c.out.JSON(tally)
+	} else {
+		tally.Text(c.out)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (a atc) choose(in *incoming, without *Route) choice {
 	if !utf8.ValidString(in.path) {
 		return choice{} // The engine takes only text.
 	}
-	sure, unsure := a.matching(a.index, in, without)
+	sure, unsure := a.matching(a.ruleIndex(), in, without)
 	c := choice{matches: sure}
 	for _, m := range sure {
 		if m.priority != sure[0].priority {

@@ -2,6 +2,7 @@ package router
 
 import (
 	"cmp"
+	"math"
 	"net"
 	"slices"
 	"strconv"
@@ -215,6 +216,22 @@ func (r *Router) backend(service *kong.Service) Backend {
 		backend.Services = []object.Ref{tagged}
 	}
 	return backend
+}
+
+// Balancing gives the settings by which a service's requests are shared among its targets.
+func (r *Router) Balancing(service *kong.Service) kong.Balancing {
+	return ptr.Deref(r.indexed().upstreams[service.Host], kong.Upstream{}).Balancing
+}
+
+// BodyLimit gives the bytes of the largest body that gets through a route, or 0 if any does.
+func (r *Router) BodyLimit(route *Route) int64 {
+	limit := int64(r.settings.Kong.MaxBodySize)
+	for _, plugin := range r.running(route, nil) {
+		if limiter, limits := r.configure(plugin.Entity).Handler.(handler.BodyLimiter); limits {
+			limit = min(limiter.BodyLimit(), cmp.Or(limit, math.MaxInt64))
+		}
+	}
+	return limit
 }
 
 const defaultWeight = 100

@@ -31,6 +31,10 @@ type Outcome struct {
 	Trace []Step
 	// CachedAs is set if the route, or the lack of one, is not the request's own: see [Router.FollowAll].
 	CachedAs *Request
+	// IsSwayed is set if routes that do not match may have decided it, so that others of its class may differ.
+	IsSwayed bool
+	// PathPattern is the regular expression by which the path was cut or rewritten, if that is more than a prefix.
+	PathPattern string
 }
 
 // An Effect is what Kong does with a request: it answers, or it proxies it.
@@ -75,7 +79,7 @@ func (r *Router) follow(in, routedAs *incoming) Outcome {
 		return Outcome{Effect: Effect{Status: refusal.Status, Cause: refusal.Cause}, Doubt: doubt}
 	}
 	chosen := r.flavor.choose(routedAs, nil)
-	o := Outcome{Match: chosen.match()}
+	o := Outcome{Match: chosen.match(), IsSwayed: chosen.isSwayed}
 	if refusal, o.Doubt = r.refusalByRouter(in, o.Route); refusal != nil {
 		r.refuse(&o, in, refusal)
 		return o
@@ -83,6 +87,11 @@ func (r *Router) follow(in, routedAs *incoming) Outcome {
 	chosen.winner.in = in
 	r.forward(&o, chosen.winner)
 	r.runPlugins(&o, in, chosen.winner.captures)
+	if c := chosen.winner.pathRegex; c != nil && (o.Rewritten || o.Route.stripsPath()) {
+		if _, rest := c.literalStart(); !IsPlainEnding(rest) {
+			o.PathPattern = c.value
+		}
+	}
 	return o
 }
 

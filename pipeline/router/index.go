@@ -7,9 +7,16 @@ import (
 	"strings"
 )
 
-// An index finds the few rules that a request could match. Its keys are hosts, the ends of wildcard hosts from their
-// dot, and "" for any host. Each list is sorted by prefix.
-type index map[string][]entry
+// An index finds the few rules that a request could match. Each list is sorted by prefix.
+type index map[indexKey][]entry
+
+// An indexKey is what a request must have. An empty part fits all.
+type indexKey struct {
+	// host may be the end of a wildcard host, from its dot.
+	host string
+	// header reads NAME:VALUE, in lower case.
+	header string
+}
 
 // An entry says that a rule could match paths with a prefix.
 type entry struct {
@@ -17,19 +24,36 @@ type entry struct {
 	rule   *rule
 }
 
-func newIndex(rules []*rule) index {
+// ruleIndex is built on first use, when it is known which values are hidden.
+func (r *Router) ruleIndex() index {
+	if r.index == nil {
+		var rules []*rule
+		for _, route := range r.routes {
+			rules = append(rules, route.rules...)
+		}
+		r.index = newIndex(rules, r.IsHidden)
+	}
+	return r.index
+}
+
+// newIndex takes a header value that is hidden to fit any. isHidden may be nil.
+func newIndex(rules []*rule, isHidden func(string) bool) index {
+	headerKeys := func(c *condition) []string {
+		if c.op != equals || !strings.HasPrefix(c.field, headerPrefix) || isHidden != nil && isHidden(c.value) {
+			return nil
+		}
+		return []string{headerKey(c.field[len(headerPrefix):], c.value)}
+	}
 	x := make(index, len(rules)/2)
-	var hosts, prefixes []string
 	for _, r := range rules {
-		hosts = keysOf(hosts[:0], r.condition, hostKey)
-		prefixes = keysOf(prefixes[:0], r.condition, pathKey)
 		// A rule is listed once for any one path.
-		slices.Sort(prefixes)
-		prefixes = dropExtensions(prefixes)
-		slices.Sort(hosts)
-		for _, host := range slices.Compact(hosts) {
-			for _, prefix := range prefixes {
-				x[host] = append(x[host], entry{prefix, r})
+		prefixes := dropExtensions(sortedKeys(r.condition, pathKeys))
+		headers := sortedKeys(r.condition, headerKeys)
+		for _, host := range sortedKeys(r.condition, hostKeys) {
+			for _, header := range headers {
+				for _, prefix := range prefixes {
+					x[indexKey{host, header}] = append(x[indexKey{host, header}], entry{prefix, r})
+				}
 			}
 		}
 	}
@@ -50,63 +74,79 @@ func dropExtensions(sorted []string) []string {
 	return kept
 }
 
-// keysOf appends at least one key, so that each request that meets the condition has one of them. "" fits all.
-func keysOf(keys []string, c *condition, keyOf func(test *condition) string) []string {
-	switch {
-	case c == nil || c.op == not:
-		return append(keys, "")
-	case c.op == or:
-		for _, part := range c.parts {
-			keys = keysOf(keys, part, keyOf)
-		}
-		return keys
-	case c.op == and:
-		for _, part := range c.parts {
-			longer := keysOf(keys, part, keyOf)
-			if !slices.Contains(longer[len(keys):], "") {
-				return longer
-			}
-		}
-		return append(keys, "")
-	case c.lower:
-		return append(keys, "")
+// sortedKeys gives at least one key, so that each request that meets the condition has one of them. "" fits all.
+func sortedKeys(c *condition, keysOfTest func(*condition) []string) []string {
+	keys := keysOf(c, keysOfTest)
+	if keys == nil {
+		return []string{""}
 	}
-	return append(keys, keyOf(c))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
-func hostKey(c *condition) string {
-	if c.field != fieldHost {
-		return ""
+// keysOf is nil if a request can meet the condition with any key.
+func keysOf(c *condition, keysOfTest func(*condition) []string) (all []string) {
+	switch {
+	case c == nil || c.op == not:
+		return nil
+	case c.parts == nil:
+		return keysOfTest(c)
+	}
+	for _, part := range c.parts {
+		keys := keysOf(part, keysOfTest)
+		if c.op == and && keys != nil || c.op == or && keys == nil {
+			return keys
+		}
+		all = append(all, keys...)
+	}
+	return all
+}
+
+func hostKeys(c *condition) []string {
+	if c.field != fieldHost || c.lower {
+		return nil
 	}
 	host, _ := splitPort(c.value)
 	switch {
 	case c.op == equals || c.op == isHost, c.op == endsWith && strings.HasPrefix(host, "."):
-		return host
+		return []string{host}
 	case c.op == isWildcardHost && strings.HasPrefix(host, "*."):
-		return host[1:]
+		return []string{host[1:]}
 	}
-	return ""
+	return nil
 }
 
-func pathKey(c *condition) string {
+func pathKeys(c *condition) []string {
 	switch {
-	case c.field != fieldPath:
-		return ""
+	case c.field != fieldPath || c.lower:
+		return nil
 	case c.isRegex():
-		prefix, _ := c.literalStart()
-		return prefix
+		return c.literalStarts()
 	case c.op == equals || c.op == startsWith:
-		return c.value
+		return []string{c.value}
 	}
-	return ""
+	return nil
 }
 
-// candidates may list a rule twice, if two of its hosts fit.
-func (x index) candidates(host, path string) []*rule {
-	found := under(nil, x[""], path)
-	for i := range len(host) {
-		if i == 0 || host[i] == '.' {
-			found = under(found, x[host[i:]], path)
+func headerKey(name, value string) string {
+	return strings.ToLower(strings.ReplaceAll(name, "_", "-") + ":" + value)
+}
+
+// candidates may list a rule twice, if two of its hosts or header values fit.
+func (x index) candidates(in *incoming) (found []*rule) {
+	headers := []string{"", headerKey("host", in.hostHeader)}
+	for name, values := range in.Headers {
+		for _, value := range values {
+			headers = append(headers, headerKey(name, value))
+		}
+	}
+	slices.Sort(headers)
+	for _, header := range slices.Compact(headers) {
+		found = under(found, x[indexKey{"", header}], in.path)
+		for i := range len(in.host) {
+			if i == 0 || in.host[i] == '.' {
+				found = under(found, x[indexKey{in.host[i:], header}], in.path)
+			}
 		}
 	}
 	return found

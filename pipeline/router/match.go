@@ -35,8 +35,10 @@ type match struct {
 	// unknown says why the truth is maybe.
 	unknown string
 	// matched is the length of what strip_path takes off the path.
-	matched  int
-	captures handler.Captures
+	matched int
+	// pathRegex is the test of the path that held last, if that is a regular expression.
+	pathRegex *condition
+	captures  handler.Captures
 }
 
 func (r *Router) try(candidate *rule, in *incoming) match {
@@ -47,7 +49,7 @@ func (r *Router) try(candidate *rule, in *incoming) match {
 
 // matching tries the rules that could match. It returns those that do, and those that may, the highest priority first.
 func (r *Router) matching(x index, in *incoming, without *Route) (sure, unsure []*match) {
-	for _, candidate := range x.candidates(in.host, in.path) {
+	for _, candidate := range x.candidates(in) {
 		if candidate.route == without {
 			continue
 		}
@@ -151,7 +153,7 @@ func (m *match) compare(c *condition, subject string) truth {
 		holds = m.in.hasWildcardHost(c.value)
 	}
 	if holds && c.field == fieldPath && c.op != differs {
-		m.matched = len(c.value)
+		m.matched, m.pathRegex = len(c.value), nil
 	}
 	return truthOf(holds)
 }
@@ -179,7 +181,7 @@ func (m *match) compareRegex(c *condition, subject string) truth {
 		return no
 	}
 	if c.field == fieldPath {
-		m.matched = len(*groups[0])
+		m.matched, m.pathRegex = len(*groups[0]), c
 	}
 	if c.op == matchesPCRE && c.field != fieldPath {
 		return yes

@@ -188,6 +188,26 @@ func (c *condition) literalStart() (prefix, rest string) {
 	return source[:end], source[end:]
 }
 
+// wordChoice matches a group of plain alternatives that is not optional, such as (v1|v2), and the character after it.
+var wordChoice = regexp.MustCompile(`^\((?:\?:)?([\w/|-]+)\)([^*+?{]|$)`)
+
+// literalStarts is like literalStart, but goes on past one group of plain alternatives.
+func (c *condition) literalStarts() (prefixes []string) {
+	prefix, rest := c.literalStart()
+	if prefix == "" || !strings.HasPrefix(rest, "(") {
+		return []string{prefix}
+	}
+	choice := wordChoice.FindStringSubmatchIndex(rest)
+	if choice == nil {
+		return []string{prefix}
+	}
+	after, _ := test(c.field, matchesPCRE, rest[choice[4]:]).literalStart()
+	for word := range strings.SplitSeq(rest[choice[2]:choice[3]], "|") {
+		prefixes = append(prefixes, prefix+word+after)
+	}
+	return prefixes
+}
+
 // hasAlternatives reports whether a | may stand outside all groups.
 func hasAlternatives(source string) bool {
 	if !strings.Contains(source, "|") {
@@ -210,4 +230,11 @@ func hasAlternatives(source string) bool {
 		}
 	}
 	return false
+}
+
+var plainEnding = regexp.MustCompile(`^(\(/\|\$\))?(\(/?\.[*+]\)|\.[*+])?\$?$`)
+
+// IsPlainEnding reports whether what follows the literal start of a regular expression only takes the rest of a path.
+func IsPlainEnding(source string) bool {
+	return source == "" || source == "$" || plainEnding.MatchString(source)
 }

@@ -78,6 +78,8 @@ type choice struct {
 	// ties are the rules that would win with other IDs.
 	ties    []*rule
 	unknown string
+	// isSwayed is set if rules that do not match may have decided among those that do.
+	isSwayed bool
 }
 
 // New builds the router that the settings name, for a model or a config.
@@ -93,7 +95,6 @@ func New(config *kong.Config, settings pipeline.Settings) *Router {
 		r.flavor = atc{Router: r}
 	}
 	defaultProtocols := r.defaultProtocols()
-	var rules []*rule
 	for service, kongRoute := range config.Routes() {
 		route := &Route{Route: kongRoute, Service: service}
 		// Without its Gateway, a route has no protocols only because they are not known.
@@ -106,9 +107,7 @@ func New(config *kong.Config, settings pipeline.Settings) *Router {
 			route.rules = r.flavor.rules(route)
 		}
 		r.routes = append(r.routes, route)
-		rules = append(rules, route.rules...)
 	}
-	r.index = newIndex(rules)
 	return r
 }
 

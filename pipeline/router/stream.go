@@ -103,3 +103,16 @@ func (r *Router) streamRules(route *Route) []*rule {
 	rank := priority{uint64(2*min(len(route.SNIs), 1) + min(len(route.Destinations), 1))}
 	return []*rule{{route: route, condition: combine(and, snis, ports), priority: rank}}
 }
+
+// visitStreams visits a connection for each port, protocol and server name of a route, and one for another name.
+func visitStreams(route *Route, visit func(Request)) {
+	conditions := route.Conditions()
+	for _, port := range conditions.Ports {
+		for _, protocol := range route.Protocols {
+			for _, name := range append(slices.Clip(conditions.SNIs), sampleHost) {
+				host := strings.Replace(name, "*", sampleWord, 1) + ":" + port
+				visit(Request{Scheme: strings.TrimSuffix(protocol, "_passthrough"), Host: host})
+			}
+		}
+	}
+}

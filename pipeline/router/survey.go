@@ -87,7 +87,7 @@ func newSurvey(routes []*Route) *survey {
 			}
 		})
 	}
-	s.paths, s.wildcards = newIndex(paths), newIndex(wildcards)
+	s.paths, s.wildcards = newIndex(paths, nil), newIndex(wildcards, nil)
 	s.hasTwins = slices.ContainsFunc(paths, func(r *rule) bool {
 		return r.condition.isRegex() && s.first[trait{byPath, r.condition.value}] != nil
 	})

@@ -119,17 +119,23 @@ func (r *rule) pathText() string {
 // compareRank orders rules as Kong does before it puts them in categories: the one that is tried first is the least.
 func compareRank(a, b *rule) int { return slices.Compare(b.priority[1:], a.priority[1:]) }
 
-func (t *traditional) choose(in *incoming, without *Route) choice {
+func (t *traditional) surveyed() *survey {
 	if t.survey == nil {
 		t.survey = newSurvey(t.routes)
 	}
-	sure, unsure := t.matching(t.index, in, without)
+	return t.survey
+}
+
+func (t *traditional) choose(in *incoming, without *Route) choice {
+	hasTwins := t.surveyed().hasTwins
+	sure, unsure := t.matching(t.ruleIndex(), in, without)
+	hasSNIs := slices.ContainsFunc(sure, func(m *match) bool { return len(m.route.SNIs) > 0 })
 	sure = append(sure, t.mistaken(in, without)...)
 	sure = slices.DeleteFunc(sure, func(m *match) bool { return t.skips(m.rule, in) })
 	slices.SortStableFunc(sure, func(a, b *match) int {
 		return cmp.Or(byPriority(a, b), t.survey.position[a.rule]-t.survey.position[b.rule])
 	})
-	c := choice{matches: sure}
+	c := choice{matches: sure, isSwayed: hasTwins || hasSNIs && in.sni == ""}
 	if len(sure) > 0 {
 		t.decide(&c, in)
 	}
@@ -144,6 +150,12 @@ func (t *traditional) decide(c *choice, in *incoming) {
 	if len(best) == 1 {
 		return
 	}
+	// A shortlist by path keeps the order of rules that differ only in their paths.
+	c.isSwayed = c.isSwayed || slices.ContainsFunc(best[1:], func(m *match) bool {
+		differing := (m.priority[1] ^ best[0].priority[1]) &^ hasRegexPath
+		isByPath := differing == 0 && m.priority != best[0].priority && len(m.route.Headers) == 0
+		return m.route != best[0].route && !isByPath
+	})
 	var guesses []guess
 	guesses, c.unknown = t.guesses(in)
 	for i, g := range guesses {
@@ -183,7 +195,7 @@ func (t *traditional) mistaken(in *incoming, without *Route) (found []*match) {
 	}
 	asText := *in
 	asText.path = paths[0]
-	sure, _ := t.matching(t.index, &asText, without)
+	sure, _ := t.matching(t.ruleIndex(), &asText, without)
 	for _, m := range sure {
 		if m.pathText() == paths[0] && m.priority[1]&hasRegexPath == 0 {
 			m.in = in

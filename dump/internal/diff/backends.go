@@ -19,11 +19,8 @@ import (
 // compareBackends finds the changes that send requests to other pods, and that Kong's config shows only as targets
 // that come and go, if at all.
 func (d *differ) compareBackends() error {
-	was, isBlind := d.baseline.Objects, d.baseline.Redacted || d.Real.Redacted
-	if d.baseline.Pass != nil {
-		was = d.baseline.Pass.Objects
-	}
-	if was == nil || d.baseline.NameMap != "" {
+	was, isBlind := d.earlierObjects(), d.blind
+	if was == nil {
 		return nil
 	}
 	var used []object.Ref
@@ -50,7 +47,7 @@ func (d *differ) compareBackends() error {
 		if len(patch) > 0 {
 			d.diff.Changes = append(d.diff.Changes, Change{
 				Action: Changed, Entity: "backend", Name: ref.Namespace + "/" + ref.Name,
-				Objects: []object.Ref{ref}, Patch: patch,
+				Objects: []object.Ref{ref}, Patch: patch, AffectsRequests: true,
 			})
 		}
 	}

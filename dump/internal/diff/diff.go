@@ -15,6 +15,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/redact"
@@ -31,6 +32,10 @@ type Diff struct {
 	Traffic []RequestChange `json:"traffic"`
 	// TrafficUnknown counts the routes for which some requests could not be compared.
 	TrafficUnknown int `json:"trafficUnknown,omitempty"`
+	// Comparison says which requests were compared. It is nil only in the diff of a bundle that predates it.
+	Comparison *Comparison `json:"comparison,omitempty"`
+	// Logged says how many requests of a log change, if one was given.
+	Logged *Logged `json:"logged,omitempty"`
 	// Findings are those that other versions or another router bring, where the baseline has its own.
 	// They also say what a change has that the diff cannot show.
 	// Against the gateways, they are those on the controller and the gateways.
@@ -52,7 +57,9 @@ type Change struct {
 	// Objects are those that are responsible, the likeliest first.
 	Objects  []object.Ref `json:"objects"`
 	Rejected bool         `json:"rejected,omitempty"`
-	Patch    []Operation  `json:"patch"`
+	// AffectsRequests is set if it changes what Kong does in a way that the diff's traffic does not show.
+	AffectsRequests bool        `json:"affectsRequests,omitempty"`
+	Patch           []Operation `json:"patch"`
 }
 
 // The actions of a [Change].
@@ -84,10 +91,20 @@ type differ struct {
 	blamed, uncertain    map[object.Ref]bool
 	keysExpire, unlisted bool
 	skipped              int
+	// touched holds the entities that may differ, with their real names.
+	touched     map[entityName]bool
+	isInOneSide map[*flat.Entity]bool
 }
+
+type entityName struct{ entityType, name string }
 
 // Compare finds what changes from a baseline to the config of an analysis.
 func Compare(a *analysis.Analysis, lastGood *baseline.Baseline) (*Diff, error) {
+	return CompareWith(a, lastGood, nil)
+}
+
+// CompareWith also counts the requests of a log that change. The log may be nil.
+func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.Log) (*Diff, error) {
 	if a.Real.Model == nil {
 		return nil, errors.New("a diff needs an analysis that has run to the end, and without NoDiff")
 	}
@@ -104,6 +121,7 @@ func Compare(a *analysis.Analysis, lastGood *baseline.Baseline) (*Diff, error) {
 	d.keysExpire = opened.Hashed && !opened.Listed && slices.ContainsFunc(after, hasTTL)
 
 	pairs := flat.Match(before, after)
+	d.isInOneSide = inOneSide(pairs)
 	for i, pair := range pairs {
 		if err := d.compare(pair, i); err != nil {
 			return nil, err
@@ -116,7 +134,9 @@ func Compare(a *analysis.Analysis, lastGood *baseline.Baseline) (*Diff, error) {
 	slices.SortStableFunc(d.diff.Endpoints, compareChanges)
 	d.diff.SecretsMoved = d.secretsMoved()
 	d.diff.lastGood = sync.OnceValue(func() map[string]any { return d.redactBaseline(pairs) })
-	d.compareTraffic(before)
+	if err := d.compareTraffic(before, log); err != nil {
+		return nil, err
+	}
 	d.addNotes()
 	if err := a.Mend(context.Background()); err != nil {
 		return nil, err
@@ -134,6 +154,7 @@ func newDiffer(a *analysis.Analysis, opened *baseline.Opened) *differ {
 		blind:     opened.Redacted || a.Real.Redacted,
 		blamed:    map[object.Ref]bool{},
 		uncertain: map[object.Ref]bool{},
+		touched:   map[entityName]bool{},
 	}
 	d.masker = a.Redactor.Masker(!d.blind)
 	for _, finding := range d.current().Findings() {

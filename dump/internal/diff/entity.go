@@ -20,6 +20,7 @@ import (
 func (d *differ) compare(pair flat.Pair, position int) error {
 	if d.isUnknowable(pair) {
 		d.skipped++
+		d.touch(pair.Either())
 		return nil
 	}
 	var before, after map[string]any
@@ -38,6 +39,7 @@ func (d *differ) compare(pair flat.Pair, position int) error {
 	}
 
 	entity := pair.Either()
+	d.touch(entity)
 	place := fmt.Sprint("entity ", position, " of the diff")
 	secretFields := d.secretFields(pair)
 	mask := func(fields map[string]any) map[string]any {
@@ -53,7 +55,7 @@ func (d *differ) compare(pair flat.Pair, position int) error {
 	change.Entity = kong.Singular(d.masker.Type(entity.Type))
 	change.Objects = responsible(pair, change.Patch)
 	if entity.Type != "targets" || !isPod(entity) {
-		change.Rejected = d.blamed[change.Subject()]
+		change.Rejected, change.AffectsRequests = d.blamed[change.Subject()], d.affectsRequests(pair, change)
 		d.diff.Changes = append(d.diff.Changes, change)
 		return nil
 	}

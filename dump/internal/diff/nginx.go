@@ -1,32 +1,234 @@
 package diff
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	netv1 "k8s.io/api/networking/v1"
-	"k8s.io/utils/ptr"
-
 	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/nginx"
+	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-// tellFromNginx corrects the change of a request that ingress-nginx served before, and Kong did not.
-func (t *trafficDiffer) tellFromNginx(change *RequestChange, s *sampled) {
-	if t.baseline.Pass == nil || s.before.Route != nil || s.after.Route == nil {
-		return
-	}
-	was, isIngress := t.baseline.Pass.Objects.Find(s.after.Route.Owner()).(*netv1.Ingress)
-	if !isIngress {
-		return
-	}
-	class := ptr.Deref(was.Spec.IngressClassName, was.Annotations["kubernetes.io/ingress.class"])
-	if !strings.Contains(class, "nginx") {
-		return
-	}
-	change.Before = follow.Outcome{
-		Ties: []string{}, Objects: change.After.Objects, Unknown: "ingress-nginx served it, and is not modelled",
-	}
-	has := func(name string) bool { return was.Annotations["nginx.ingress.kubernetes.io/"+name] != "" }
-	hadAuth := slices.ContainsFunc([]string{"auth-type", "auth-url", "auth-tls-secret"}, has)
-	change.IsOpened = hadAuth && s.after.Status == 0 && t.after.Facts(s.after.Route).Access.IsPublic()
+// A move is that of some hosts from ingress-nginx to Kong. Its methods take nil for none.
+type move struct {
+	*trafficDiffer
+	from *nginx.Controller
+	// servers holds the names of those whose requests Kong is to take.
+	servers map[string]bool
+	// kongsHosts holds those that Kong's routes name now.
+	kongsHosts map[string]bool
+	// uncompared has, for each thing that was not compared, the Ingresses that have it.
+	uncompared map[string]map[object.Ref]bool
 }
+
+// findMove takes a host to move if ingress-nginx loses it, or if Kong gains it.
+func (t *trafficDiffer) findMove() *move {
+	earlier := t.earlierObjects()
+	if earlier == nil {
+		return nil
+	}
+	wasKongs, hadHost := takenBy(t.before)
+	from := nginx.Of(earlier, wasKongs, t.baseline.Redacted)
+	if from == nil {
+		return nil
+	}
+	isKongs, hasHost := takenBy(t.after)
+	stays := map[string]bool{}
+	if rest := nginx.Of(t.current().Objects, isKongs, t.current().Redacted); rest != nil {
+		for _, host := range rest.Hosts() {
+			stays[host] = true
+		}
+	}
+	m := &move{
+		trafficDiffer: t, from: from, kongsHosts: hasHost,
+		servers: map[string]bool{}, uncompared: map[string]map[object.Ref]bool{},
+	}
+	for _, host := range from.Hosts() {
+		isLost := !stays[host] && !t.Real.Unknown(object.Ref{Kind: "Ingress"})
+		if isLost || hasHost[host] && !hadHost[host] {
+			m.servers[host] = true
+		}
+	}
+	if len(m.servers) == 0 {
+		return nil
+	}
+	t.diff.Baseline.Notes = append(t.diff.Baseline.Notes,
+		"What ingress-nginx did is modelled from its source, and is not tested against the real program.")
+	return m
+}
+
+// takenBy gives the objects that a Kong has routes of, and their hosts, with "" for any.
+func takenBy(r *router.Router) (owners map[object.Ref]bool, hosts map[string]bool) {
+	owners, hosts = map[object.Ref]bool{}, map[string]bool{}
+	for _, route := range r.Routes() {
+		names := route.Conditions().Hosts
+		owners[route.Owner()], hosts[""] = true, hosts[""] || names == nil && !route.IsStream()
+		for _, name := range names {
+			hosts[name] = true
+		}
+	}
+	return owners, hosts
+}
+
+func (m *move) boundaries() (all []router.Boundary) {
+	if m == nil {
+		return nil
+	}
+	for _, host := range m.from.Hosts() {
+		if m.servers[host] {
+			all = append(all, m.from.Boundaries(host)...)
+		} else {
+			all = append(all, router.Boundary{Host: host, Path: "=/"})
+		}
+	}
+	return all
+}
+
+func (m *move) countLocations() (count int) {
+	if m == nil {
+		return 0
+	}
+	for host := range m.servers {
+		count += m.from.Paths(host)
+	}
+	return count
+}
+
+// A moved request is one that ingress-nginx served, compared with what Kong does.
+type moved struct {
+	nginx.Answer
+	differs, hints []string
+	// was and is are the limits that differ.
+	was, is []string
+	opens   bool
+}
+
+// differsIn notes a difference, with how to undo it.
+func (c *moved) differsIn(aspect, hint string) {
+	if !slices.Contains(c.differs, aspect) {
+		c.differs = append(c.differs, aspect)
+	}
+	if !slices.Contains(c.hints, hint) {
+		c.hints = append(c.hints, hint)
+	}
+}
+
+// compare is nil for a request that was Kong's already, or that stays with ingress-nginx.
+func (m *move) compare(r *tried) *moved {
+	if m == nil || r.request.IsStream() {
+		return nil
+	}
+	server := m.from.ServerOf(r.request.Host)
+	if server == "" && r.after.Route != nil && m.isUnderWildcard(r.request.Host) {
+		m.skip("hosts with several labels in place of a wildcard, which only Kong matches", r.after.Route.Owner())
+		return &moved{}
+	}
+	if !m.servers[server] || server == "" && r.before.Route != nil {
+		return nil
+	}
+	c := &moved{Answer: m.from.Follow(r.request)}
+	if server == "" && c.Location.IsUnrouted() {
+		return nil
+	}
+	if !c.Location.IsUnrouted() {
+		m.noteUnknowns(c)
+	}
+	switch {
+	case c.Unknown != "":
+		if r.after.Status == 0 && c.Location.Auth() != nil && m.after.Facts(r.after.Route).Access.IsPublic() {
+			m.compareAccess(c, r.after.Route)
+		}
+	case c.Cause == nginx.Preflight, c.Location.IsGRPC() && r.request.Headers["content-type"] == nil:
+	case c.Status != 0 || r.after.Status != 0:
+		m.compareStatus(c, r)
+	default:
+		m.compareProxying(c, r)
+	}
+	return c
+}
+
+func (m *move) isUnderWildcard(host string) bool {
+	for _, rest, found := strings.Cut(host, "."); found; _, rest, found = strings.Cut(rest, ".") {
+		if m.servers["*."+rest] {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *move) skip(what string, ingress object.Ref) {
+	if m.uncompared[what] == nil {
+		m.uncompared[what] = map[object.Ref]bool{}
+	}
+	m.uncompared[what][ingress] = true
+}
+
+func (m *move) noteUnknowns(c *moved) {
+	l := c.Location
+	if c.Unknown != "" {
+		m.diff.Comparison.sampledIf(someUnknown)
+		m.skip("most requests, since "+c.Unknown, l.Ingress)
+		return
+	}
+	for _, name := range l.Unmodelled() {
+		m.skip("the effect of ingress-nginx's "+name, l.Ingress)
+	}
+	if limits := l.Limits; c.Status == 0 &&
+		(limits.BodyBytes == nil || limits.ConnectSeconds == 0 || limits.ResponseBuffering == nil) {
+		m.skip("ingress-nginx's defaults, which Kong does not share: a body limit of 1 MiB, "+
+			"a connect timeout of 5 s, and no response buffering", l.Ingress)
+	}
+}
+
+func (m *move) notCompared() (all []string) {
+	if m == nil {
+		return nil
+	}
+	for _, what := range slices.Sorted(maps.Keys(m.uncompared)) {
+		ingresses := slices.SortedFunc(maps.Keys(m.uncompared[what]), object.Ref.Compare)
+		where := ingresses[0].String()
+		if len(ingresses) > 1 {
+			where += fmt.Sprint(" and ", len(ingresses)-1, " more")
+		}
+		all = append(all, what+" ("+where+")")
+	}
+	return all
+}
+
+// tell shows no text of an annotation but a host or an address, as redaction keeps no more of a plugin's config.
+func (m *move) tell(change *RequestChange, r *tried) {
+	c := r.moved
+	before := follow.Outcome{By: "ingress-nginx", Ties: []string{}, Objects: []object.Ref{}, Unknown: c.Unknown}
+	before.Status, before.Cause = c.Status, string(c.Cause)
+	before.Location, before.Path = follow.HideAdded(c.RedirectTo, r.request), follow.HideAdded(c.Path, r.request)
+	if c.IsRewritten {
+		before.Steps = []string{"rewrite-target replaces the path"}
+	}
+	for _, ref := range []object.Ref{c.Location.Ingress, c.Canary} {
+		if ref != (object.Ref{}) {
+			before.Objects = append(before.Objects, ref)
+		}
+	}
+	if c.Status == 0 && c.Unknown == "" {
+		before.Backend, before.Protocol, before.Host = backendsOf(c.Answer), protocolOf(c.Answer, r.request), c.Host
+	}
+	if snippets := slices.DeleteFunc(c.Location.Unmodelled(), isNoSnippet); len(snippets) > 0 {
+		before.Unknown = cmp.Or(before.Unknown, "its "+snippets[0]+" may do anything")
+	}
+	if slices.Contains(c.differs, "access") {
+		route := r.after.Route
+		before.Access = tellNginxAccess(c.Location)
+		change.After.Access = tellAccess(m.after.Shown(route, m.after.Facts(route).Access))
+	}
+	if slices.Contains(c.differs, "certificate") {
+		before.Certificate = c.Certificate.String()
+	}
+	before.Limits, change.After.Limits = c.was, c.is
+	change.Before, change.Hints, change.IsOpened = before, c.hints, c.opens
+}
+
+func isNoSnippet(annotation string) bool { return !strings.HasSuffix(annotation, "-snippet") }

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -24,11 +25,20 @@ type RequestChange struct {
 	// Lost and Gained are the consumers that lose and gain access.
 	Lost   *follow.Consumers `json:"lost,omitempty"`
 	Gained *follow.Consumers `json:"gained,omitempty"`
+	// Hints say how to get from Kong what ingress-nginx did.
+	Hints []string `json:"hints,omitempty"`
+	// Logged counts the requests of a log that change in this way. If only a log has shown the change, FirstLine is
+	// where, and the change has no URL and no paths.
+	Logged    int `json:"logged,omitempty"`
+	FirstLine int `json:"firstLine,omitempty"`
 }
 
 // Request tells the request in one line.
 func (c RequestChange) Request() string {
-	text := c.Method + " " + c.URL
+	if c.URL == "" {
+		return fmt.Sprint("the request on line ", c.FirstLine, " of the log")
+	}
+	text := strings.TrimSpace(c.Method + " " + c.URL)
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		text += ", " + name + ": " + c.Headers[name]
 	}
@@ -36,12 +46,12 @@ func (c RequestChange) Request() string {
 }
 
 // Was tells in one line what happened before, as far as that differs.
-func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost, "its own") }
+func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost) }
 
 // Is tells in one line what happens now, as far as that differs.
-func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained, "Kong's default") }
+func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained) }
 
-func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers, certificate string) string {
+func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers) string {
 	var parts []string
 	for _, aspect := range c.Differs {
 		switch aspect {
@@ -53,7 +63,8 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 				parts = append(parts, "with Host: "+cmp.Or(outcome.Host, "the target's address"))
 			}
 		case "path":
-			parts = append(parts, "the backend gets "+strings.TrimSpace(outcome.NewMethod+" "+outcome.PathWithSteps()))
+			path := strings.TrimSpace(outcome.NewMethod + " " + outcome.PathWithSteps())
+			parts = append(parts, "the backend gets "+cmp.Or(path, "a path of its own"))
 		case "access":
 			text := "who gets in: " + outcome.Access
 			if only != nil {
@@ -63,7 +74,7 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 		case "limits":
 			parts = append(parts, "has "+strings.Join(outcome.Limits, " and "))
 		case "certificate":
-			parts = append(parts, "the host gets "+certificate+" certificate")
+			parts = append(parts, tellCertificate(outcome.Certificate))
 		case "plugins":
 			parts = append(parts, "runs "+outcome.PluginNames())
 			if slices.Equal(outcome.Plugins, other.Plugins) {
@@ -72,6 +83,9 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 		}
 	}
 	text := strings.Join(parts, ", ")
+	if outcome.By != "" {
+		text = outcome.By + ": " + text
+	}
 	if len(outcome.Objects) > 0 {
 		text += "  [" + outcome.Objects[0].String() + "]"
 	}
@@ -79,4 +93,11 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 		text += "; only IDs decide between it and " + outcome.Ties[0]
 	}
 	return text
+}
+
+func tellCertificate(secret string) string {
+	if strings.Contains(secret, "/") {
+		return "the host gets the certificate of " + secret
+	}
+	return "the host gets " + secret + " certificate"
 }

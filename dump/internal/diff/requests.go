@@ -4,282 +4,272 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
-	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
+	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-// A trafficDiffer sends sample requests to both sides.
+// A trafficDiffer sends a request of each class to both sides.
 type trafficDiffer struct {
 	*differ
 	before, after *router.Router
-	// changes has one sample for each kind of change.
-	changes map[trafficKey]*sampled
-	// verdicts remembers how two routes differ, whatever the request.
+	// move is nil unless a host moves from ingress-nginx.
+	move *move
+	// changes has one request for each kind of change.
+	changes  map[trafficKey]*tried
 	verdicts map[[2]*router.Route]routeVerdict
-	// doubted holds the routes of the samples whose outcome is not known.
+	// doubted holds the routes of the requests whose outcome is not known.
 	doubted map[string]bool
 	// shifts remembers who is in one list of consumers and not in another.
 	shifts map[[2]consumerList]*follow.Consumers
+	// hosts has each that was tried, and whether a request for it changes.
+	hosts map[string]bool
 }
 
 type trafficKey struct {
 	before, after *router.Route
+	location      *nginx.Location
 	differs       string
 }
 
-type sampled struct {
+// A tried request has been sent to both sides.
+type tried struct {
 	request       router.Request
 	before, after router.Outcome
-	differs       []string
-	isVariant     bool
+	// moved takes the place of before, for a request that ingress-nginx served.
+	moved   *moved
+	differs []string
+	// isOwn is set for the sample of a route, which reads better than any other request.
+	isOwn bool
+	// logged counts the requests of a log that change alike. line is set if this is one of them.
+	logged, line int
 }
 
-type routeVerdict struct {
-	backendDiffers, pluginsDiffer bool
-	// access is nil if the same clients get in.
-	access *accessChange
+func (r *tried) key() trafficKey {
+	key := trafficKey{before: r.before.Route, after: r.after.Route, differs: strings.Join(r.differs, " ")}
+	if r.moved != nil {
+		key.location, key.differs = r.moved.Location, key.differs+fmt.Sprint(r.moved.hints)
+	}
+	return key
 }
 
 // compareTraffic fills in the diff's traffic, once it has its changes. entities are the baseline's.
-func (d *differ) compareTraffic(entities []*flat.Entity) {
-	d.diff.Traffic = []RequestChange{}
+func (d *differ) compareTraffic(entities []*flat.Entity, log *follow.Log) error {
 	current := d.current()
-	changed, mayDiffer := d.changedRoutes()
-	mayDiffer = mayDiffer || !baseline.SameKong(d.baseline.Settings(current.Settings), current.Settings)
-	if d.baseline.Pass != nil {
-		mayDiffer = mayDiffer || d.baseline.Pass.Settings.RouterFlavor != current.Settings.RouterFlavor
+	d.diff.Traffic, d.diff.Comparison = []RequestChange{}, &Comparison{Method: Proven}
+	for range current.Model.Routes() {
+		d.diff.Comparison.Routes++
 	}
-	sniChanged := slices.ContainsFunc(d.diff.Changes, func(c Change) bool {
-		return (c.Entity == "sni" || c.Entity == "certificate") && c.Action == Removed
-	})
-	mayDiffer = mayDiffer || sniChanged
-	if !mayDiffer && cmp.Or(d.baseline.RouterFlavor, current.Settings.RouterFlavor) == current.Settings.RouterFlavor {
-		return
+	if log == nil && !d.mayDiffer() {
+		return nil
 	}
 	t := &trafficDiffer{
 		differ:   d,
 		after:    d.NewRouter(current.Model, current.Settings, current.Redacted),
-		changes:  map[trafficKey]*sampled{},
+		changes:  map[trafficKey]*tried{},
 		verdicts: map[[2]*router.Route]routeVerdict{},
 		doubted:  map[string]bool{},
 		shifts:   map[[2]consumerList]*follow.Consumers{},
+		hosts:    map[string]bool{},
 	}
 	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	var flavor string
 	t.before, flavor = d.baseline.Router(d.Analysis, entities, current.Settings)
-	routerChanged := flavor != current.Settings.RouterFlavor
-	for _, side := range []*router.Router{t.before, t.after} {
-		for _, route := range side.Routes() {
-			t.tryRoute(side, route, routerChanged || sniChanged || changed[route.Name])
+	if flavor != current.Settings.RouterFlavor {
+		d.diff.Baseline.RouterFlavor = flavor
+		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, fmt.Sprintf(
+			"The baseline uses the %s router, and the input uses %s.", flavor, current.Settings.RouterFlavor))
+	}
+	t.move = t.findMove()
+	t.explore(flavor != current.Settings.RouterFlavor || !d.isSameKong())
+	if log != nil {
+		if err := t.replay(log); err != nil {
+			return err
 		}
 	}
 	t.report()
-	notes := &d.diff.Baseline.Notes
-	if routerChanged {
-		d.diff.Baseline.RouterFlavor = flavor
-		*notes = append(*notes, fmt.Sprintf("The baseline uses the %s router, and the input uses %s.",
-			flavor, current.Settings.RouterFlavor))
+	return nil
+}
+
+// explore tries the routes' own samples, and then one request of each class.
+func (t *trafficDiffer) explore(allMatter bool) {
+	space := router.Space{Routers: []*router.Router{t.before, t.after}, Boundaries: t.move.boundaries()}
+	space.Boundaries = append(space.Boundaries, t.certificateBoundaries()...)
+	var untouched map[*router.Route]bool
+	if !allMatter {
+		untouched = t.untouchedRoutes()
 	}
-	d.diff.TrafficUnknown = len(t.doubted)
-	if len(t.doubted) > 0 {
-		*notes = append(*notes, fmt.Sprintf("Routes for which some requests could not be compared: %d.",
-			len(t.doubted)))
+	space.Matters = func(route *router.Route) bool { return !untouched[route] }
+	names := map[string]bool{}
+	for _, side := range space.Routers {
+		for _, route := range side.Routes() {
+			if names[route.Name] = true; !untouched[route] {
+				for _, sample := range side.Samples(route) {
+					t.record(sample, true)
+				}
+			}
+		}
+	}
+	t.diff.Comparison.Routes = len(names) + t.move.countLocations()
+	t.diff.Comparison.sampledIf(space.Explore(func(request router.Request) { t.record(request, false) }))
+}
+
+// record keeps a request if it is the best example of its kind of change so far.
+func (t *trafficDiffer) record(request router.Request, isOwn bool) {
+	t.diff.Comparison.Requests++
+	r, isKnown := t.try(request)
+	t.diff.Comparison.sampledIf(t.whyAtypical(&r))
+	if r.isOwn = isOwn; !isKnown {
+		t.doubted[cmp.Or(follow.RouteName(r.before), follow.RouteName(r.after))] = true
+	}
+	t.hosts[request.Host] = t.hosts[request.Host] || r.differs != nil
+	if !isKnown || r.differs == nil {
+		return
+	}
+	// A request below a prefix tells more than the prefix alone.
+	known := t.changes[r.key()]
+	if known == nil || known.isOwn == isOwn && len(request.Path) > len(known.request.Path) {
+		t.changes[r.key()] = new(r)
 	}
 }
 
-// changedRoutes names the routes that have a change of their own, and says whether any change can bear on traffic.
-func (d *differ) changedRoutes() (names map[string]bool, mayDiffer bool) {
-	names = map[string]bool{}
-	for _, change := range d.diff.Changes {
-		mayDiffer = mayDiffer || slices.Contains(
-			[]string{"route", "service", "plugin", "upstream", "consumer", "credential"}, change.Entity)
-		if change.Entity == "route" {
-			names[change.Name] = true
-		}
+// try sends a request to both sides, and reports whether what it finds is certain.
+func (t *trafficDiffer) try(request router.Request) (r tried, isKnown bool) {
+	request.IsAdmitted = true // Who gets in is compared for the route as a whole.
+	r = tried{request: request, before: t.before.Follow(request), after: t.after.Follow(request)}
+	if r.moved = t.move.compare(&r); r.moved != nil {
+		r.before, r.differs = router.Outcome{}, r.moved.differs
+	} else {
+		r.differs = t.differences(&r)
 	}
-	// A backend's weight reaches Kong only as that of its targets, and manifests have none.
-	if d.baseline.Model != nil && !mayDiffer {
-		sameWeight := func(a, b kong.Backend) bool { return a.Target == b.Target && ptr.Equal(a.Weight, b.Weight) }
-		sameWeights := func(a, b *kong.Service) bool { return slices.EqualFunc(a.Backends, b.Backends, sameWeight) }
-		mayDiffer = !slices.EqualFunc(d.baseline.Model.Services, d.current().Model.Services, sameWeights)
-	}
-	return names, mayDiffer
+	isRouteUnknown := r.before.Unknown != "" || r.after.Unknown != ""
+	return r, !isRouteUnknown && (r.differs == nil || !t.isDoubtful(&r)) || r.differs == nil && t.isSameRoute(&r)
 }
 
-func (t *trafficDiffer) tryRoute(side *router.Router, route *router.Route, hasChanged bool) {
-	unlisted := unlistedMethod(route)
-	for _, sample := range side.Samples(route) {
-		t.try(sample, false)
-		if hasChanged {
-			t.tryVariants(sample)
-		}
-		if unlisted != "" {
-			sample.Method = unlisted
-			t.try(sample, true)
-		}
-	}
+// isSameRoute holds where both sides have the same doubt about a request.
+func (t *trafficDiffer) isSameRoute(r *tried) bool {
+	return r.before.Unknown == r.after.Unknown && follow.RouteName(r.before) == follow.RouteName(r.after)
 }
 
-// unlistedMethod gives a method that a route leaves to others, or "" if it takes all.
-func unlistedMethod(route *router.Route) string {
-	if route.Expression != nil && !strings.Contains(*route.Expression, "http.method") {
-		return "" // This spares most expressions from being parsed again.
-	}
-	listed := route.Conditions().Methods
-	for _, method := range []string{"GET", "POST", "PUT", "DELETE", "PATCH", "OPTIONS", "HEAD"} {
-		if len(listed) > 0 && !slices.Contains(listed, method) {
-			return method
-		}
+// whyAtypical says why other requests of the same class may have another outcome, or is "".
+func (t *trafficDiffer) whyAtypical(r *tried) string {
+	const rewrite = "a regular expression decides the path that a backend gets"
+	switch {
+	case r.before.IsSwayed || r.after.IsSwayed:
+		return "the traditional router chooses between some routes by others that do not match"
+	case r.moved != nil && r.moved.IsAtypical:
+		return rewrite
+	case r.before.PathPattern == "" && r.after.PathPattern == "" || r.differs != nil || r.after.Status != 0:
+		return ""
+	case r.before.PathPattern != r.after.PathPattern || !t.verdictOn(r.before.Route, r.after.Route).rewritesAlike:
+		return rewrite
 	}
 	return ""
 }
 
-// tryVariants asks what a route's own samples cannot: another scheme, another method, and a longer last segment.
-func (t *trafficDiffer) tryVariants(sample router.Request) {
-	scheme, method, longer := sample, sample, sample
-	scheme.Scheme = follow.OtherScheme(sample.Scheme)
-	method.Method = http.MethodPost
-	if sample.Method != http.MethodGet {
-		method.Method = http.MethodGet
-	}
-	t.try(scheme, true)
-	t.try(method, true)
-	if !strings.HasSuffix(sample.Path, "/") && !strings.Contains(sample.Path, "?") {
-		longer.Path += "x"
-		t.try(longer, true)
-	}
-}
-
-func (t *trafficDiffer) try(request router.Request, isVariant bool) {
-	request.IsAdmitted = true // Who gets in is compared for the route as a whole.
-	s := sampled{request: request, isVariant: isVariant}
-	s.before, s.after = t.before.Follow(request), t.after.Follow(request)
-	s.differs = t.differences(s.before, s.after)
-	if t.losesCertificate(request) && s.before.Route != nil && !slices.Contains(s.differs, "status") {
-		s.differs = append(s.differs, "certificate")
-	}
-	if s.differs == nil {
-		return
-	}
-	if t.isDoubtful(s) {
-		t.doubted[cmp.Or(follow.RouteName(s.before), follow.RouteName(s.after))] = true
-		return
-	}
-	// A request below a prefix tells more than the prefix alone.
-	key := trafficKey{s.before.Route, s.after.Route, strings.Join(s.differs, " ")}
-	known := t.changes[key]
-	if known == nil || !isVariant && (known.isVariant || len(request.Path) > len(known.request.Path)) {
-		t.changes[key] = new(s)
-	}
-}
-
 // isDoubtful reports whether a difference could come from what is redacted, or from what was not read.
-func (t *trafficDiffer) isDoubtful(s sampled) bool {
-	if s.before.Unknown != "" || s.after.Unknown != "" {
-		return true
-	}
+func (t *trafficDiffer) isDoubtful(r *tried) bool {
 	// Placeholders of one place are equal, but say nothing of the values.
-	onlyInText := s.before.Status == s.after.Status && !slices.Contains(s.differs, "plugins") &&
-		!slices.Contains(s.differs, "access")
-	if (s.before.Inexact || s.after.Inexact) && onlyInText {
+	onlyInText := r.before.Status == r.after.Status && !slices.Contains(r.differs, "plugins") &&
+		!slices.Contains(r.differs, "access")
+	if (r.before.Inexact || r.after.Inexact) && onlyInText {
 		return true
 	}
-	if t.blind && analysis.IsPlaceholder(fmt.Sprint(s.request)) && t.baseline.Redacted != t.current().Redacted {
+	if t.blind && analysis.IsPlaceholder(fmt.Sprint(r.request)) && t.baseline.Redacted != t.current().Redacted {
 		return true
 	}
-	if len(t.Real.Gaps) > 0 && s.before.Route != nil && t.Real.Unknown(s.before.Route.Owner()) {
+	if len(t.Real.Gaps) > 0 && r.before.Route != nil && t.Real.Unknown(r.before.Route.Owner()) {
 		return true
 	}
-	return slices.ContainsFunc([]*router.Route{s.before.Route, s.after.Route}, func(route *router.Route) bool {
+	return slices.ContainsFunc([]*router.Route{r.before.Route, r.after.Route}, func(route *router.Route) bool {
 		return len(t.Real.Gaps) > 0 && route != nil && t.uncertain[route.Owner()]
 	})
 }
 
-func (t *trafficDiffer) differences(before, after router.Outcome) (differs []string) {
-	switch {
-	case before.Status != after.Status || before.Location != after.Location:
+func (t *trafficDiffer) differences(r *tried) (differs []string) {
+	before, after := r.before, r.after
+	add := func(aspect string, isDifferent bool) {
+		if isDifferent {
+			differs = append(differs, aspect)
+		}
+	}
+	if before.Status != after.Status || before.Location != after.Location {
 		return []string{"status"}
-	case before.Status != 0:
-		return nil
 	}
-	routes := [2]*router.Route{before.Route, after.Route}
-	verdict, known := t.verdicts[routes]
-	if !known {
-		verdict = t.compareRoutes(before.Route, after.Route)
-		t.verdicts[routes] = verdict
+	if before.Status == 0 {
+		verdict := t.verdictOn(before.Route, after.Route)
+		add("backend", verdict.backendDiffers || before.Host != after.Host)
+		add("path", before.Path != after.Path || before.NewMethod != after.NewMethod)
+		add("plugins", verdict.pluginsDiffer)
+		add("access", verdict.access != nil)
+		add("limits", verdict.was != nil)
 	}
-	if verdict.backendDiffers || before.Host != after.Host {
-		differs = append(differs, "backend")
-	}
-	if before.Path != after.Path || before.NewMethod != after.NewMethod {
-		differs = append(differs, "path")
-	}
-	if verdict.pluginsDiffer {
-		differs = append(differs, "plugins")
-	}
-	if verdict.access != nil {
-		differs = append(differs, "access")
-	}
-	if t.baseline.Model != nil && !slices.Equal(limitsOf(before.Route), limitsOf(after.Route)) {
-		differs = append(differs, "limits")
-	}
+	add("certificate", before.Route != nil && t.otherCertificate(r.request))
 	return differs
 }
 
-func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict {
-	was, is := t.before.Facts(before), t.after.Facts(after)
-	sameBackend := follow.BackendOf(before.Service, was.Backend) == follow.BackendOf(after.Service, is.Backend)
-	if t.baseline.Model == nil && len(was.Backend.Services) == 0 {
-		// The config does not say which Services it leads to.
-		sameTargets := len(is.Backend.Targets) > 0 && slices.Equal(was.Backend.Targets, is.Backend.Targets)
-		sameBackend = before.Service.Name == after.Service.Name || sameTargets
-	}
-	samePlugin := func(a, b router.Plugin) bool {
-		// The changes show a new config of one object. Another object with another config is another plugin.
-		isReplaced := a.Object != b.Object && t.baseline.Model != nil && !t.blind &&
-			!reflect.DeepEqual(a.Entity.Config, b.Entity.Config)
-		return a.Name == b.Name && !isReplaced
-	}
-	return routeVerdict{
-		backendDiffers: !sameBackend || was.Backend.Protocol != is.Backend.Protocol,
-		pluginsDiffer:  !slices.EqualFunc(follow.TellingPlugins(was), follow.TellingPlugins(is), samePlugin),
-		access:         t.compareAccess(before, after, was.Access, is.Access),
-	}
-}
-
 func (t *trafficDiffer) report() {
-	for _, s := range t.changes {
-		change := RequestChange{Method: s.request.Method, Differs: s.differs}
-		change.URL, change.Headers = follow.ShowSample(s.request)
-		change.Before = follow.OfSample(t.before, s.request, s.before)
-		change.After = follow.OfSample(t.after, s.request, s.after)
-		if slices.Contains(s.differs, "access") {
-			access := t.verdicts[[2]*router.Route{s.before.Route, s.after.Route}].access
-			change.Before.Access, change.After.Access = access.before, access.after
-			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
-		}
-		if slices.Contains(s.differs, "limits") {
-			change.Before.Limits, change.After.Limits = otherLimits(s.before.Route, s.after.Route)
-		}
-		t.tellFromNginx(&change, s)
-		t.diff.Traffic = append(t.diff.Traffic, change)
+	for _, r := range t.changes {
+		t.diff.Traffic = append(t.diff.Traffic, t.tell(r))
 	}
 	slices.SortFunc(t.diff.Traffic, func(a, b RequestChange) int {
-		if a.URL != b.URL {
-			return cmp.Compare(a.URL, b.URL)
+		order := cmp.Or(b.Logged-a.Logged, cmp.Compare(a.URL, b.URL),
+			cmp.Compare(ptr.Deref(a.Before.Route, ""), ptr.Deref(b.Before.Route, "")),
+			cmp.Compare(ptr.Deref(a.After.Route, ""), ptr.Deref(b.After.Route, "")))
+		if order != 0 {
+			return order
 		}
 		return bytes.Compare(jsontext.Compact(a), jsontext.Compact(b))
 	})
+	notCompared := &t.diff.Comparison.NotCompared
+	if t.diff.TrafficUnknown = len(t.doubted); len(t.doubted) > 0 {
+		t.diff.Comparison.sampledIf(someUnknown)
+		*notCompared = append(*notCompared, "some requests of "+counted(len(t.doubted), "route", "routes")+
+			", which depend on what is redacted, not read or not modelled")
+	}
+	*notCompared = append(*notCompared, t.move.notCompared()...)
+}
+
+func (t *trafficDiffer) tell(r *tried) RequestChange {
+	change := RequestChange{Method: r.request.Method, Differs: r.differs, Logged: r.logged, FirstLine: r.line}
+	change.URL, change.Headers = follow.ShowSample(r.request)
+	change.After = follow.OfSample(t.after, r.request, r.after)
+	if slices.Contains(r.differs, "certificate") {
+		change.After.Certificate = follow.CertificateOf(t.after, r.request.Host)
+	}
+	if r.moved != nil {
+		t.move.tell(&change, r)
+	} else {
+		t.tellBefore(&change, r)
+	}
+	if r.line > 0 {
+		change.hideRequest()
+	}
+	return change
+}
+
+func (t *trafficDiffer) tellBefore(change *RequestChange, r *tried) {
+	change.Before = follow.OfSample(t.before, r.request, r.before)
+	for _, aspect := range r.differs {
+		switch aspect {
+		case "access":
+			access := t.verdictOn(r.before.Route, r.after.Route).access
+			change.Before.Access, change.After.Access = access.before, access.after
+			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
+		case "limits":
+			verdict := t.verdictOn(r.before.Route, r.after.Route)
+			change.Before.Limits, change.After.Limits = verdict.was, verdict.is
+		case "certificate":
+			change.Before.Certificate = follow.CertificateOf(t.before, r.request.Host)
+		}
+	}
 }

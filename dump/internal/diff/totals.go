@@ -47,11 +47,12 @@ func (d *Diff) TrafficTotals() string {
 	switch {
 	case len(d.Traffic) > 0:
 		return counted(len(d.Traffic), "sample request changes its", "sample requests change their") + " outcome."
-	case d.Traffic != nil && d.TrafficUnknown == 0 && len(d.Changes) > 0 && !d.HasBlindSpots() &&
-		!slices.ContainsFunc(d.Changes, func(c Change) bool { return c.Entity == "backend" || c.Entity == "target" }):
-		return "No request changes its backend, path, plugins, access or status."
+	case d.Traffic == nil || d.TrafficUnknown > 0 || len(d.Changes) == 0 || d.HasBlindSpots() || d.ChangesOutcome():
+		return ""
+	case d.Comparison != nil && len(d.Comparison.NotCompared) > 0:
+		return "In what was compared, no request changes its outcome."
 	}
-	return ""
+	return "No request changes its outcome."
 }
 
 // Field is the operation's path as people write it: config.minute. It is empty for a whole entity.

@@ -64,8 +64,6 @@ type Answer struct {
 	ConsumerPluginCount int             `json:"consumerPluginCount,omitempty"`
 	// Consumers is set if the route has authentication whose credentials the config holds.
 	Consumers *Consumers `json:"consumers,omitempty"`
-	// Certificate is set for https. It names the Secret, or is [DefaultCertificate].
-	Certificate string `json:"certificate,omitempty"`
 	// TargetsUnknown is set if the backend's endpoints were not read.
 	TargetsUnknown bool `json:"targetsUnknown,omitempty"`
 
@@ -86,7 +84,7 @@ type Answer struct {
 	Failures []string `json:"failures,omitempty"`
 }
 
-// DefaultCertificate is what [Answer.Certificate] says of the one that Kong starts with.
+// DefaultCertificate is what [Outcome.Certificate] says of the one that Kong starts with.
 const DefaultCertificate = "Kong's default"
 
 // A RunnerUp is the route that would take a request if the winner did not.
@@ -229,7 +227,12 @@ func (t *Traffic) certificate(host string, route *router.Route) string {
 	if route != nil && slices.Contains(route.Protocols, "tls_passthrough") {
 		return ""
 	}
-	certificate := t.shows.Certificate(host)
+	return CertificateOf(t.shows, host)
+}
+
+// CertificateOf names the Secret that Kong serves for a host, or is [DefaultCertificate].
+func CertificateOf(r *router.Router, host string) string {
+	certificate := r.Certificate(host)
 	if certificate == nil {
 		return DefaultCertificate
 	}

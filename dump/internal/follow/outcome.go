@@ -34,8 +34,12 @@ type Outcome struct {
 	Plugins []string `json:"plugins,omitempty"`
 	// Access says who gets in. Only a diff has it.
 	Access string `json:"access,omitempty"`
-	// Limits are the timeouts and the buffering that differ. Only a diff has them.
+	// Limits are the timeouts, the buffering and the like that differ. Only a diff has them.
 	Limits []string `json:"limits,omitempty"`
+	// Certificate names the Secret for https, or is [DefaultCertificate]. A diff has it only where it differs.
+	Certificate string `json:"certificate,omitempty"`
+	// By is set if it is not Kong, but ingress-nginx, that has this outcome.
+	By string `json:"by,omitempty"`
 	// Unknown, where set, says why the rest may be wrong.
 	Unknown string `json:"unknown,omitempty"`
 }
@@ -47,12 +51,14 @@ func (f Outcome) String() string {
 		cause = f.AnsweredBy + ": " + cause
 	}
 	switch {
-	case f.Route == nil && f.Status == 0 && f.Unknown != "":
+	case f.Route == nil && f.Status == 0 && f.Backend == "" && f.Unknown != "":
 		return "not known: " + f.Unknown
 	case f.Location != "":
 		return fmt.Sprintf("%d to %s: %s", f.Status, f.Location, cause)
 	case f.Status != 0:
 		return fmt.Sprintf("%d: %s", f.Status, cause)
+	case f.By != "":
+		return fmt.Sprintf("%s gets %s", f.Backend, cmp.Or(f.PathWithSteps(), "it"))
 	}
 	return fmt.Sprintf("%s gets %s, with %s", f.Backend, cmp.Or(f.PathWithSteps(), "it"), f.PluginNames())
 }
@@ -152,15 +158,35 @@ func BackendOf(service *kong.Service, backend router.Backend) string {
 			return name(backend.Services[0]) + ":" + strconv.Itoa(ptr.Deref(service.Port, 80))
 		}
 	}
+	var shares []Share
+	for _, b := range service.Backends {
+		shares = append(shares, Share{name(b.Target) + ":" + b.Port.String(), int(ptr.Deref(b.Weight, 1))})
+	}
+	return TellShares(shares)
+}
+
+// A Share is a backend, as "shop/cart:80", with its weight.
+type Share struct {
+	Backend string
+	Weight  int
+}
+
+// TellShares names the backends that get requests, with each one's part where there are several.
+func TellShares(shares []Share) string {
 	total := 0
-	for _, b := range service.Backends {
-		total += int(ptr.Deref(b.Weight, 1))
+	for _, share := range shares {
+		total += share.Weight
 	}
-	var shares []string
-	for _, b := range service.Backends {
-		share := 100 * float64(ptr.Deref(b.Weight, 1)) / float64(max(total, 1))
-		shares = append(shares, fmt.Sprintf("%s:%s (%.3g%%)", name(b.Target), b.Port.String(), share))
+	var parts []string
+	for _, share := range shares {
+		percent := 100 * float64(share.Weight) / float64(max(total, 1))
+		switch {
+		case percent == 100:
+			return share.Backend
+		case percent > 0 || total == 0:
+			parts = append(parts, fmt.Sprintf("%s (%.3g%%)", share.Backend, percent))
+		}
 	}
-	slices.Sort(shares)
-	return strings.Join(shares, ", ")
+	slices.Sort(parts)
+	return strings.Join(parts, ", ")
 }

@@ -48,8 +48,11 @@ func withoutKeys(path, sent string) string {
 
 // hideBackendPath hides what a bundle does of the path that a service puts in front, such as a query.
 func hideBackendPath(outcome *Outcome, real, sent string) {
+	if len(real) <= len("/") || outcome.Path == "" {
+		return
+	}
 	shown := redact.MaskBackendPath(real)
-	if shown == real || outcome.Path == "" || analysis.IsPlaceholder(real) {
+	if shown == real || analysis.IsPlaceholder(real) {
 		return
 	}
 	outcome.Path = shown + strings.TrimPrefix(ownPart(outcome.Path, sent), "/"+redactedMark)
@@ -181,4 +184,12 @@ func ShowSample(sample router.Request) (url string, headers map[string]string) {
 		}
 	}
 	return withoutQueryValues(sample.URL()), headers
+}
+
+// HideAdded hides what a rewrite or a redirect has added to the path of a sample request. It may be a whole URL.
+func HideAdded(text string, sample router.Request) string {
+	if text == "" {
+		return ""
+	}
+	return withoutQueryValues(locationWith(text, func(path string) string { return ownPart(path, sample.Path) }))
 }

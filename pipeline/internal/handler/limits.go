@@ -17,8 +17,15 @@ type sizeLimit struct {
 // RequestSizeLimiting refuses a large body.
 func RequestSizeLimiting() Handler { return &sizeLimit{Size: 128, Unit: "megabytes"} }
 
+// A BodyLimiter refuses a body of more than some bytes.
+type BodyLimiter interface{ BodyLimit() int64 }
+
+func (s *sizeLimit) BodyLimit() int64 {
+	return s.Size << map[string]int{"kilobytes": 10, "megabytes": 20}[s.Unit]
+}
+
 func (s *sizeLimit) Access(x *Exchange) {
-	limit := s.Size << map[string]int{"kilobytes": 10, "megabytes": 20}[s.Unit]
+	limit := s.BodyLimit()
 	header, _ := x.Headers.First("content-length")
 	length, err := strconv.ParseInt(header, 10, 64)
 	expect, _ := x.Headers.First("expect")

@@ -26,7 +26,7 @@ func Summary(p *terminal.Printer, result *dump.Result) {
 	printHealth(p, pass.Health)
 	printFindings(p, verdict.Mark(slices.Concat(worst, unread), ""), false)
 	if result.Diff != nil {
-		printDiff(p, result.Diff, nil, most)
+		Diff{Diff: result.Diff}.print(p, most)
 	}
 	printVerdict(p, verdict.Of(pass, findings))
 }

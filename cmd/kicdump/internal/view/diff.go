@@ -13,17 +13,28 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// Diff prints the changes under their objects, each culprit with the reason.
-func Diff(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Finding) {
-	printDiff(p, diff, rejected, math.MaxInt)
+// Diff shows a diff: the changes under their objects, each culprit with the reason, and the requests that change.
+type Diff struct {
+	*dump.Diff
+	Rejected []pipeline.Finding
+	// OnlyOutcomes leaves out the changes that no request would notice, and lists all requests.
+	OnlyOutcomes bool
 }
 
-func printDiff(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Finding, most int) {
+// Text prints it for a terminal.
+func (diff Diff) Text(p *terminal.Printer) { diff.print(p, math.MaxInt) }
+
+func (diff Diff) print(p *terminal.Printer, most int) {
+	changes, rejected, mostRequests := diff.Changes, diff.Rejected, min(most, 20)
+	if diff.OnlyOutcomes {
+		isUnnoticed := func(c dump.Change) bool { return !c.AffectsRequests && !c.Rejected }
+		changes, mostRequests = slices.DeleteFunc(slices.Clone(changes), isUnnoticed), most
+	}
 	p.Line(terminal.Bold, "--- %s", diff.Baseline.Source)
 	p.Line(terminal.Faint, "    %s", diff.Baseline.Trust)
 	p.Line(terminal.Bold, "+++ the config as it is now")
-	listed := printChanges(p, terminal.First(diff.Changes, most), rejected)
-	printTraffic(p, diff.Traffic, most)
+	listed := printChanges(p, terminal.First(changes, most), rejected)
+	printTraffic(p, diff.Traffic, mostRequests)
 	p.Blank()
 	for _, change := range terminal.First(diff.Endpoints, min(most, 10)) {
 		p.Line(terminal.Faint, "  target %s: %s", change.Action, change.Name)
@@ -50,7 +61,8 @@ func printDiff(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Finding
 	if len(diff.SecretsMoved) > 0 {
 		p.Line(terminal.Yellow, "note: These Secrets have a new version: %s.", terminal.Some(diff.SecretsMoved, 20))
 	}
-	p.Line(terminal.Bold, "%s", diffTotals(diff))
+	printComparison(p, diff.Diff, diff.OnlyOutcomes)
+	p.Line(terminal.Bold, "%s", diffTotals(diff.Diff))
 }
 
 // printChanges returns the objects that got a heading.
@@ -87,14 +99,14 @@ func diffTotals(diff *dump.Diff) string {
 	return strings.TrimSpace(diff.Totals() + " " + diff.TrafficTotals())
 }
 
-// DiffAsMarkdown puts all that comes from the input inside a fence that it cannot close.
-func DiffAsMarkdown(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Finding) {
+// Markdown puts all that comes from the input inside a fence that it cannot close.
+func (diff Diff) Markdown(p *terminal.Printer) {
 	const room = 60_000 // A comment holds 65,536 characters.
 	var body bytes.Buffer
 	most := 200
 	for ; ; most /= 2 {
 		body.Reset()
-		printDiff(terminal.New(&body), diff, rejected, most)
+		diff.print(terminal.New(&body), most)
 		if body.Len() <= room || most == 0 {
 			break
 		}
@@ -104,12 +116,12 @@ func DiffAsMarkdown(p *terminal.Printer, diff *dump.Diff, rejected []pipeline.Fi
 		fence += "`"
 	}
 
-	p.Line(terminal.Plain, "### Kong config: %s", diffTotals(diff))
-	if len(rejected) > 0 {
+	p.Line(terminal.Plain, "### Kong config: %s", diffTotals(diff.Diff))
+	if len(diff.Rejected) > 0 {
 		p.Blank()
-		p.Line(terminal.Plain, "**Kong would reject this config** (%s).", Totals(rejected))
+		p.Line(terminal.Plain, "**Kong would reject this config** (%s).", Totals(diff.Rejected))
 	}
-	if len(diff.Changes) > most {
+	if max(len(diff.Changes), len(diff.Traffic)) > most {
 		p.Blank()
 		p.Line(terminal.Plain, "The first %d changes are shown.", most)
 	}

@@ -28,17 +28,17 @@ func TestDiffAsText(t *testing.T) {
 		},
 		dump.Operation{Op: "replace", Path: "/config/redis/password", Old: hidden, Value: hidden})
 	var out bytes.Buffer
-	Diff(terminal.New(&out), &dump.Diff{
+	Diff{Diff: &dump.Diff{
 		Baseline: dump.BaselineInfo{Source: "old.yaml", Trust: "It is a file."},
 		Changes:  []dump.Change{change},
 		Endpoints: []dump.Change{
 			{Action: dump.Added, Name: "10.0.0.1:80"},
 			{Action: dump.Removed, Name: "10.0.0.2:80"},
 		},
-	}, []pipeline.Finding{
+	}, Rejected: []pipeline.Finding{
 		{Objects: change.Objects, Message: "it is negative"},
 		{Objects: []object.Ref{{Kind: "Ingress", Namespace: "shop", Name: "cart"}}, Message: "it was broken before"},
-	})
+	}}.Text(terminal.New(&out))
 	const want = `--- old.yaml
     It is a file.
 +++ the config as it is now
@@ -76,7 +76,7 @@ func TestANewPluginIsShownWithoutItsDefaults(t *testing.T) {
 func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	var out bytes.Buffer
 	changes := []dump.Change{pluginChange("a\n````\n<b>@team</b>")}
-	DiffAsMarkdown(terminal.New(&out), &dump.Diff{Changes: changes}, nil)
+	Diff{Diff: &dump.Diff{Changes: changes}}.Markdown(terminal.New(&out))
 	parts := strings.Split(out.String(), "`````")
 	if len(parts) != 3 || parts[0] != "### Kong config: 1 changed.\n\n" || parts[2] != "\n" ||
 		!strings.Contains(parts[1], "a\\u000a````\\u000a<b>@team</b>") {
@@ -87,7 +87,7 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 func TestMarkdownFitsInAComment(t *testing.T) {
 	var out bytes.Buffer
 	changes := slices.Repeat([]dump.Change{pluginChange(strings.Repeat("a", 1000))}, 150)
-	DiffAsMarkdown(terminal.New(&out), &dump.Diff{Changes: changes}, nil)
+	Diff{Diff: &dump.Diff{Changes: changes}}.Markdown(terminal.New(&out))
 	if out.Len() > 65536 || !strings.Contains(out.String(), "The first 50 changes are shown.") {
 		t.Errorf("it has %d bytes, and starts %.100q", out.Len(), &out)
 	}

@@ -131,7 +131,7 @@ func (c Check) changes(most int) string {
 				p.Line(terminal.Plain, "=== %s", e.Name)
 			}
 			each := max(1, most/len(changed))
-			printDiff(p, e.Diff, AtLeast(pipeline.Rejected, e.Findings), each)
+			Diff{Diff: e.Diff, Rejected: AtLeast(pipeline.Rejected, e.Findings)}.print(p, each)
 			printRest(p, len(e.Diff.Changes)-each, "change")
 		}
 		printRest(p, len(changed)-most, "changed environment")

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -20,24 +21,63 @@ type RoutingTable struct {
 // Text prints a route to a line.
 func (t RoutingTable) Text(p *terminal.Printer) {
 	printRefusal(p, t.TrafficBasis)
-	if len(t.Routes) > 0 {
-		columns := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
-		row := func(cells ...string) {
-			for i, cell := range cells {
-				cells[i] = terminal.Harmless(terminal.Shorten(cell), "")
-			}
-			_, _ = columns.Write([]byte(strings.Join(cells, "\t") + "\n")) // The printer keeps a failure.
-		}
-		row("HOST", "PATH", "ONLY", "AUTH", "BACKEND", "OBJECT")
-		for _, route := range t.Routes {
-			row(anyOr(route.Conditions.Hosts), anyOr(route.Conditions.Paths), otherConditions(route),
-				authCell(route), backendCell(route), route.Object.String())
-		}
-		_ = columns.Flush()
-		p.Blank()
+	rows := [][]string{{"HOST", "PATH", "ONLY", "AUTH", "BACKEND", "OBJECT"}}
+	for _, route := range t.Routes {
+		rows = append(rows, []string{
+			anyOr(route.Conditions.Hosts), anyOr(route.Conditions.Paths), otherConditions(route),
+			authCell(route), backendCell(route), route.Object.String(),
+		})
 	}
+	printTable(p, rows)
 	printBasis(p, t.TrafficBasis)
 	p.Line(terminal.Bold, "%s.", verdict.Count(len(t.Routes), "route"))
+}
+
+// A Tally sums up the requests of a log.
+type Tally struct {
+	dump.TrafficBasis
+	dump.Tally
+}
+
+// Text prints an outcome to a line.
+func (t Tally) Text(p *terminal.Printer) {
+	printRefusal(p, t.TrafficBasis)
+	rows := [][]string{{"REQUESTS", "FIRST LINE", "OUTCOME", "OBJECT"}}
+	for _, o := range t.Outcomes {
+		outcome, object := o.Backend, "-"
+		if o.Status != 0 {
+			outcome = fmt.Sprint("Kong answers ", o.Status)
+		}
+		if o.IsUnknown {
+			outcome += ", unless another route takes it"
+		}
+		if o.Route != nil {
+			object = o.Object.String()
+		}
+		rows = append(rows, []string{fmt.Sprint(o.Count), fmt.Sprint(o.FirstLine), outcome, object})
+	}
+	printTable(p, rows)
+	printBasis(p, t.TrafficBasis)
+	if t.WithoutHost > 0 {
+		p.Line(terminal.Yellow, "note: Requests without a host: %d. To follow them, add --host.", t.WithoutHost)
+	}
+	p.Line(terminal.Bold, "%s.", verdict.Count(t.Total, "logged request"))
+}
+
+// printTable prints nothing for a heading alone.
+func printTable(p *terminal.Printer, rows [][]string) {
+	if len(rows) == 1 {
+		return
+	}
+	columns := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for _, cells := range rows {
+		for i, cell := range cells {
+			cells[i] = terminal.Harmless(terminal.Shorten(cell), "")
+		}
+		_, _ = columns.Write([]byte(strings.Join(cells, "\t") + "\n")) // The printer keeps a failure.
+	}
+	_ = columns.Flush()
+	p.Blank()
 }
 
 func anyOr(values []string) string { return cmp.Or(strings.Join(values, " "), "*") }

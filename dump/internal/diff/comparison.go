@@ -1,0 +1,44 @@
+package diff
+
+// A Comparison says how far the diff's traffic can be trusted to be all that changes.
+type Comparison struct {
+	// Method is [Proven] or [Sampled], and Reason then says why it is no proof.
+	Method string `json:"method"`
+	Reason string `json:"reason,omitempty"`
+	// Routes counts those of both sides. Requests were sent for those that are not the same on both.
+	Routes   int `json:"routes"`
+	Requests int `json:"requests"`
+	// NotCompared lists what may change unseen, whatever the method.
+	NotCompared []string `json:"notCompared,omitempty"`
+}
+
+// The methods of a [Comparison].
+const (
+	// Proven means that a request was tried for each class that the two sides can tell apart.
+	Proven  = "proven"
+	Sampled = "sampled"
+)
+
+const someUnknown = "the outcome of some requests is not known"
+
+// sampledIf keeps the first reason that is not empty.
+func (c *Comparison) sampledIf(reason string) {
+	if reason != "" && c.Reason == "" {
+		c.Method, c.Reason = Sampled, reason
+	}
+}
+
+func (c *Comparison) String() string {
+	text := "Compared " + counted(c.Routes, "route", "routes")
+	if c.Requests == 0 {
+		return text + ": proven, since each is the same on both sides."
+	}
+	text += " with " + counted(c.Requests, "request", "requests")
+	switch {
+	case c.Method == Sampled:
+		return text + ": sampled, since " + c.Reason + "."
+	case len(c.NotCompared) > 0:
+		return text + ": proven for every class of request, apart from what was not compared."
+	}
+	return text + ": proven for every class of request."
+}

@@ -1,0 +1,93 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
+// touch notes that an entity may differ. A pod's address decides nothing.
+func (d *differ) touch(e *flat.Entity) {
+	if e.Type != "targets" {
+		d.touched[entityName{e.Type, e.LinkName()}] = true
+	}
+}
+
+// mayDiffer is false where nothing that decides an outcome has changed.
+func (d *differ) mayDiffer() bool {
+	current := d.current()
+	flavor := cmp.Or(d.baseline.RouterFlavor, d.baseline.Settings(current.Settings).RouterFlavor)
+	if len(d.touched) > 0 || !d.isSameKong() || flavor != current.Settings.RouterFlavor {
+		return true
+	}
+	// An Ingress that leaves ingress-nginx for nowhere changes nothing in Kong.
+	isGone := func(ingress object.Object) bool { return current.Objects.Find(object.RefOf(ingress)) == nil }
+	if earlier := d.earlierObjects(); earlier != nil && slices.ContainsFunc(earlier.OfKind("Ingress"), isGone) {
+		return true
+	}
+	// A backend's weight reaches Kong only as that of its targets, and manifests have none.
+	sameWeight := func(a, b kong.Backend) bool { return a.Target == b.Target && ptr.Equal(a.Weight, b.Weight) }
+	sameWeights := func(a, b *kong.Service) bool { return slices.EqualFunc(a.Backends, b.Backends, sameWeight) }
+	return d.baseline.Model != nil && !slices.EqualFunc(d.baseline.Model.Services, current.Model.Services, sameWeights)
+}
+
+func (d *differ) isSameKong() bool {
+	now := d.current().Settings
+	then := d.baseline.Settings(now)
+	return baseline.SameKong(then, now) && then.Kong.MaxBodySize == now.Kong.MaxBodySize
+}
+
+// earlierObjects is nil for a baseline that is only a config, or has other names.
+func (d *differ) earlierObjects() *object.Store {
+	switch {
+	case d.baseline.NameMap != "":
+		return nil
+	case d.baseline.Pass != nil:
+		return d.baseline.Pass.Objects
+	}
+	return d.baseline.Objects
+}
+
+func inOneSide(pairs []flat.Pair) map[*flat.Entity]bool {
+	lone := map[*flat.Entity]bool{}
+	for _, pair := range pairs {
+		if pair.Before == nil || pair.After == nil {
+			lone[pair.Either()] = true
+		}
+	}
+	return lone
+}
+
+// affectsRequests reports whether a change alters what Kong does in a way that comparing routes does not show.
+func (d *differ) affectsRequests(pair flat.Pair, change Change) bool {
+	isOfSubstance := func(o Operation) bool { return !strings.HasPrefix(o.Path, "/tags") && o.Path != "/instance_name" }
+	if !slices.ContainsFunc(change.Patch, isOfSubstance) {
+		return false
+	}
+	switch e := pair.Either(); e.Type {
+	case "routes", "services", "upstreams", "licenses":
+		return false
+	case "certificates", "snis":
+		return !d.knowsCertificates()
+	case "consumers", "consumer_groups":
+		return change.Action == Changed
+	case "plugins":
+		isForSome := e.Text("consumer")+e.Text("consumer_group") != "" && e.Text("route")+e.Text("service") == ""
+		return change.Action == Changed || isForSome
+	case "targets":
+		return !d.isInOneSide[e.Parent()]
+	}
+	return true
+}
+
+// ChangesOutcome reports whether Kong would treat some request differently, however many entities were replaced.
+func (d *Diff) ChangesOutcome() bool {
+	return len(d.Traffic) > 0 || slices.ContainsFunc(d.Changes, func(c Change) bool { return c.AffectsRequests })
+}
