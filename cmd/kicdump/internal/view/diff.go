@@ -27,7 +27,7 @@ func (diff Diff) Text(p *terminal.Printer) { diff.print(p, math.MaxInt) }
 func (diff Diff) print(p *terminal.Printer, most int) {
 	changes, rejected, mostRequests := diff.Changes, diff.Rejected, min(most, 20)
 	if diff.OnlyOutcomes {
-		isUnnoticed := func(c dump.Change) bool { return !c.AffectsRequests && !c.Rejected }
+		isUnnoticed := func(c dump.Change) bool { return !c.AffectsRequests }
 		changes, mostRequests = slices.DeleteFunc(slices.Clone(changes), isUnnoticed), most
 	}
 	p.Line(terminal.Bold, "--- %s", diff.Baseline.Source)
@@ -44,6 +44,12 @@ func (diff Diff) print(p *terminal.Printer, most int) {
 	unlisted := where(rejected, func(f pipeline.Finding) bool {
 		isNew := slices.ContainsFunc(diff.Findings, func(other pipeline.Finding) bool { return other.Compare(f) == 0 })
 		return !isNew && !slices.ContainsFunc(f.Objects, func(ref object.Ref) bool { return listed[ref] })
+	})
+	said := map[string]bool{} // Findings on several rules of one object may read the same.
+	unlisted = where(unlisted, func(f pipeline.Finding) (isFirst bool) {
+		text := subjectOf(f) + f.Message
+		isFirst, said[text] = !said[text], true
+		return isFirst
 	})
 	for _, f := range terminal.First(unlisted, most) {
 		p.Line(severityStyles[pipeline.Rejected], "! rejected: %s: %s", subjectOf(f), f.Message)
@@ -70,7 +76,9 @@ func printChanges(p *terminal.Printer, changes []dump.Change, rejected []pipelin
 	reasons := map[object.Ref][]string{}
 	for _, f := range rejected {
 		for _, ref := range f.Objects {
-			reasons[ref] = append(reasons[ref], f.Message)
+			if !slices.Contains(reasons[ref], f.Message) {
+				reasons[ref] = append(reasons[ref], f.Message)
+			}
 		}
 	}
 	listed := map[object.Ref]bool{}
