@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kicdump/kicdump/pipeline/internal/automaton"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
@@ -114,12 +116,14 @@ func universe(field string, tests []*condition) string {
 	case fieldPort:
 		return `^[1-9][0-9]*$`
 	case fieldMethod:
-		methods := []string{"GET", "POST", "PUT", "DELETE", "PATCH", "OPTIONS", "HEAD", "PROPFIND"}
+		methods := sets.New[string]()
 		for _, c := range tests {
-			methods = append(methods, regexp.QuoteMeta(c.value))
+			methods.Insert(regexp.QuoteMeta(c.value))
 		}
-		slices.Sort(methods)
-		return "^(" + strings.Join(slices.Compact(methods), "|") + ")$"
+		// One that is not tested stands for all such.
+		usual := []string{"GET", "POST", "PUT", "DELETE", "PATCH", "OPTIONS", "HEAD", "PROPFIND", "OTHER"}
+		methods.Insert(cmp.Or(slices.DeleteFunc(usual, methods.Has)...))
+		return "^(" + strings.Join(sets.List(methods), "|") + ")$"
 	}
 	return `^\S(.*\S)?$`
 }

@@ -55,6 +55,9 @@ type tried struct {
 }
 
 func (r *tried) key() trafficKey {
+	if slices.Equal(r.differs, []string{"certificate"}) { // That is the host's, whatever the route.
+		return trafficKey{differs: "certificate of " + r.request.Host}
+	}
 	key := trafficKey{before: r.before.Route, after: r.after.Route, differs: strings.Join(r.differs, " ")}
 	if r.moved != nil {
 		key.location, key.differs = r.moved.Location, key.differs+fmt.Sprint(r.moved.hints)

@@ -25,10 +25,10 @@ type Diff struct {
 func (diff Diff) Text(p *terminal.Printer) { diff.print(p, math.MaxInt) }
 
 func (diff Diff) print(p *terminal.Printer, most int) {
-	changes, rejected, mostRequests := diff.Changes, diff.Rejected, min(most, 20)
+	changes, endpoints, rejected, mostRequests := diff.Changes, diff.Endpoints, diff.Rejected, min(most, 20)
 	if diff.OnlyOutcomes {
 		isUnnoticed := func(c dump.Change) bool { return !c.AffectsRequests }
-		changes, mostRequests = slices.DeleteFunc(slices.Clone(changes), isUnnoticed), most
+		changes, endpoints, mostRequests = slices.DeleteFunc(slices.Clone(changes), isUnnoticed), nil, most
 	}
 	p.Line(terminal.Bold, "--- %s", diff.Baseline.Source)
 	p.Line(terminal.Faint, "    %s", diff.Baseline.Trust)
@@ -36,7 +36,7 @@ func (diff Diff) print(p *terminal.Printer, most int) {
 	listed := printChanges(p, terminal.First(changes, most), rejected)
 	printTraffic(p, diff.Traffic, mostRequests)
 	p.Blank()
-	for _, change := range terminal.First(diff.Endpoints, min(most, 10)) {
+	for _, change := range terminal.First(endpoints, min(most, 10)) {
 		p.Line(terminal.Faint, "  target %s: %s", change.Action, change.Name)
 	}
 
