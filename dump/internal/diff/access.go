@@ -45,7 +45,11 @@ func (t *trafficDiffer) compareAccess(before, after *router.Route, was, is route
 	return change
 }
 
-func tellAccess(access router.Access) string { return strings.Join(access.Describe(nil, -1), ", ") }
+// tellAccess leaves out a plugin that answers whoever gets in, since the status tells of that.
+func tellAccess(access router.Access) string {
+	access.EndedBy = ""
+	return strings.Join(access.Describe(nil, -1), ", ")
+}
 
 // A consumerList tells the lists apart that a router gives for many routes.
 type consumerList struct {

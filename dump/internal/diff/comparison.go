@@ -1,5 +1,12 @@
 package diff
 
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kicdump/kicdump/pipeline/object"
+)
+
 // A Comparison says how far the diff's traffic can be trusted to be all that changes.
 type Comparison struct {
 	// Method is [Proven] or [Sampled], and Reason then says why it is no proof.
@@ -9,7 +16,26 @@ type Comparison struct {
 	Routes   int `json:"routes"`
 	Requests int `json:"requests"`
 	// NotCompared lists what may change unseen, whatever the method.
-	NotCompared []string `json:"notCompared,omitempty"`
+	NotCompared []Uncompared `json:"notCompared,omitempty"`
+}
+
+// Uncompared is something that may change unseen.
+type Uncompared struct {
+	What string `json:"what"`
+	// Annotation completes it, if it is the effect of one.
+	Annotation string       `json:"annotation,omitempty"`
+	Objects    []object.Ref `json:"objects"`
+}
+
+func (u Uncompared) String() string {
+	text := strings.TrimSpace(u.What + " " + u.Annotation)
+	switch len(u.Objects) {
+	case 0:
+		return text
+	case 1:
+		return fmt.Sprintf("%s (%s)", text, u.Objects[0])
+	}
+	return fmt.Sprintf("%s (%s and %d more)", text, u.Objects[0], len(u.Objects)-1)
 }
 
 // The methods of a [Comparison].

@@ -92,7 +92,9 @@ type differ struct {
 	keysExpire, unlisted bool
 	skipped              int
 	// touched holds the entities that may differ, with their real names.
-	touched     map[entityName]bool
+	touched map[entityName]bool
+	// patterns has the paths that requests were made from. A regular expression starts with ~.
+	patterns    []string
 	isInOneSide map[*flat.Entity]bool
 }
 
@@ -141,6 +143,7 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 	if err := a.Mend(context.Background()); err != nil {
 		return nil, err
 	}
+	d.hidePatternSecrets()
 	d.diff.Findings, err = d.newFindings()
 	d.diff.Findings = append(d.diff.Findings, d.blindSpots()...)
 	return Renamed(a, d.diff), err

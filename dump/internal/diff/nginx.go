@@ -2,8 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,8 +19,6 @@ type move struct {
 	servers map[string]bool
 	// kongsHosts holds those that Kong's routes name now.
 	kongsHosts map[string]bool
-	// uncompared has, for each thing that was not compared, the Ingresses that have it.
-	uncompared map[string]map[object.Ref]bool
 }
 
 // findMove takes a host to move if ingress-nginx loses it, or if Kong gains it.
@@ -43,10 +39,7 @@ func (t *trafficDiffer) findMove() *move {
 			stays[host] = true
 		}
 	}
-	m := &move{
-		trafficDiffer: t, from: from, kongsHosts: hasHost,
-		servers: map[string]bool{}, uncompared: map[string]map[object.Ref]bool{},
-	}
+	m := &move{trafficDiffer: t, from: from, servers: map[string]bool{}, kongsHosts: hasHost}
 	for _, host := range from.Hosts() {
 		isLost := !stays[host] && !t.Real.Unknown(object.Ref{Kind: "Ingress"})
 		if isLost || hasHost[host] && !hadHost[host] {
@@ -160,13 +153,6 @@ func (m *move) isUnderWildcard(host string) bool {
 	return false
 }
 
-func (m *move) skip(what string, ingress object.Ref) {
-	if m.uncompared[what] == nil {
-		m.uncompared[what] = map[object.Ref]bool{}
-	}
-	m.uncompared[what][ingress] = true
-}
-
 func (m *move) noteUnknowns(c *moved) {
 	l := c.Location
 	if c.Unknown != "" {
@@ -175,28 +161,13 @@ func (m *move) noteUnknowns(c *moved) {
 		return
 	}
 	for _, name := range l.Unmodelled() {
-		m.skip("the effect of ingress-nginx's "+name, l.Ingress)
+		m.skipAnnotation("the effect of ingress-nginx's", name, l.Ingress)
 	}
 	if limits := l.Limits; c.Status == 0 &&
 		(limits.BodyBytes == nil || limits.ConnectSeconds == 0 || limits.ResponseBuffering == nil) {
 		m.skip("ingress-nginx's defaults, which Kong does not share: a body limit of 1 MiB, "+
 			"a connect timeout of 5 s, and no response buffering", l.Ingress)
 	}
-}
-
-func (m *move) notCompared() (all []string) {
-	if m == nil {
-		return nil
-	}
-	for _, what := range slices.Sorted(maps.Keys(m.uncompared)) {
-		ingresses := slices.SortedFunc(maps.Keys(m.uncompared[what]), object.Ref.Compare)
-		where := ingresses[0].String()
-		if len(ingresses) > 1 {
-			where += fmt.Sprint(" and ", len(ingresses)-1, " more")
-		}
-		all = append(all, what+" ("+where+")")
-	}
-	return all
 }
 
 // tell shows no text of an annotation but a host or an address, as redaction keeps no more of a plugin's config.
@@ -216,8 +187,8 @@ func (m *move) tell(change *RequestChange, r *tried) {
 	if c.Status == 0 && c.Unknown == "" {
 		before.Backend, before.Protocol, before.Host = backendsOf(c.Answer), protocolOf(c.Answer, r.request), c.Host
 	}
-	if snippets := slices.DeleteFunc(c.Location.Unmodelled(), isNoSnippet); len(snippets) > 0 {
-		before.Unknown = cmp.Or(before.Unknown, "its "+snippets[0]+" may do anything")
+	if slices.ContainsFunc(c.Location.Unmodelled(), isSnippet) {
+		before.Unknown = cmp.Or(before.Unknown, "a snippet may do anything")
 	}
 	if slices.Contains(c.differs, "access") {
 		route := r.after.Route
@@ -231,4 +202,4 @@ func (m *move) tell(change *RequestChange, r *tried) {
 	change.Before, change.Hints, change.IsOpened = before, c.hints, c.opens
 }
 
-func isNoSnippet(annotation string) bool { return !strings.HasSuffix(annotation, "-snippet") }
+func isSnippet(annotation string) bool { return strings.HasSuffix(annotation, "-snippet") }

@@ -1,20 +1,17 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/follow"
-	"github.com/kicdump/kicdump/dump/internal/jsontext"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -29,6 +26,8 @@ type trafficDiffer struct {
 	verdicts map[[2]*router.Route]routeVerdict
 	// doubted holds the routes of the requests whose outcome is not known.
 	doubted map[string]bool
+	// uncompared has the objects of each thing that was not compared, by what that is and its annotation.
+	uncompared map[[2]string]map[object.Ref]bool
 	// shifts remembers who is in one list of consumers and not in another.
 	shifts map[[2]consumerList]*follow.Consumers
 	// hosts has each that was tried, and whether a request for it changes.
@@ -76,13 +75,14 @@ func (d *differ) compareTraffic(entities []*flat.Entity, log *follow.Log) error 
 		return nil
 	}
 	t := &trafficDiffer{
-		differ:   d,
-		after:    d.NewRouter(current.Model, current.Settings, current.Redacted),
-		changes:  map[trafficKey]*tried{},
-		verdicts: map[[2]*router.Route]routeVerdict{},
-		doubted:  map[string]bool{},
-		shifts:   map[[2]consumerList]*follow.Consumers{},
-		hosts:    map[string]bool{},
+		differ:     d,
+		after:      d.NewRouter(current.Model, current.Settings, current.Redacted),
+		changes:    map[trafficKey]*tried{},
+		verdicts:   map[[2]*router.Route]routeVerdict{},
+		doubted:    map[string]bool{},
+		shifts:     map[[2]consumerList]*follow.Consumers{},
+		hosts:      map[string]bool{},
+		uncompared: map[[2]string]map[object.Ref]bool{},
 	}
 	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	var flavor string
@@ -112,9 +112,13 @@ func (t *trafficDiffer) explore(allMatter bool) {
 		untouched = t.untouchedRoutes()
 	}
 	space.Matters = func(route *router.Route) bool { return !untouched[route] }
+	for _, boundary := range space.Boundaries {
+		t.patterns = append(t.patterns, boundary.Path)
+	}
 	names := map[string]bool{}
 	for _, side := range space.Routers {
 		for _, route := range side.Routes() {
+			t.patterns = append(t.patterns, route.Conditions().Paths...)
 			if names[route.Name] = true; !untouched[route] {
 				for _, sample := range side.Samples(route) {
 					t.record(sample, true)
@@ -132,7 +136,10 @@ func (t *trafficDiffer) record(request router.Request, isOwn bool) {
 	r, isKnown := t.try(request)
 	t.diff.Comparison.sampledIf(t.whyAtypical(&r))
 	if r.isOwn = isOwn; !isKnown {
-		t.doubted[cmp.Or(follow.RouteName(r.before), follow.RouteName(r.after))] = true
+		route := cmp.Or(r.before.Route, r.after.Route, &router.Route{Route: &kong.Route{}})
+		t.doubted[route.Name] = true
+		t.diff.Comparison.sampledIf(someUnknown)
+		t.skip("some requests, which depend on what is redacted, not read or not modelled", route.Owner())
 	}
 	t.hosts[request.Host] = t.hosts[request.Host] || r.differs != nil
 	if !isKnown || r.differs == nil {
@@ -143,6 +150,17 @@ func (t *trafficDiffer) record(request router.Request, isOwn bool) {
 	if known == nil || known.isOwn == isOwn && len(request.Path) > len(known.request.Path) {
 		t.changes[r.key()] = new(r)
 	}
+}
+
+// skip notes what was not compared for an object.
+func (t *trafficDiffer) skip(what string, ref object.Ref) { t.skipAnnotation(what, "", ref) }
+
+func (t *trafficDiffer) skipAnnotation(what, annotation string, ref object.Ref) {
+	key := [2]string{what, annotation}
+	if t.uncompared[key] == nil {
+		t.uncompared[key] = map[object.Ref]bool{}
+	}
+	t.uncompared[key][ref] = true
 }
 
 // try sends a request to both sides, and reports whether what it finds is certain.
@@ -215,64 +233,13 @@ func (t *trafficDiffer) differences(r *tried) (differs []string) {
 		add("plugins", verdict.pluginsDiffer)
 		add("access", verdict.access != nil)
 		add("limits", verdict.was != nil)
+	} else if before.AnsweredBy != "" && after.AnsweredBy != "" && before.Route != nil && after.Route != nil {
+		// Whoever does not get in has another answer.
+		verdict := t.verdictOn(before.Route, after.Route)
+		if add("access", verdict.access != nil); verdict.backendDiffers && before.Status >= 500 {
+			t.skip("another backend behind a plugin that answers with an error", after.Route.Owner())
+		}
 	}
 	add("certificate", before.Route != nil && t.otherCertificate(r.request))
 	return differs
-}
-
-func (t *trafficDiffer) report() {
-	for _, r := range t.changes {
-		t.diff.Traffic = append(t.diff.Traffic, t.tell(r))
-	}
-	slices.SortFunc(t.diff.Traffic, func(a, b RequestChange) int {
-		order := cmp.Or(b.Logged-a.Logged, cmp.Compare(a.URL, b.URL),
-			cmp.Compare(ptr.Deref(a.Before.Route, ""), ptr.Deref(b.Before.Route, "")),
-			cmp.Compare(ptr.Deref(a.After.Route, ""), ptr.Deref(b.After.Route, "")))
-		if order != 0 {
-			return order
-		}
-		return bytes.Compare(jsontext.Compact(a), jsontext.Compact(b))
-	})
-	notCompared := &t.diff.Comparison.NotCompared
-	if t.diff.TrafficUnknown = len(t.doubted); len(t.doubted) > 0 {
-		t.diff.Comparison.sampledIf(someUnknown)
-		*notCompared = append(*notCompared, "some requests of "+counted(len(t.doubted), "route", "routes")+
-			", which depend on what is redacted, not read or not modelled")
-	}
-	*notCompared = append(*notCompared, t.move.notCompared()...)
-}
-
-func (t *trafficDiffer) tell(r *tried) RequestChange {
-	change := RequestChange{Method: r.request.Method, Differs: r.differs, Logged: r.logged, FirstLine: r.line}
-	change.URL, change.Headers = follow.ShowSample(r.request)
-	change.After = follow.OfSample(t.after, r.request, r.after)
-	if slices.Contains(r.differs, "certificate") {
-		change.After.Certificate = follow.CertificateOf(t.after, r.request.Host)
-	}
-	if r.moved != nil {
-		t.move.tell(&change, r)
-	} else {
-		t.tellBefore(&change, r)
-	}
-	if r.line > 0 {
-		change.hideRequest()
-	}
-	return change
-}
-
-func (t *trafficDiffer) tellBefore(change *RequestChange, r *tried) {
-	change.Before = follow.OfSample(t.before, r.request, r.before)
-	for _, aspect := range r.differs {
-		switch aspect {
-		case "access":
-			access := t.verdictOn(r.before.Route, r.after.Route).access
-			change.Before.Access, change.After.Access = access.before, access.after
-			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
-		case "limits":
-			verdict := t.verdictOn(r.before.Route, r.after.Route)
-			change.Before.Limits, change.After.Limits = verdict.was, verdict.is
-		case "certificate":
-			change.Before.Certificate = follow.CertificateOf(t.before, r.request.Host)
-		}
-	}
 }

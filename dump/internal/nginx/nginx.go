@@ -141,7 +141,7 @@ func (s *server) take(ingress *netv1.Ingress, a annotations) {
 		s.unknown = "Ingresses of several classes have this host"
 	}
 	if a.isHidden {
-		s.unknown = "the annotations of " + object.RefOf(ingress).String() + " are redacted"
+		s.unknown = "the annotations are redacted"
 	}
 	for _, name := range []string{"server-snippet", "ssl-passthrough"} {
 		if a.isSet(name) {

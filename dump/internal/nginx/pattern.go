@@ -63,7 +63,7 @@ func (p *pattern) boundaries(isRegex, rewrites bool) []string {
 	literal, _ := p.split()
 	bare := strings.TrimSuffix(literal, "/")
 	switch {
-	case rewrites:
+	case rewrites && p.isPlain():
 		return []string{"~(?i)" + p.text, "=" + bare, "=" + bare + "/", "~" + regexp.QuoteMeta(bare+"/")}
 	case isRegex:
 		return []string{"~(?i)" + p.text}
