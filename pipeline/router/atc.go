@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/uuid"
 	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 )
 
 // atc is the engine behind both traditional_compatible and expressions: the matching rule with the highest priority
@@ -74,33 +76,33 @@ func (a atc) rules(route *Route) []*rule {
 		return []*rule{{
 			route:     route,
 			part:      1,
-			condition: combine(and, parseExpression(*route.Expression), protocol),
+			condition: condition.All(condition.Parse(*route.Expression), protocol),
 			priority:  priority{expressionRank | uint64(ptr.Deref(route.Priority, 0))},
 		}}
 	}
-	snis := overTLS(anyOf(route.SNIs, sniTest))
-	methods := anyOf(route.Methods, isMethod)
-	hosts := anyOf(route.Hosts, hostTest)
+	snis := overTLS(condition.AnyOf(route.SNIs, sniTest))
+	methods := condition.AnyOf(route.Methods, isMethod)
+	hosts := condition.AnyOf(route.Hosts, hostTest)
 	headers := headersTest(route.Headers)
 	var rules []*rule
 	for i, paths := range groupPaths(route.Paths) {
 		rules = append(rules, &rule{
 			route:     route,
 			part:      i + 1,
-			condition: combine(and, snis, methods, hosts, anyOf(paths, pathTest), headers, protocol),
+			condition: condition.All(snis, methods, hosts, condition.AnyOf(paths, pathTest), headers, protocol),
 			priority:  priority{compatiblePriority(route, paths)},
 		})
 	}
 	return rules
 }
 
-func (a atc) protocolTest(route *Route) *condition {
+func (a atc) protocolTest(route *Route) *condition.Test {
 	// A route for https alone takes http too, to answer it with a 426 or a redirect.
 	if !a.checksProtocol || slices.Equal(route.Protocols, []string{"https"}) {
 		return nil
 	}
-	return anyOf(route.Protocols, func(protocol string) *condition {
-		return test(fieldProtocol, equals, strings.Replace(protocol, "grpc", "http", 1))
+	return condition.AnyOf(route.Protocols, func(protocol string) *condition.Test {
+		return condition.Is(condition.Protocol, strings.Replace(protocol, "grpc", "http", 1))
 	})
 }
 
@@ -130,46 +132,65 @@ func prefixLength(path string) int {
 	return len(path)
 }
 
-func pathTest(path string) *condition {
+func pathTest(path string) *condition.Test {
 	if isRegexPath(path) {
-		return test(fieldPath, matchesRust, "^"+path[1:])
+		return condition.On(condition.Path, condition.MatchesRust, "^"+path[1:])
 	}
-	return test(fieldPath, startsWith, path)
+	return condition.On(condition.Path, condition.StartsWith, path)
 }
 
-func nameTest(field, name string) *condition {
+func nameTest(field, name string) *condition.Test {
 	if end, ok := strings.CutPrefix(name, "*"); ok {
-		return test(field, endsWith, end)
+		return condition.On(field, condition.EndsWith, end)
 	}
 	if start, ok := strings.CutSuffix(name, "*"); ok {
-		return test(field, startsWith, start)
+		return condition.On(field, condition.StartsWith, start)
 	}
-	return test(field, equals, name)
+	return condition.Is(field, name)
 }
 
-func sniTest(name string) *condition { return nameTest(fieldSNI, strings.TrimSuffix(name, ".")) }
+func sniTest(name string) *condition.Test {
+	return nameTest(condition.SNI, strings.TrimSuffix(name, "."))
+}
 
-func hostTest(address string) *condition {
-	host, port := splitPort(address)
+func hostTest(address string) *condition.Test {
+	host, port := condition.SplitPort(address)
 	if port == "" {
-		return nameTest(fieldHost, host)
+		return nameTest(condition.Host, host)
 	}
-	return combine(and, nameTest(fieldHost, host), test(fieldPort, equals, port))
+	return condition.All(nameTest(condition.Host, host), condition.Is(condition.Port, port))
 }
 
-func headersTest(headers map[string][]string) *condition {
+func headersTest(headers map[string][]string) *condition.Test {
 	if len(headers) == 0 {
 		return nil
 	}
-	var all []*condition
+	var all []*condition.Test
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		all = append(all, anyOf(headers[name], func(value string) *condition {
+		all = append(all, condition.AnyOf(headers[name], func(value string) *condition.Test {
 			field := strings.ReplaceAll(name, "-", "_")
 			if source, ok := strings.CutPrefix(strings.ToLower(value), "~*"); ok {
-				return headerTest(field, matchesRust, source)
+				return headerTest(field, condition.MatchesRust, source)
 			}
-			return headerTest(field, equals, strings.ToLower(value))
+			return headerTest(field, condition.Equals, strings.ToLower(value))
 		}))
 	}
-	return combine(and, all...)
+	return condition.All(all...)
+}
+
+func isMethod(method string) *condition.Test {
+	return condition.Is(condition.Method, method)
+}
+
+// overTLS holds for plain HTTP too, for which Kong does not look at a route's SNIs.
+func overTLS(snis *condition.Test) *condition.Test {
+	if snis == nil {
+		return nil
+	}
+	return condition.Any(snis, condition.On(condition.Protocol, condition.Differs, "https"))
+}
+
+func headerTest(name string, op condition.Operator, value string) *condition.Test {
+	field := condition.HeaderPrefix + strings.ToLower(name)
+	return &condition.Test{Op: op, Field: field, Value: value, Lower: true, AnyValue: true}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -42,7 +43,7 @@ func (r *Router) cacheKey(in *incoming) string {
 		fields := map[string]bool{}
 		for _, route := range r.routes {
 			for _, rule := range route.rules {
-				rule.condition.addFields(fields)
+				rule.condition.Each(func(c *condition.Test) { fields[c.Field] = true })
 			}
 		}
 		r.testedFields = slices.Sorted(maps.Keys(fields))
@@ -50,10 +51,10 @@ func (r *Router) cacheKey(in *incoming) string {
 	var key strings.Builder
 	for _, field := range r.testedFields {
 		switch field {
-		case fieldProtocol:
-		case fieldHost:
+		case condition.Protocol:
+		case condition.Host:
 			fmt.Fprintf(&key, "%q", in.hostHeader)
-		case fieldPort:
+		case condition.Port:
 			fmt.Fprintf(&key, "%q", in.hostWithPort())
 		default:
 			values, _ := in.values(field)
@@ -61,14 +62,4 @@ func (r *Router) cacheKey(in *incoming) string {
 		}
 	}
 	return key.String()
-}
-
-func (c *condition) addFields(fields map[string]bool) {
-	if c == nil {
-		return
-	}
-	fields[c.field] = true
-	for _, part := range c.parts {
-		part.addFields(fields)
-	}
 }

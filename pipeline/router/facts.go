@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/internal/handler"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -98,17 +99,18 @@ func (r *Route) Conditions() (c Conditions) {
 		return c
 	}
 	lists := map[string]*[]string{
-		fieldHost: &c.Hosts, fieldPath: &c.Paths, fieldMethod: &c.Methods, fieldSNI: &c.SNIs, fieldPort: &c.Ports,
+		condition.Host: &c.Hosts, condition.Path: &c.Paths, condition.Method: &c.Methods,
+		condition.SNI: &c.SNIs, condition.Port: &c.Ports,
 	}
-	parseExpression(*r.Expression).tests(func(t *condition) {
-		if name, ok := strings.CutPrefix(t.field, headerPrefix); ok {
+	condition.Parse(*r.Expression).Tests(func(t *condition.Test) {
+		if name, ok := strings.CutPrefix(t.Field, condition.HeaderPrefix); ok {
 			add(&c.Headers, strings.ReplaceAll(name, "_", "-"))
 		}
-		if name, ok := strings.CutPrefix(t.field, queryPrefix); ok {
+		if name, ok := strings.CutPrefix(t.Field, condition.QueryPrefix); ok {
 			add(&c.Queries, name)
 		}
-		if lists[t.field] != nil {
-			add(lists[t.field], t.String())
+		if lists[t.Field] != nil {
+			add(lists[t.Field], t.String())
 		}
 	})
 	return c
@@ -124,16 +126,16 @@ func (r *Route) MatchedValues() map[string][]string {
 	if r.Expression == nil {
 		return values
 	}
-	parseExpression(*r.Expression).tests(func(t *condition) {
+	condition.Parse(*r.Expression).Tests(func(t *condition.Test) {
 		value := t.String()
-		if t.isRegex() {
+		if t.IsRegex() {
 			value = "~" + value
 		}
-		if name, ok := strings.CutPrefix(t.field, headerPrefix); ok {
+		if name, ok := strings.CutPrefix(t.Field, condition.HeaderPrefix); ok {
 			name = strings.ReplaceAll(name, "_", "-")
 			values[name] = append(values[name], value)
 		}
-		if name, ok := strings.CutPrefix(t.field, queryPrefix); ok {
+		if name, ok := strings.CutPrefix(t.Field, condition.QueryPrefix); ok {
 			values["?"+name] = append(values["?"+name], value)
 		}
 	})
@@ -269,7 +271,7 @@ func (r *Router) hostHeader(service *kong.Service) string {
 	if name == "" || len(targets) == 0 {
 		return name
 	}
-	if _, port := splitPort(targets[0].Address); port != handler.UsualPort(service.Protocol) {
+	if _, port := condition.SplitPort(targets[0].Address); port != handler.UsualPort(service.Protocol) {
 		return name + ":" + port
 	}
 	return name
@@ -277,7 +279,7 @@ func (r *Router) hostHeader(service *kong.Service) string {
 
 // Certificate finds the certificate that Kong serves for a name, which may have a port. It is nil for Kong's default.
 func (r *Router) Certificate(host string) *kong.Certificate {
-	name, _ := splitPort(strings.ToLower(host))
+	name, _ := condition.SplitPort(strings.ToLower(host))
 	if net.ParseIP(name) != nil {
 		return nil // A client sends no name then.
 	}

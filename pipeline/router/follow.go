@@ -88,8 +88,8 @@ func (r *Router) follow(in, routedAs *incoming) Outcome {
 	r.forward(&o, chosen.winner)
 	r.runPlugins(&o, in, chosen.winner.captures)
 	if c := chosen.winner.pathRegex; c != nil && (o.Rewritten || o.Route.stripsPath()) {
-		if _, rest := c.literalStart(); !IsPlainEnding(rest) {
-			o.PathPattern = c.value
+		if _, rest := c.LiteralStart(); !IsPlainEnding(rest) {
+			o.PathPattern = c.Value
 		}
 	}
 	return o

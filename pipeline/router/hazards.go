@@ -45,3 +45,8 @@ func (r *Router) Defects() []string {
 	}
 	return nil
 }
+
+// TooSlow lists the routes whose regular expressions have left a request undecided, for lack of time.
+func (r *Router) TooSlow() []*Route {
+	return slices.DeleteFunc(slices.Clone(r.routes), func(route *Route) bool { return !r.undecided[route] })
+}

@@ -4,26 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
-
-// A truth has three values, so that what cannot be known is not guessed. And takes the least, and Or the greatest.
-type truth uint8
-
-const (
-	no truth = iota
-	maybe
-	yes
-)
-
-func truthOf(holds bool) truth {
-	if holds {
-		return yes
-	}
-	return no
-}
 
 // A match is a rule as it fares with a request.
 type match struct {
@@ -31,13 +15,13 @@ type match struct {
 	router *Router
 	in     *incoming
 
-	truth truth
+	truth condition.Truth
 	// unknown says why the truth is maybe.
 	unknown string
 	// matched is the length of what strip_path takes off the path.
 	matched int
 	// pathRegex is the test of the path that held last, if that is a regular expression.
-	pathRegex *condition
+	pathRegex *condition.Test
 	captures  handler.Captures
 }
 
@@ -49,14 +33,14 @@ func (r *Router) try(candidate *rule, in *incoming) match {
 
 // matching tries the rules that could match. It returns those that do, and those that may, the highest priority first.
 func (r *Router) matching(x index, in *incoming, without *Route) (sure, unsure []*match) {
-	for _, candidate := range x.candidates(in) {
+	for _, candidate := range x.Candidates(in.hostHeader, in.path, in.Headers) {
 		if candidate.route == without {
 			continue
 		}
 		switch m := r.try(candidate, in); m.truth {
-		case yes:
+		case condition.Yes:
 			sure = append(sure, new(m))
-		case maybe:
+		case condition.Maybe:
 			unsure = append(unsure, new(m))
 		}
 	}
@@ -77,85 +61,73 @@ func doubt(unsure []*match, winner *match) string {
 	return ""
 }
 
-func (m *match) cannotKnow(why string) truth {
+func (m *match) cannotKnow(why string) condition.Truth {
 	m.unknown = why
-	return maybe
+	return condition.Maybe
 }
 
 // evaluate stops as early as Kong does, since the last test that holds decides what is stripped and captured.
-func (m *match) evaluate(c *condition) truth {
+func (m *match) evaluate(c *condition.Test) condition.Truth {
 	switch {
 	case c == nil:
-		return yes
-	case c.op == not:
-		return yes - m.evaluate(c.parts[0])
-	case c.op == and || c.op == or:
-		return fold(c.op, c.parts, m.evaluate)
-	case c.op == unmodelled:
-		return m.cannotKnow("it tests " + describe(c.field) + " in a way that is not modelled")
+		return condition.Yes
+	case c.Op == condition.Not:
+		return condition.Yes - m.evaluate(c.Parts[0])
+	case c.Op == condition.And || c.Op == condition.Or:
+		return condition.Fold(c.Op, c.Parts, m.evaluate)
+	case c.Op == condition.Unmodelled:
+		return m.cannotKnow("it tests " + condition.Describe(c.Field) + " in a way that is not modelled")
 	}
 	return m.evaluateField(c)
 }
 
-func fold[T any](op operator, items []T, judge func(T) truth) truth {
-	result := truthOf(op == and)
-	for _, item := range items {
-		switch t := judge(item); t {
-		case truthOf(op == or):
-			return t
-		case maybe:
-			result = maybe
-		}
-	}
-	return result
-}
-
-func (m *match) evaluateField(c *condition) truth {
-	values, known := m.in.values(c.field)
+func (m *match) evaluateField(c *condition.Test) condition.Truth {
+	values, known := m.in.values(c.Field)
 	if !known {
-		return m.cannotKnow("it tests the " + describe(c.field) + ", which the request does not specify")
+		return m.cannotKnow("it tests the " + condition.Describe(c.Field) + ", which the request does not specify")
 	}
 	if len(values) == 0 {
-		return no
+		return condition.No
 	}
-	op := and
-	if c.anyValue {
-		op = or
+	op := condition.And
+	if c.AnyValue {
+		op = condition.Or
 	}
-	result := fold(op, values, func(value string) truth { return m.compare(c, value) })
-	if result == no && isPrivate(c.field) && m.router.IsHidden != nil && m.router.IsHidden(c.value) {
-		return m.cannotKnow("the value that it matches for " + describe(c.field) + " is redacted")
+	result := condition.Fold(op, values, func(value string) condition.Truth { return m.compare(c, value) })
+	if result == condition.No && condition.IsPrivate(c.Field) &&
+		m.router.IsHidden != nil && m.router.IsHidden(c.Value) {
+		return m.cannotKnow("the value that it matches for " + condition.Describe(c.Field) + " is redacted")
 	}
 	return result
 }
 
-func (m *match) compare(c *condition, subject string) truth {
-	if c.lower {
+func (m *match) compare(c *condition.Test, subject string) condition.Truth {
+	if c.Lower {
 		subject = strings.ToLower(subject)
 	}
 	holds := false
-	switch c.op {
-	case matchesRust, matchesPCRE:
+	switch c.Op {
+	case condition.MatchesRust, condition.MatchesPCRE:
 		return m.compareRegex(c, subject)
-	case equals:
-		holds = subject == c.value
-	case differs:
-		holds = subject != c.value
-	case startsWith:
-		holds = strings.HasPrefix(subject, c.value)
-	case endsWith:
-		holds = strings.HasSuffix(subject, c.value)
-	case contains:
-		return truthOf(strings.Contains(subject, c.value))
-	case isHost:
-		holds = c.value == subject || c.value == m.in.hostHeader
-	case isWildcardHost:
-		holds = m.in.hasWildcardHost(c.value)
+	case condition.Equals:
+		holds = subject == c.Value
+	case condition.Differs:
+		holds = subject != c.Value
+	case condition.StartsWith:
+		holds = strings.HasPrefix(subject, c.Value)
+	case condition.EndsWith:
+		holds = strings.HasSuffix(subject, c.Value)
+	case condition.Contains:
+		return condition.TruthOf(strings.Contains(subject, c.Value))
+	case condition.IsHost:
+		holds = c.Value == subject || c.Value == m.in.hostHeader
+	case condition.IsWildcardHost:
+		holds = m.in.hasWildcardHost(c.Value)
 	}
-	if holds && c.field == fieldPath && c.op != differs {
-		m.matched, m.pathRegex = len(c.value), nil
+	if holds && c.Field == condition.Path && c.Op != condition.Differs {
+		m.matched, m.pathRegex = len(c.Value), nil
 	}
-	return truthOf(holds)
+	return condition.TruthOf(holds)
 }
 
 func (in *incoming) hasWildcardHost(pattern string) bool {
@@ -171,22 +143,22 @@ func (in *incoming) hostWithPort() string {
 	return in.host + ":" + cmp.Or(in.port, handler.UsualPort(in.Scheme))
 }
 
-func (m *match) compareRegex(c *condition, subject string) truth {
-	groups, err := m.router.find(c, subject)
+func (m *match) compareRegex(c *condition.Test, subject string) condition.Truth {
+	groups, err := m.router.regexes.Find(c, subject)
 	if err != nil {
-		m.router.budget.note(m.route, err)
-		return m.cannotKnow("its regular expression for the " + describe(c.field) + " " + err.Error())
+		m.router.undecided[m.route] = m.router.undecided[m.route] || condition.IsOutOfTime(err)
+		return m.cannotKnow("its regular expression for the " + condition.Describe(c.Field) + " " + err.Error())
 	}
 	if groups == nil {
-		return no
+		return condition.No
 	}
-	if c.field == fieldPath {
+	if c.Field == condition.Path {
 		m.matched, m.pathRegex = len(*groups[0]), c
 	}
-	if c.op == matchesPCRE && c.field != fieldPath {
-		return yes
+	if c.Op == condition.MatchesPCRE && c.Field != condition.Path {
+		return condition.Yes
 	}
-	if c.op == matchesPCRE {
+	if c.Op == condition.MatchesPCRE {
 		// The last group is the rest of the path. Kong appends it to the source, so only the last alternative has it.
 		rest := groups[len(groups)-1]
 		groups, m.matched = groups[:len(groups)-1], len("/")
@@ -197,13 +169,13 @@ func (m *match) compareRegex(c *condition, subject string) truth {
 	if len(groups) > 1 {
 		m.capture(c, groups)
 	}
-	return yes
+	return condition.Yes
 }
 
-func (m *match) capture(c *condition, groups []*string) {
+func (m *match) capture(c *condition.Test, groups []*string) {
 	var names []string
-	if strings.Contains(c.value, "<") {
-		names = groupNames(c.value)
+	if strings.Contains(c.Value, "<") {
+		names = condition.GroupNames(c.Value)
 	}
 	if m.captures == nil {
 		m.captures = handler.Captures{}
@@ -212,7 +184,7 @@ func (m *match) capture(c *condition, groups []*string) {
 		var value any = false
 		if group != nil {
 			value = *group
-		} else if c.op != matchesPCRE {
+		} else if c.Op != condition.MatchesPCRE {
 			continue
 		}
 		m.captures[float64(i)] = value
@@ -222,6 +194,20 @@ func (m *match) capture(c *condition, groups []*string) {
 	}
 }
 
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+type index = condition.Index[*rule]
+
+// ruleIndex is built on first use, when it is known which values are hidden.
+func (r *Router) ruleIndex() index {
+	if r.index == nil {
+		var rules []*rule
+		for _, route := range r.routes {
+			rules = append(rules, route.rules...)
+		}
+		r.index = newIndex(rules, r.IsHidden)
+	}
+	return r.index
+}
+
+func newIndex(rules []*rule, isHidden func(string) bool) index {
+	return condition.NewIndex(rules, func(r *rule) *condition.Test { return r.condition }, isHidden)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 )
 
 // A Miss is a route that would match a request but for one thing.
@@ -27,7 +29,7 @@ func (r *Router) Misses(request Request) (misses []Miss) {
 		in = r.atListener(in)
 	}
 	for _, route := range r.routes {
-		var failed []*condition
+		var failed []*condition.Test
 		rules := route.rules
 		if in.IsStream() {
 			rules = r.streamRules(route)
@@ -35,11 +37,11 @@ func (r *Router) Misses(request Request) (misses []Miss) {
 		for _, candidate := range rules {
 			m := r.try(candidate, in)
 			// The traditional router may pass over a route with SNIs for plain HTTP, though it would match.
-			if m.truth == yes && len(route.SNIs) > 0 && in.sni == "" {
-				failed = []*condition{sniTest(route.SNIs[0])}
+			if m.truth == condition.Yes && len(route.SNIs) > 0 && in.sni == "" {
+				failed = []*condition.Test{sniTest(route.SNIs[0])}
 				break
 			}
-			if m.truth != no {
+			if m.truth != condition.No {
 				failed = nil
 				break
 			}
@@ -56,18 +58,18 @@ func (r *Router) Misses(request Request) (misses []Miss) {
 }
 
 // failures lists the tests that keep a condition from holding, by its nearest alternatives.
-func (m *match) failures(c *condition) (failed []*condition) {
-	if m.evaluate(c) != no {
+func (m *match) failures(c *condition.Test) (failed []*condition.Test) {
+	if m.evaluate(c) != condition.No {
 		return nil
 	}
-	if c.op != and && c.op != or {
-		return []*condition{c}
+	if c.Op != condition.And && c.Op != condition.Or {
+		return []*condition.Test{c}
 	}
-	for _, part := range c.parts {
+	for _, part := range c.Parts {
 		switch {
-		case c.op == and:
+		case c.Op == condition.And:
 			failed = append(failed, m.failures(part)...)
-		case part.op != differs: // To give up TLS is no way to meet an SNI.
+		case part.Op != condition.Differs: // To give up TLS is no way to meet an SNI.
 			failed = nearer(failed, m.failures(part))
 		}
 	}
@@ -75,31 +77,31 @@ func (m *match) failures(c *condition) (failed []*condition) {
 }
 
 // nearer picks the alternative that fails on fewer fields, or both if they fail on the same one.
-func nearer(a, b []*condition) []*condition {
+func nearer(a, b []*condition.Test) []*condition.Test {
 	switch {
 	case len(a) == 0 || countFields(b) < countFields(a):
 		return b
-	case countFields(a) == 1 && countFields(b) == 1 && a[0].field == b[0].field:
+	case countFields(a) == 1 && countFields(b) == 1 && a[0].Field == b[0].Field:
 		return append(a, b...)
 	}
 	return a
 }
 
-func countFields(tests []*condition) int {
+func countFields(tests []*condition.Test) int {
 	var fields []string
 	for _, t := range tests {
-		if !slices.Contains(fields, t.field) {
-			fields = append(fields, t.field)
+		if !slices.Contains(fields, t.Field) {
+			fields = append(fields, t.Field)
 		}
 	}
 	return len(fields)
 }
 
 // newMiss puts first a route that has the host and the path, and then those with the most similar one.
-func newMiss(route *Route, failed []*condition, in *incoming) Miss {
-	field := failed[0].field
-	miss := Miss{Route: route, Field: cmp.Or(describe(field), "negated condition")}
-	if isPrivate(field) || field == "" {
+func newMiss(route *Route, failed []*condition.Test, in *incoming) Miss {
+	field := failed[0].Field
+	miss := Miss{Route: route, Field: cmp.Or(condition.Describe(field), "negated condition")}
+	if condition.IsPrivate(field) || field == "" {
 		return miss
 	}
 	var distances []int
@@ -108,9 +110,9 @@ func newMiss(route *Route, failed []*condition, in *incoming) Miss {
 			miss.Wants = append(miss.Wants, t.String())
 		}
 		switch field {
-		case fieldHost:
+		case condition.Host:
 			distances = append(distances, 1+2*levenshtein.ComputeDistance(strings.ToLower(in.host), t.String()))
-		case fieldPath:
+		case condition.Path:
 			wanted := strings.ToLower(strings.Trim(t.String(), "~=$"))
 			sent := strings.ToLower(in.path[:min(len(in.path), len(wanted))])
 			distances = append(distances, 1+levenshtein.ComputeDistance(sent, wanted))

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
@@ -111,9 +112,9 @@ func receive(request Request) *incoming {
 	if hosts := request.Headers["host"]; len(hosts) > 0 {
 		in.hostHeader = hosts[0]
 	}
-	in.host, in.port = splitPort(in.hostHeader)
+	in.host, in.port = condition.SplitPort(in.hostHeader)
 	if request.Scheme == "https" || request.Scheme == "tls" {
-		name, _ := splitPort(request.Host)
+		name, _ := condition.SplitPort(request.Host)
 		if net.ParseIP(name) == nil {
 			in.sni = strings.ToLower(name) // As clients send it.
 		}
@@ -130,35 +131,26 @@ func receive(request Request) *incoming {
 	return in
 }
 
-func splitPort(address string) (host, port string) {
-	if strings.Contains(address, ":") {
-		if host, port, err := net.SplitHostPort(address); err == nil {
-			return host, port
-		}
-	}
-	return address, ""
-}
-
 // values gives those that the request has for a field. With no port in the URL, Kong sees that of its own listener.
 func (in *incoming) values(field string) (values []string, known bool) {
 	switch field {
-	case fieldHost:
+	case condition.Host:
 		return []string{in.host}, true
-	case fieldPath:
+	case condition.Path:
 		return []string{in.path}, true
-	case fieldMethod:
+	case condition.Method:
 		return []string{in.Method}, true
-	case fieldProtocol:
+	case condition.Protocol:
 		return []string{in.Scheme}, true
-	case fieldSNI:
+	case condition.SNI:
 		return strings.Fields(in.sni), true
-	case fieldPort:
+	case condition.Port:
 		return []string{in.port}, in.port != ""
 	}
-	if name, ok := strings.CutPrefix(field, headerPrefix); ok {
+	if name, ok := strings.CutPrefix(field, condition.HeaderPrefix); ok {
 		return in.header(name), true
 	}
-	if name, ok := strings.CutPrefix(field, queryPrefix); ok {
+	if name, ok := strings.CutPrefix(field, condition.QueryPrefix); ok {
 		return in.parameter(name), true
 	}
 	return nil, false

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -30,9 +31,10 @@ type Router struct {
 	flavor   flavor
 	routes   []*Route
 	index    index
-	regexes  map[regexKey]*regex
-	budget   budget
-	entities *entities
+	regexes  condition.Engine
+	// undecided holds the routes whose regular expressions have run out of time.
+	undecided map[*Route]bool
+	entities  *entities
 	// testedFields lists the fields that any route tests, once they are needed.
 	testedFields []string
 }
@@ -52,7 +54,7 @@ type rule struct {
 	route *Route
 	// part counts the rules of a route from 1.
 	part      int
-	condition *condition
+	condition *condition.Test
 	// Of two rules, the one with the greater priority is tried first.
 	priority priority
 }
@@ -84,8 +86,7 @@ type choice struct {
 
 // New builds the router that the settings name, for a model or a config.
 func New(config *kong.Config, settings pipeline.Settings) *Router {
-	r := &Router{config: config, settings: settings, regexes: map[regexKey]*regex{}}
-	r.budget.undecided = map[*Route]bool{}
+	r := &Router{config: config, settings: settings, undecided: map[*Route]bool{}}
 	switch settings.RouterFlavor {
 	case kong.Traditional:
 		r.flavor = &traditional{Router: r}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/internal/handler"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -68,7 +69,7 @@ func (g gateway) IsHidden(value string) bool {
 }
 
 func (g gateway) Matches(pattern, subject string) (matches, known bool) {
-	groups, err := g.router.find(test("", matchesPCRE, pattern), subject)
+	groups, err := g.router.regexes.Find(condition.On("", condition.MatchesPCRE, pattern), subject)
 	return groups != nil, err == nil
 }
 

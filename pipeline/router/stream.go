@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -69,7 +70,7 @@ func (r *Router) chooseStream(sent *incoming, without *Route) (c choice) {
 	in := r.atListener(sent)
 	for _, route := range r.routes {
 		for _, candidate := range r.streamRules(route) {
-			if m := r.try(candidate, in); m.truth == yes && route != without {
+			if m := r.try(candidate, in); m.truth == condition.Yes && route != without {
 				c.matches = append(c.matches, &m)
 			}
 		}
@@ -88,20 +89,22 @@ func (r *Router) streamRules(route *Route) []*rule {
 	if !route.IsStream() {
 		return nil
 	}
-	isProtocol := func(protocol string) *condition {
-		return test(fieldProtocol, equals, strings.TrimSuffix(protocol, "_passthrough"))
+	isProtocol := func(protocol string) *condition.Test {
+		return condition.Is(condition.Protocol, strings.TrimSuffix(protocol, "_passthrough"))
 	}
 	if route.Expression != nil {
-		matching := combine(and, parseExpression(*route.Expression), anyOf(route.Protocols, isProtocol))
+		matching := condition.All(condition.Parse(*route.Expression), condition.AnyOf(route.Protocols, isProtocol))
 		return []*rule{{route: route, condition: matching, priority: priority{uint64(ptr.Deref(route.Priority, 0))}}}
 	}
-	snis := anyOf(route.SNIs, sniTest)
+	snis := condition.AnyOf(route.SNIs, sniTest)
 	if snis != nil && r.settings.RouterFlavor != kong.Traditional {
-		snis = combine(or, snis, test(fieldProtocol, differs, "tls"))
+		snis = condition.Any(snis, condition.On(condition.Protocol, condition.Differs, "tls"))
 	}
-	ports := anyOf(route.Conditions().Ports, func(port string) *condition { return test(fieldPort, equals, port) })
+	ports := condition.AnyOf(route.Conditions().Ports, func(port string) *condition.Test {
+		return condition.Is(condition.Port, port)
+	})
 	rank := priority{uint64(2*min(len(route.SNIs), 1) + min(len(route.Destinations), 1))}
-	return []*rule{{route: route, condition: combine(and, snis, ports), priority: rank}}
+	return []*rule{{route: route, condition: condition.All(snis, ports), priority: rank}}
 }
 
 // visitStreams visits a connection for each port, protocol and server name of a route, and one for another name.
@@ -109,8 +112,8 @@ func visitStreams(route *Route, visit func(Request)) {
 	conditions := route.Conditions()
 	for _, port := range conditions.Ports {
 		for _, protocol := range route.Protocols {
-			for _, name := range append(slices.Clip(conditions.SNIs), sampleHost) {
-				host := strings.Replace(name, "*", sampleWord, 1) + ":" + port
+			for _, name := range append(slices.Clip(conditions.SNIs), condition.SampleHost) {
+				host := strings.Replace(name, "*", condition.SampleWord, 1) + ":" + port
 				visit(Request{Scheme: strings.TrimSuffix(protocol, "_passthrough"), Host: host})
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 )
 
 // A survey is what the traditional router knows of all rules together.
@@ -89,12 +91,12 @@ func newSurvey(routes []*Route) *survey {
 	}
 	s.paths, s.wildcards = newIndex(paths, nil), newIndex(wildcards, nil)
 	s.hasTwins = slices.ContainsFunc(paths, func(r *rule) bool {
-		return r.condition.isRegex() && s.first[trait{byPath, r.condition.value}] != nil
+		return r.condition.IsRegex() && s.first[trait{byPath, r.condition.Value}] != nil
 	})
 	return s
 }
 
-func (r *rule) reducedTo(c *condition) *rule {
+func (r *rule) reducedTo(c *condition.Test) *rule {
 	return &rule{route: r.route, part: r.part, condition: c, priority: priority{0, r.priority[1], r.priority[2]}}
 }
 
@@ -140,12 +142,12 @@ func (s *survey) firstValues(matches []*match) (values []string) {
 	position := func(m *match) int { return s.position[m.route.rules[m.part-1]] }
 	slices.SortStableFunc(matches, func(a, b *match) int {
 		// Of one route's hosts, the first counts.
-		order := func(m *match) int { return slices.Index(m.route.Hosts, m.condition.value) }
+		order := func(m *match) int { return slices.Index(m.route.Hosts, m.condition.Value) }
 		return cmp.Or(position(a)-position(b), order(a)-order(b))
 	})
 	for i, m := range leading(matches, func(m *match) bool { return m.priority == matches[0].priority }) {
 		if i == 0 || position(m) != position(matches[i-1]) {
-			values = append(values, m.condition.value)
+			values = append(values, m.condition.Value)
 		}
 	}
 	return values
@@ -160,10 +162,10 @@ func (t *traditional) recognisedPaths(in *incoming) (paths []string, unknown str
 	}
 	longest := ""
 	regexes := slices.DeleteFunc(sure, func(m *match) bool {
-		if !m.condition.isRegex() && len(m.condition.value) > len(longest) {
-			longest = m.condition.value
+		if !m.condition.IsRegex() && len(m.condition.Value) > len(longest) {
+			longest = m.condition.Value
 		}
-		return !m.condition.isRegex()
+		return !m.condition.IsRegex()
 	})
 	if len(regexes) == 0 && longest != "" {
 		return []string{longest}, unknown

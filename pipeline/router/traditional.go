@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/kicdump/kicdump/pipeline/internal/condition"
 )
 
 // The traditional router sorts rules into categories by the types of condition that they match on, and takes the first
@@ -48,10 +50,9 @@ const (
 )
 
 func (*traditional) rules(route *Route) []*rule {
-	hosts := anyOf(route.Hosts, traditionalHostTest)
-	others := combine(and,
-		anyOf(route.Methods, isMethod),
-		overTLS(anyOf(route.SNIs, sniTest)),
+	hosts := condition.AnyOf(route.Hosts, traditionalHostTest)
+	others := condition.All(condition.AnyOf(route.Methods, isMethod),
+		overTLS(condition.AnyOf(route.SNIs, sniTest)),
 		traditionalHeadersTest(route.Headers))
 	shared := priority{categoryRank(categoryOf(route)), uint64(len(route.Headers))}
 	if hasPlainHosts(route) {
@@ -63,12 +64,12 @@ func (*traditional) rules(route *Route) []*rule {
 		}
 	}
 	if len(route.Paths) == 0 {
-		return []*rule{{route: route, part: 1, condition: combine(and, hosts, others), priority: shared}}
+		return []*rule{{route: route, part: 1, condition: condition.All(hosts, others), priority: shared}}
 	}
 	rules := make([]*rule, len(route.Paths))
 	for i, path := range route.Paths {
 		rules[i] = &rule{route: route, part: i + 1, priority: shared}
-		rules[i].condition = combine(and, hosts, traditionalPathTest(path), others)
+		rules[i].condition = condition.All(hosts, traditionalPathTest(path), others)
 		rules[i].priority[2] = uint64(len(path))
 		if isRegexPath(path) {
 			rules[i].priority[1] |= hasRegexPath
@@ -78,34 +79,34 @@ func (*traditional) rules(route *Route) []*rule {
 	return rules
 }
 
-func traditionalHostTest(host string) *condition {
+func traditionalHostTest(host string) *condition.Test {
 	if strings.Contains(host, "*") {
-		return test(fieldHost, isWildcardHost, host)
+		return condition.On(condition.Host, condition.IsWildcardHost, host)
 	}
-	return test(fieldHost, isHost, host)
+	return condition.On(condition.Host, condition.IsHost, host)
 }
 
-func traditionalPathTest(path string) *condition {
+func traditionalPathTest(path string) *condition.Test {
 	if isRegexPath(path) {
-		return test(fieldPath, matchesPCRE, path[1:])
+		return condition.On(condition.Path, condition.MatchesPCRE, path[1:])
 	}
-	return test(fieldPath, startsWith, path)
+	return condition.On(condition.Path, condition.StartsWith, path)
 }
 
-func traditionalHeadersTest(headers map[string][]string) *condition {
+func traditionalHeadersTest(headers map[string][]string) *condition.Test {
 	if len(headers) == 0 {
 		return nil
 	}
-	var all []*condition
+	var all []*condition.Test
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		all = append(all, anyOf(headers[name], func(value string) *condition {
+		all = append(all, condition.AnyOf(headers[name], func(value string) *condition.Test {
 			if source, ok := strings.CutPrefix(value, "~*"); ok && len(headers[name]) == 1 {
-				return headerTest(name, matchesPCRE, source)
+				return headerTest(name, condition.MatchesPCRE, source)
 			}
-			return headerTest(name, equals, strings.ToLower(value))
+			return headerTest(name, condition.Equals, strings.ToLower(value))
 		}))
 	}
-	return combine(and, all...)
+	return condition.All(all...)
 }
 
 // pathText is a rule's path without the ~ of a regular expression.

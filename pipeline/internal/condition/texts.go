@@ -1,4 +1,4 @@
-package router
+package condition
 
 import (
 	"cmp"
@@ -10,20 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kicdump/kicdump/pipeline/internal/automaton"
-	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
 // absent is the example for a header or a parameter that is not sent.
 const absent = "\x00"
 
-// noRoute is the route of a request that is drawn from none.
-var noRoute = &Route{Route: &kong.Route{}}
-
 // textClasses divides the values of one field by some tests of it.
 type textClasses struct {
 	// patterns has nil for a source that has no automaton.
 	patterns map[patternKey]*automaton.Pattern
-	ofTests  map[*condition]*automaton.Pattern
+	ofTests  map[*Test]*automaton.Pattern
 	// doubt says why some class may be missing.
 	doubt string
 }
@@ -34,11 +30,11 @@ type patternKey struct {
 }
 
 func newTextClasses() *textClasses {
-	return &textClasses{patterns: map[patternKey]*automaton.Pattern{}, ofTests: map[*condition]*automaton.Pattern{}}
+	return &textClasses{patterns: map[patternKey]*automaton.Pattern{}, ofTests: map[*Test]*automaton.Pattern{}}
 }
 
 // of gives an example of each class, with the indexes of the tests whose pattern it matches.
-func (x *textClasses) of(field string, tests []*condition) iter.Seq2[string, []int] {
+func (x *textClasses) of(field string, tests []*Test) iter.Seq2[string, []int] {
 	var patterns []*automaton.Pattern
 	testsOf := map[*automaton.Pattern][]int{}
 	add := func(pattern *automaton.Pattern, tests ...int) {
@@ -54,20 +50,20 @@ func (x *textClasses) of(field string, tests []*condition) iter.Seq2[string, []i
 			continue
 		}
 		add(pattern, i)
-		if suffix, isWildcard := strings.CutPrefix(c.String(), "*"); isWildcard && field == fieldHost {
+		if suffix, isWildcard := strings.CutPrefix(c.String(), "*"); isWildcard && field == Host {
 			// The wildcard of a certificate stands for one label.
 			add(x.compile("^"+regexp.QuoteMeta(reversed(suffix))+`[^.]+$`, false))
 		}
 	}
-	if field == fieldPath { // Such a path shows what a rewrite does with the rest.
-		add(x.compile("/"+sampleWord+"$", false))
+	if field == Path { // Such a path shows what a rewrite does with the rest.
+		add(x.compile("/"+SampleWord+"$", false))
 	}
 	all := x.compile(universe(field, tests), false)
 	classes, isComplete := automaton.Classes(all, patterns, 50_000+1000*len(patterns))
 	if !isComplete {
 		x.doubt = cmp.Or(x.doubt, "the tests of the "+kindOfField(field)+" overlap in too many ways to try them all")
 	}
-	if isPrivate(field) {
+	if IsPrivate(field) {
 		classes = slices.Insert(classes, 0, automaton.Class{Example: absent})
 	}
 	return func(yield func(string, []int) bool) {
@@ -77,9 +73,9 @@ func (x *textClasses) of(field string, tests []*condition) iter.Seq2[string, []i
 				holding = append(holding, testsOf[patterns[i]]...)
 			}
 			switch {
-			case field == fieldHost && class.Matches == nil:
-				class.Example = sampleHost
-			case field == fieldHost:
+			case field == Host && class.Matches == nil:
+				class.Example = SampleHost
+			case field == Host:
 				class.Example = reversed(class.Example)
 			}
 			if !yield(class.Example, holding) {
@@ -91,34 +87,34 @@ func (x *textClasses) of(field string, tests []*condition) iter.Seq2[string, []i
 
 // kindOfField leaves out the name of a header or a parameter.
 func kindOfField(field string) string {
-	if isPrivate(field) {
+	if IsPrivate(field) {
 		return "headers or the query"
 	}
-	return describe(field)
+	return Describe(field)
 }
 
-// truth judges a test by whether a class matches its pattern.
-func (x *textClasses) truth(c *condition, matches bool) truth {
+// Truth judges a test by whether a class matches its pattern.
+func (x *textClasses) truth(c *Test, matches bool) Truth {
 	// Without TLS there is no server name, and a header that is absent differs from nothing.
-	if c.op == differs || matches && c.field == fieldSNI || x.patternOf(c) == nil {
-		return maybe
+	if c.Op == Differs || matches && c.Field == SNI || x.patternOf(c) == nil {
+		return Maybe
 	}
-	return truthOf(matches)
+	return TruthOf(matches)
 }
 
 // universe matches the values that a field can have when it gets to the router.
-func universe(field string, tests []*condition) string {
+func universe(field string, tests []*Test) string {
 	switch field {
-	case fieldHost:
+	case Host:
 		return `^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`
-	case fieldPath:
+	case Path:
 		return `^(/([^/.]|\.[^/.]|\.\.[^/])[^/]*)+/?$|^/$`
-	case fieldPort:
+	case Port:
 		return `^[1-9][0-9]*$`
-	case fieldMethod:
+	case Method:
 		methods := sets.New[string]()
 		for _, c := range tests {
-			methods.Insert(regexp.QuoteMeta(c.value))
+			methods.Insert(regexp.QuoteMeta(c.Value))
 		}
 		// One that is not tested stands for all such.
 		usual := []string{"GET", "POST", "PUT", "DELETE", "PATCH", "OPTIONS", "HEAD", "PROPFIND", "OTHER"}
@@ -129,39 +125,39 @@ func universe(field string, tests []*condition) string {
 }
 
 // patternOf is nil for a test that has no automaton. Hosts are read backwards, where wildcards share their start.
-func (x *textClasses) patternOf(c *condition) *automaton.Pattern {
+func (x *textClasses) patternOf(c *Test) *automaton.Pattern {
 	pattern, isKnown := x.ofTests[c]
 	if !isKnown {
 		if source, ok := sourceOf(c); ok {
-			pattern = x.compile(source, c.lower)
+			pattern = x.compile(source, c.Lower)
 		}
 		x.ofTests[c] = pattern
 	}
 	return pattern
 }
 
-func sourceOf(c *condition) (string, bool) {
-	if dimension(c.field) == fieldHost {
+func sourceOf(c *Test) (string, bool) {
+	if dimension(c.Field) == Host {
 		source := "^" + regexp.QuoteMeta(reversed(c.String())) + "$"
-		isName := !c.isRegex() && c.op != contains && c.op != unmodelled && !strings.Contains(c.value, ":")
+		isName := !c.IsRegex() && c.Op != Contains && c.Op != Unmodelled && !strings.Contains(c.Value, ":")
 		return strings.Replace(strings.Replace(source, `\*$`, "", 1), `^\*`, "", 1), isName
 	}
-	switch quoted := regexp.QuoteMeta(c.value); c.op {
-	case equals, differs:
+	switch quoted := regexp.QuoteMeta(c.Value); c.Op {
+	case Equals, Differs:
 		return "^" + quoted + "$", true
-	case startsWith:
+	case StartsWith:
 		return "^" + quoted, true
-	case endsWith:
+	case EndsWith:
 		return quoted + "$", true
-	case contains:
+	case Contains:
 		return quoted, true
-	case matchesRust:
-		return c.value, !dialects().rust.MatchString(c.value)
-	case matchesPCRE:
-		if c.field == fieldPath {
-			return "^(?:" + c.value + ")", !dialects().pcre.MatchString(c.value)
+	case MatchesRust:
+		return c.Value, !dialects().rust.MatchString(c.Value)
+	case MatchesPCRE:
+		if c.Field == Path {
+			return "^(?:" + c.Value + ")", !dialects().pcre.MatchString(c.Value)
 		}
-		return c.value, !dialects().pcre.MatchString(c.value)
+		return c.Value, !dialects().pcre.MatchString(c.Value)
 	}
 	return "", false
 }

@@ -1,8 +1,7 @@
-package router
+package condition
 
 import (
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,12 +20,8 @@ var (
 	errBudget  = errors.New("was not tried, since others have used up the time for backtracking")
 )
 
-// A budget bounds the time that one router spends on regular expressions that backtrack.
-type budget struct {
-	spent time.Duration
-	// undecided holds the routes that it has left with no answer.
-	undecided map[*Route]bool
-}
+// A budget bounds the time that one engine spends on regular expressions that backtrack.
+type budget struct{ spent time.Duration }
 
 // timedOut holds the matches that took too long, since a run builds many routers of the same routes.
 var timedOut sync.Map
@@ -49,13 +44,5 @@ func (b *budget) match(re *regexp2.Regexp, subject string) (*regexp2.Match, erro
 	return nil, errTimeout
 }
 
-func (b *budget) note(route *Route, err error) {
-	if errors.Is(err, errTimeout) || errors.Is(err, errBudget) {
-		b.undecided[route] = true
-	}
-}
-
-// TooSlow lists the routes whose regular expressions have left a request undecided, for lack of time.
-func (r *Router) TooSlow() []*Route {
-	return slices.DeleteFunc(slices.Clone(r.routes), func(route *Route) bool { return !r.budget.undecided[route] })
-}
+// IsOutOfTime reports whether an error of [Engine.Find] is for lack of time.
+func IsOutOfTime(err error) bool { return errors.Is(err, errTimeout) || errors.Is(err, errBudget) }

@@ -1,10 +1,11 @@
-package router
+package condition
 
 import (
 	"errors"
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/dlclark/regexp2"
 	"golang.org/x/text/encoding/charmap"
@@ -87,13 +88,19 @@ func narrow(wide string) string {
 	return text
 }
 
-// find gives the groups of a match, with nil for those that took no part. With no match it gives nil.
-func (r *Router) find(c *condition, subject string) ([]*string, error) {
-	key := regexKey{c.value, c.op == matchesPCRE}
-	isTraditionalPath := key.isPCRE && c.field == fieldPath
-	if c.field == fieldPath && !strings.Contains(subject, "\n") {
+// An Engine runs regular expressions as Kong does. Its zero value is ready, and it is not for concurrent use.
+type Engine struct {
+	regexes map[regexKey]*regex
+	budget  budget
+}
+
+// Find gives the groups of a match, with nil for those that took no part. With no match it gives nil.
+func (e *Engine) Find(c *Test, subject string) ([]*string, error) {
+	key := regexKey{c.Value, c.Op == MatchesPCRE}
+	isTraditionalPath := key.isPCRE && c.Field == Path
+	if c.Field == Path && !strings.Contains(subject, "\n") {
 		// Most are what the controller makes of a Prefix or Exact path, which needs no engine.
-		prefix, rest := c.literalStart()
+		prefix, rest := c.LiteralStart()
 		switch {
 		case !strings.HasPrefix(subject, prefix), prefix != "" && rest == "$" && subject != prefix:
 			return nil, nil
@@ -109,8 +116,11 @@ func (r *Router) find(c *condition, subject string) ([]*string, error) {
 	if !key.isPCRE && !isASCII(subject) {
 		key.source = strings.NewReplacer(`\\`, `\\`, `\d`, `\p{Nd}`, `\D`, `\P{Nd}`).Replace(key.source)
 	}
-	if r.regexes[key] == nil {
-		r.regexes[key] = compile(key)
+	if e.regexes == nil {
+		e.regexes = map[regexKey]*regex{}
+	}
+	if e.regexes[key] == nil {
+		e.regexes[key] = compile(key)
 	}
 	switch {
 	case key.isPCRE && strings.HasSuffix(subject, "\n") && strings.Contains(key.source, "$"):
@@ -118,9 +128,9 @@ func (r *Router) find(c *condition, subject string) ([]*string, error) {
 	case !key.isPCRE && !isASCII(subject) && dialects().unicode.MatchString(key.source):
 		return nil, errSubject
 	case !key.isPCRE || isASCII(subject):
-		return r.regexes[key].find(subject, &r.budget)
+		return e.regexes[key].find(subject, &e.budget)
 	}
-	groups, err := r.regexes[key].find(widen(subject), &r.budget)
+	groups, err := e.regexes[key].find(widen(subject), &e.budget)
 	for _, group := range groups {
 		if group != nil {
 			*group = narrow(*group)
@@ -159,8 +169,8 @@ func (re *regex) find(subject string, budget *budget) (groups []*string, _ error
 // groupStart matches an escape, a class, or the start of a group with any name.
 var groupStart = regexp.MustCompile(`\\.|\[(?:\\.|[^]\\])+\]|\((?:\?P?<(\w+)>|\?)?`)
 
-// groupNames lists the names of the groups that capture, by their numbers.
-func groupNames(source string) []string {
+// GroupNames lists the names of the groups that capture, by their numbers.
+func GroupNames(source string) []string {
 	names := []string{""}
 	for _, start := range groupStart.FindAllStringSubmatch(source, -1) {
 		if start[0] == "(" || start[1] != "" {
@@ -170,71 +180,6 @@ func groupNames(source string) []string {
 	return names
 }
 
-// literalStart splits the regular expression for a path into the text that each match starts with, and the rest.
-func (c *condition) literalStart() (prefix, rest string) {
-	source, isAnchored := strings.CutPrefix(c.value, "^")
-	source = strings.TrimLeft(source, "^")
-	if !isAnchored && c.op != matchesPCRE || hasAlternatives(source) {
-		return "", c.value
-	}
-	end := strings.IndexAny(source, `\.+*?()|[]{}^$`)
-	switch {
-	case end < 0:
-		return source, ""
-	case strings.IndexByte("*?{", source[end]) >= 0:
-		// The last character is optional. A slash is a safe place to stop, however long that character is.
-		end = max(0, strings.LastIndexByte(source[:max(0, end-1)], '/')+1)
-	}
-	return source[:end], source[end:]
-}
-
-// wordChoice matches a group of plain alternatives that is not optional, such as (v1|v2), and the character after it.
-var wordChoice = regexp.MustCompile(`^\((?:\?:)?([\w/|-]+)\)([^*+?{]|$)`)
-
-// literalStarts is like literalStart, but goes on past one group of plain alternatives.
-func (c *condition) literalStarts() (prefixes []string) {
-	prefix, rest := c.literalStart()
-	if prefix == "" || !strings.HasPrefix(rest, "(") {
-		return []string{prefix}
-	}
-	choice := wordChoice.FindStringSubmatchIndex(rest)
-	if choice == nil {
-		return []string{prefix}
-	}
-	after, _ := test(c.field, matchesPCRE, rest[choice[4]:]).literalStart()
-	for word := range strings.SplitSeq(rest[choice[2]:choice[3]], "|") {
-		prefixes = append(prefixes, prefix+word+after)
-	}
-	return prefixes
-}
-
-// hasAlternatives reports whether a | may stand outside all groups.
-func hasAlternatives(source string) bool {
-	if !strings.Contains(source, "|") {
-		return false
-	}
-	depth, inClass := 0, false
-	for i := 0; i < len(source); i++ {
-		switch c := source[i]; {
-		case c == '\\':
-			i++
-		case c == '[' || c == ']':
-			inClass = c == '['
-		case inClass:
-		case c == '(':
-			depth++
-		case c == ')':
-			depth--
-		case c == '|' && depth <= 0:
-			return true
-		}
-	}
-	return false
-}
-
-var plainEnding = regexp.MustCompile(`^(\(/\|\$\))?(\(/?\.[*+]\)|\.[*+])?\$?$`)
-
-// IsPlainEnding reports whether what follows the literal start of a regular expression only takes the rest of a path.
-func IsPlainEnding(source string) bool {
-	return source == "" || source == "$" || plainEnding.MatchString(source)
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
