@@ -44,9 +44,12 @@ func (r *Redactor) noteWording(findings []pipeline.Finding) {
 		return
 	}
 	for _, f := range findings {
-		r.scrubber.Wording.Add(f.Code + " " + f.Message + " " + strings.Join(f.More, " ") + " " + f.Hint)
+		r.NoteWording(f.Code + " " + f.Message + " " + strings.Join(f.More, " ") + " " + f.Hint)
 	}
 }
+
+// NoteWording tells the guard of text that has nothing of the input's, so that no word of it is taken for a real name.
+func (r *Redactor) NoteWording(text string) { r.scrubber.Wording.Add(text) }
 
 func (r *Redactor) redactNewObjects(pass *pipeline.Pass, before *object.Store) {
 	var redacted *object.Store

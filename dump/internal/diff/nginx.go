@@ -50,7 +50,7 @@ func (t *trafficDiffer) findMove() *move {
 		return nil
 	}
 	t.diff.Baseline.Notes = append(t.diff.Baseline.Notes,
-		"What ingress-nginx did is modelled from its source, and is not tested against the real program.")
+		"The earlier controller is modelled from its source, and is not tested against the real program.")
 	return m
 }
 

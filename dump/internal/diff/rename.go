@@ -26,21 +26,51 @@ func Renamed(a *analysis.Analysis, diff *Diff) *Diff {
 	return renamed
 }
 
-// anonymousDiff renames all of a diff but what has no real name, and would only lose words to stand-ins.
+// anonymousDiff renames all of a diff but kicdump's own words, where an alias would give its word away.
 func anonymousDiff(redactor *redact.Redactor, real *Diff) *Diff {
 	named := *real
 	named.Findings = nil // They are those of the anonymous pass.
-	if strings.Trim(real.Baseline.KongVersion, "0123456789.") == "" {
-		named.Baseline.KongVersion = ""
-	}
-	if real.Baseline.Trust == baseline.TrustIn[real.Baseline.Kind] {
-		named.Baseline.Trust = ""
+	fields := named.ownTexts()
+	texts := make([]string, len(fields))
+	for i, field := range fields {
+		texts[i], *field = *field, ""
 	}
 	diff := redact.Rename(redactor, &named)
+	for i, field := range diff.ownTexts() {
+		*field, *fields[i] = texts[i], texts[i]
+	}
+	redactor.NoteWording(strings.Join(texts, " "))
 	diff.Findings = real.Findings
-	diff.Baseline.KongVersion = cmp.Or(diff.Baseline.KongVersion, real.Baseline.KongVersion)
-	diff.Baseline.Trust = cmp.Or(diff.Baseline.Trust, real.Baseline.Trust)
 	return diff
+}
+
+// ownTexts lists the fields that have no text of the input's. A copy has them in the same order.
+func (d *Diff) ownTexts() []*string {
+	fields := []*string{new(""), new("")}
+	if strings.Trim(d.Baseline.KongVersion, "0123456789.") == "" {
+		fields[0] = &d.Baseline.KongVersion
+	}
+	if d.Baseline.Trust == "" || d.Baseline.Trust == baseline.TrustIn[d.Baseline.Kind] {
+		fields[1] = &d.Baseline.Trust
+	}
+	if c := d.Comparison; c != nil {
+		fields = append(fields, &c.Method, &c.Reason)
+		for i := range c.NotCompared {
+			fields = append(fields, &c.NotCompared[i].What)
+		}
+	}
+	for i := range d.Traffic {
+		c := &d.Traffic[i]
+		if len(c.Hints) > 0 { // It is a move from ingress-nginx.
+			fields = append(fields, &c.Before.By, &c.Before.Cause, &c.Before.Unknown)
+		}
+		for _, list := range [][]string{c.Differs, c.Hints, c.Before.Limits, c.After.Limits} {
+			for j := range list {
+				fields = append(fields, &list[j])
+			}
+		}
+	}
+	return fields
 }
 
 // Unrenamed gives a diff with its real names. It still holds no secret.

@@ -6,13 +6,14 @@ import (
 	"github.com/kicdump/kicdump/dump/verdict"
 )
 
-// printTraffic prints the sample requests whose outcome changes, each with only what differs.
+// printTraffic prints the sample requests whose outcome changes, each with only what differs, and each hint once.
 func printTraffic(p *terminal.Printer, changes []dump.RequestChange, most int) {
 	if len(changes) == 0 {
 		return
 	}
 	p.Blank()
 	p.Line(terminal.Bold, "@@ requests whose outcome changes @@")
+	hinted := map[string]bool{}
 	for _, change := range terminal.First(changes, most) {
 		if change.Logged > 0 {
 			p.Line(terminal.Plain, "  %s, like %s", verdict.Count(change.Logged, "logged request"), change.Request())
@@ -22,7 +23,10 @@ func printTraffic(p *terminal.Printer, changes []dump.RequestChange, most int) {
 		p.Line(terminal.Red, "-   %s", change.Was())
 		p.Line(terminal.Green, "+   %s", change.Is())
 		for _, hint := range change.Hints {
-			p.Line(terminal.Faint, "    hint: %s", hint)
+			if !hinted[hint] {
+				hinted[hint] = true
+				p.Line(terminal.Faint, "    hint: %s", hint)
+			}
 		}
 	}
 	if len(changes) > most {
