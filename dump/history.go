@@ -116,15 +116,12 @@ func (h *historian) fromInput(ctx context.Context) error {
 		h.now = m.input.Bundle.Manifest.Time
 	}
 	events, err := load.Events(m.input)
-	h.Changes = append(redact.Rename(m.runs.Redactor, written), history.Warnings(m.runs, events)...)
-	isOther := func(c HistoryChange) bool { return c.Object.Kind == "EndpointSlice" }
+	var behind history.Set
 	if m.answer != nil {
-		behind := history.Behind(m.Redacted, m.basis, m.answer)
-		isOther = func(c HistoryChange) bool { return !behind[c.Object] }
+		behind = history.Behind(m.Redacted, m.basis, m.answer)
 	}
-	h.Changes = slices.DeleteFunc(h.Changes, isOther)
-	h.Notes = append(h.Notes, "Kubernetes keeps only the last write of each manager, nothing of a deleted object, "+
-		"and Events for about an hour.")
+	recorded := history.Recorded(redact.Rename(m.runs.Redactor, written), history.Warnings(m.runs, events), behind)
+	h.Changes, h.Notes = recorded.Changes, append(h.Notes, recorded.Notes...)
 	return err
 }
 

@@ -53,12 +53,12 @@ func (a *Analysis) diffWithGateways() *Diff {
 func (a *Analysis) others(lastGood *LastGood) (others follow.Others, err error) {
 	lastGood = cmp.Or(lastGood, &LastGood{})
 	others.Served = a.served
-	isRead := func(served baseline.Served) bool { return served.Config != nil || served.IsCurrent }
-	if load.IsNamed(lastGood) || !slices.ContainsFunc(a.served, isRead) {
+	isRead := slices.ContainsFunc(a.served, baseline.Served.IsRead)
+	if load.IsNamed(lastGood) || !isRead {
 		others.LastGood = cmp.Or(lastGood.Baseline, diff.BaselineOf(a.runs, load.Stored(lastGood)))
 	}
 	settings := a.Redacted.Settings
-	if !settings.FeatureGates[pipeline.GateFallback] || slices.ContainsFunc(a.served, isRead) {
+	if !settings.FeatureGates[pipeline.GateFallback] || isRead {
 		return others, nil
 	}
 	var lastValid *object.Store

@@ -5,10 +5,8 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/bundle"
 	"github.com/kicdump/kicdump/dump/internal/diff"
-	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/load"
 	"github.com/kicdump/kicdump/dump/internal/ship"
-	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
 )
@@ -94,10 +92,5 @@ func (r *Result) Traffic() (*Traffic, error) {
 		return nil, err
 	}
 	runs := r.Analysis.runs
-	others := follow.Others{LastGood: diff.BaselineOf(runs, r.Diff), Served: served}
-	if served == nil {
-		others.Fallback = filters.FallbackOf(runs.Source, runs.Redacted.Findings(), nil)
-		others.LacksBackfill = runs.Source.Settings.BackfillFallback
-	}
-	return follow.ForStrangers(runs, others)
+	return bundle.Traffic(runs.Source, runs.Redacted, diff.BaselineOf(runs, r.Diff), served)
 }

@@ -22,12 +22,17 @@ import (
 type pageData struct {
 	Verdict  verdict.Verdict
 	Findings []struct{ Code, Severity, Message string }
-	Routes   []struct{}
+	Routes   []skipped
 	Diff     struct {
 		Totals                      string
 		Changes, Endpoints, Traffic []struct{}
 	}
 }
+
+// skipped only counts as an item of its list.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 // Each case has the one before it as its last good config.
 func TestThePageAgreesWithCheckAndDiff(t *testing.T) {
@@ -46,7 +51,7 @@ func TestThePageAgreesWithCheckAndDiff(t *testing.T) {
 			var said pageData
 			must(t, json.Unmarshal(output(t, "check", input, "--format", "json"), &said))
 			must(t, json.Unmarshal(output(t, "diff", compared, "--format", "json"), &said.Diff))
-			said.Routes = make([]struct{}, said.Verdict.Routes)
+			said.Routes = make([]skipped, said.Verdict.Routes)
 			said.Diff.Totals = page.Diff.Totals
 			if difference := cmp.Diff(said, page); difference != "" {
 				t.Errorf("from the commands to the page:\n%s", difference)

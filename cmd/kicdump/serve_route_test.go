@@ -34,6 +34,8 @@ func TestServeFollowsRequests(t *testing.T) {
 		{"url=shop.example.com/cart/7", 200, `"answeredBy": "key-auth"`},
 		{"url=shop.example.com/cart/7&from=nowhere", 400, "address"},
 		{"url=shop.example.com/cart/7&format=text", 200, "last good    the same"},
+		{"url=curl+-X+PUT+shop.example.com/cart/7", 200, `"stoppedAt": "key-auth"`},
+		{"url=shop.example.com/cart/7&format=text", 200, "from Ingress/shop/cart\n"}, // With no file.
 		{"namespace=billing&format=text", 200, "1 route."},
 		{"host=billing.example.com", 200, `"object": "HTTPRoute/billing/invoices"`},
 		{"url=shop.example.com&header=nameless", 400, "NAME: VALUE"},

@@ -254,7 +254,8 @@ func (r *Router) targets(service *kong.Service) (targets []Target) {
 	return targets
 }
 
-func (r *Router) lacksTargets(service *kong.Service) bool {
+// LacksTargets reports whether a service is known to have no target that takes requests.
+func (r *Router) LacksTargets(service *kong.Service) bool {
 	if r.TargetsUnknown != nil && r.TargetsUnknown(service) {
 		return false
 	}

@@ -27,6 +27,8 @@ type Outcome struct {
 	Inexact bool
 	// LacksCredentials is set if nothing else keeps the request from its backend.
 	LacksCredentials bool
+	// StoppedAt names the plugin that answers, or is [AtTargets]. It is empty for an answer before any plugin.
+	StoppedAt string
 	// Trace says what plugins have done, in order.
 	Trace []Step
 	// CachedAs is set if the route, or the lack of one, is not the request's own: see [Router.FollowAll].

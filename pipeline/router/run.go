@@ -22,6 +22,12 @@ type Step struct {
 	Text   string     `json:"text"`
 }
 
+// Where a request to a backend with no targets is stopped, and why.
+const (
+	AtTargets = "targets"
+	NoTargets = "the backend has no ready endpoints"
+)
+
 // configured is a plugin that is ready to run.
 type configured struct {
 	// Handler is nil for a plugin that is not modelled.
@@ -102,8 +108,11 @@ func (r *Router) runPlugins(o *Outcome, in *incoming, captures handler.Captures)
 		o.AnsweredBy = real.answeredBy.Name
 		o.LacksCredentials = real.LacksCredentials && !sent.isStopped && sent.Answer == nil && sent.doubt == ""
 	}
-	if r.lacksTargets(o.Route.Service) {
-		sent.Answer = cmp.Or(sent.Answer, &handler.Answer{Status: 503, Cause: "the backend has no ready endpoints"})
+	if r.LacksTargets(o.Route.Service) {
+		sent.Answer = cmp.Or(sent.Answer, &handler.Answer{Status: 503, Cause: NoTargets})
+	}
+	if real.Answer != nil {
+		o.StoppedAt = cmp.Or(real.answeredBy.Name, AtTargets)
 	}
 	if sent.Answer == nil {
 		sent.tellRequest(o, in)

@@ -71,6 +71,13 @@ func openReport(browser context.Context, t *testing.T, args ...string) tab {
 // openPage lets a page ask only for what starts with its own address.
 func openPage(browser context.Context, t testing.TB, address string) tab {
 	t.Helper()
+	b := openTab(browser, t, address)
+	b.do(chromedp.Navigate(address))
+	return b
+}
+
+func openTab(browser context.Context, t testing.TB, allowed string) tab {
+	t.Helper()
 	var mu sync.Mutex
 	var faults []string
 	ctx, cancel := chromedp.NewContext(browser, chromedp.WithListener(func(event any) {
@@ -78,7 +85,7 @@ func openPage(browser context.Context, t testing.TB, address string) tab {
 		defer mu.Unlock()
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if !strings.HasPrefix(e.Request.URL, address) {
+			if !strings.HasPrefix(e.Request.URL, allowed) {
 				faults = append(faults, "a request for "+e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
@@ -93,9 +100,7 @@ func openPage(browser context.Context, t testing.TB, address string) tab {
 			t.Errorf("the page caused %q", faults)
 		}
 	})
-	b := tab{t, ctx}
-	b.do(chromedp.Navigate(address))
-	return b
+	return tab{t, ctx}
 }
 
 func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {

@@ -116,9 +116,9 @@ func TestTheReportNeverMisleads(t *testing.T) {
 		b.shows(".refusal > p", "Kong does not have this config")
 		b.shows(".refusal .change .subject", "route team.app-7")
 		b.shows(".route .standing",
-			"differs in the last good config", "as in the last good config", "as in the last good config",
+			"differs in the last good config", "differs in the last good config", "as in the last good config",
 			"not in the last good config")
-		b.shows(".unrouted", "HTTPRoute/team/lost")
+		b.shows(".fruitless", "HTTPRoute/team/lost")
 	})
 
 	t.Run("weights", func(t *testing.T) {
@@ -324,7 +324,8 @@ func TestTheReportIsAccessible(t *testing.T) {
 	views := []string{
 		"#findings", "#changes", "#routes", "#services", "#plugins", "#consumers", "#objects", "#redacted", "#unread",
 		"#object?name=KongPlugin/team/app-2", "#object?name=Ingress/shop/admin", "#search?q=https://shop.example/",
-		"#overview",
+		"#requests", "#finding?name=1", "#route?name=shop.orders.cart.shop.example.80",
+		"#route?name=team.app-3.app-3.app-3.example.com.80", "#overview",
 	}
 	const phone = 360
 	for _, scheme := range []string{"light", "dark"} {
@@ -332,6 +333,9 @@ func TestTheReportIsAccessible(t *testing.T) {
 		for _, view := range views {
 			b.visit(view)
 			b.isAccessible()
+			if header := evaluate[float64](b, "view.offsetTop"); header >= 640/2 {
+				t.Errorf("%s has a header of %g on a phone", view, header)
+			}
 			if width := evaluate[int](b, "document.documentElement.scrollWidth"); width > phone {
 				t.Errorf("%s is %d wide on a phone", view, width)
 			}

@@ -123,6 +123,15 @@ func (in install) wantLive(bundle, url, want string) {
 	}
 }
 
+// openReport opens the page of the cluster's bundle, which must be the same under serve.
+func (in install) openReport() tab {
+	in.Helper()
+	folder, browser := in.TempDir(), startBrowser(in.T)
+	wantOutput(in.T, in.kicdump(in.T, "dump", "-o", folder+"/"), 0)
+	wantSameUnderServe(browser, in.T, "file://"+folder+"/report.html")
+	return openPage(browser, in.T, "file://"+folder+"/report.html")
+}
+
 // wantPage runs the command of a block in the walkthrough's part on a 404, and looks for the lines that it shows.
 func (in install) wantPage(heading string, code int) {
 	in.Helper()
@@ -159,6 +168,10 @@ var outages = []struct {
 		in.wantLive(in.wantCheck(1, "dropped[gateway-stale] Pod/kong/gateway-b"), lateURL,
 			"gateway-a 10.0.1.11:8080; gateway-b 404")
 		in.wantPage("A stale replica", 1)
+		b := in.openReport()
+		b.shows(".replica .badge", "healthy", "in sync", "unhealthy")
+		b.follow("Routes")
+		b.shows(".route .live", "kong/gateway-a: the same", "kong/gateway-b: 404: no route matches")
 		tests := writeFile(in.T, filepath.Join(in.TempDir(), "r.yaml"),
 			"[{url: "+lateURL+", expect: {backend: shop/cart}}]")
 		wantOutput(in.T, in.kicdump(in.T, "route", "--requests", tests), 1,
@@ -226,6 +239,15 @@ spec:
 		wantOutput(in.T, kicdump(in.T, "history", "-f", bundle, cartURL), 0,
 			"KongPlugin/shop/rate-limit changed by ada")
 		in.wantPage("A bad change", 0)
+
+		b := in.openReport()
+		b.shows(".sign", "Controller: 1 of 1 healthy", "Gateways: 0 of 2 in sync")
+		b.shows(".replica", "kong/controller", "kong/gateway-aIt differs", "kong/gateway-bIt differs")
+		b.follow("Timeline")
+		b.says("KongPlugin/shop/rate-limit changed by ada")
+		b.visit("#route?name=shop.late.cart.shop.example.com.80")
+		b.shows(".sample .live", "kong/gateway-a: shop/cart:80 gets /late/, with no plugins, at 10.0.1.11:8080",
+			"kong/gateway-b: 404")
 	}},
 	{name: "the fallback is live", gates: "FallbackConfiguration=true", run: func(in install) {
 		in.addLate("rate-limiting", "{minute: lots}")

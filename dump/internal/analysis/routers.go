@@ -8,11 +8,18 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact"
 )
+
+// OfRedacted is the analysis of a redacted pass that has run to the end, for following requests. It knows no secret.
+func OfRedacted(pass *pipeline.Pass) (*Analysis, error) {
+	redactor, err := redact.New(redact.Options{})
+	return &Analysis{Real: pass, Redacted: pass, Filters: filters.All(), Redactor: redactor}, err
+}
 
 // NewRouter builds the router of a config. In a redacted one, what depends on a placeholder is unknown.
 // Its answers quote a plugin's config only as far as redaction keeps that.

@@ -59,6 +59,9 @@ type Served struct {
 	HasOthers bool
 }
 
+// IsRead reports whether it is known what the config is.
+func (s Served) IsRead() bool { return s.Config != nil || s.IsCurrent }
+
 // Info says which baseline a diff is against, and how far to trust it.
 type Info struct {
 	// Kind is kong, controller, config, bundle, manifests or input.

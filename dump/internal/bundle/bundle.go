@@ -15,7 +15,6 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
-	"github.com/kicdump/kicdump/dump/internal/report"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -114,11 +113,7 @@ func (a *writer) writeFiles(extras *shownExtras) (files map[string]file, hits ma
 	if err != nil {
 		return nil, nil, err
 	}
-	page := pageOf(a.Redacted, objects.inReport)
-	page.Diff = report.DiffOf(extras.diff, a.Redacted.Settings.KongSchemas(a.Redacted.Schemas))
-	page.NoDiff = extras.noDiff
-	page.Events = extras.events
-	page.Replaced = extras.replaced
+	page := pageOf(a.Source, a.Redacted, objects.inReport, extras)
 	writers := map[string]func(io.Writer) error{
 		configFile:     a.Redacted.Config.WriteJSON,
 		findingsFile:   indented(Findings{page.Findings}),
@@ -167,9 +162,15 @@ func (a *writer) leaveOut(hits map[string]error, extras *shownExtras) error {
 		delete(extras.writers, name)
 		switch name {
 		case diffFile:
-			extras.diff, extras.noDiff = nil, diffLeftOut
+			extras.diff, extras.noDiff, extras.lastGood = nil, diffLeftOut, nil
+		case lastGoodFile:
+			extras.lastGood = nil
+		case gatewaysFile:
+			extras.served = nil
+		case historyFile:
+			extras.written = nil
 		case eventsFile:
-			extras.events = nil
+			extras.events, extras.warnings = nil, nil
 		}
 		for _, pass := range []*pipeline.Pass{a.Redacted, a.Source} { // A replay gets it from the source's context.
 			pass.Report(analysis.PartLeftOut, object.Place{}, "%s would reveal a secret, so it is left out", name)
@@ -196,12 +197,6 @@ func (a *writer) withManifest(files map[string]file, extras *shownExtras) (*Bund
 // Findings is the form of findings.json.
 type Findings struct {
 	Findings []pipeline.Finding `json:"findings"`
-}
-
-// pageOf starts the report of a redacted pass.
-func pageOf(pass *pipeline.Pass, objects *report.Objects) report.Page {
-	findings := analysis.WithoutSources(pass.Findings())
-	return report.Page{Pass: pass, Objects: objects, Findings: findings, Codes: pipeline.Codes(), Version: Version()}
 }
 
 // DiffOf gives the diff of a bundle that this process has made. It is nil if that has none.

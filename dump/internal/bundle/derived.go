@@ -21,6 +21,7 @@ func writeDerived(w io.Writer, pass *pipeline.Pass) (err error) {
 	if pass.Model, err = analysis.Cloned(pass.Model); err != nil {
 		return err
 	}
+	source := pass.Fork()
 	if err := (pipeline.Pipeline{Filters: filters.All()}).Run(context.Background(), pass); err != nil {
 		return err
 	}
@@ -32,5 +33,6 @@ func writeDerived(w io.Writer, pass *pipeline.Pass) (err error) {
 	document := pipeline.Document{Context: pass.Context(), Model: pass.Model}
 	fmt.Fprintf(w, "%s\n", jsontext.Compact([]any{document, Manifest{}, diff.Diff{}, diff.Change{}}))
 	objects := report.ObjectsOf(pass.Objects)
-	return errors.Join(pass.Config.WriteJSON(w), objects.WriteStart(w), pageOf(pass, objects).WriteRest(w))
+	page := pageOf(source, pass, objects, &shownExtras{})
+	return errors.Join(pass.Config.WriteJSON(w), objects.WriteStart(w), page.WriteRest(w))
 }

@@ -5,7 +5,9 @@ import (
 	"io"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/history"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
@@ -13,13 +15,16 @@ import (
 
 // shownExtras are the extras, redacted.
 type shownExtras struct {
-	// diff, or why there is none, and the Events are also in the report.
-	diff     *diff.Diff
-	noDiff   string
-	events   []live.Event
-	replaced []redact.Replacement
-	writers  map[string]func(io.Writer) error
-	noReport bool
+	// The report also has the diff or why there is none, the other configs, the Events and the history.
+	diff              *diff.Diff
+	noDiff            string
+	lastGood          *baseline.Baseline
+	served            []baseline.Served
+	events            []live.Event
+	written, warnings []history.Change
+	replaced          []redact.Replacement
+	writers           map[string]func(io.Writer) error
+	noReport          bool
 }
 
 // redactExtras comes before all writing, so that the redactor has seen all that it will.
@@ -41,20 +46,24 @@ func (a *writer) redactExtras(ctx context.Context, extras Extras) (*shownExtras,
 		shown.noDiff = a.redactReason(extras.NoDiff)
 	}
 	if lastGood != nil {
-		shown.writers[lastGoodFile] = linedLists(redact.Rename(a.Redactor, lastGood))
+		lastGood = redact.Rename(a.Redactor, lastGood)
+		shown.lastGood = baseline.New(shown.diff.Baseline, baseline.Content{Config: lastGood, Redacted: true})
+		shown.writers[lastGoodFile] = linedLists(lastGood)
 	}
 	if served != nil {
-		shown.writers[gatewaysFile] = lined("configs", redact.Rename(a.Redactor, served))
+		served = redact.Rename(a.Redactor, served)
+		shown.served, shown.writers[gatewaysFile] = servedOf(served), lined("configs", served)
 	}
 	written, err := Written(a.Analysis, extras.From)
 	if err != nil {
 		return nil, err
 	}
 	if written != nil {
-		shown.writers[historyFile] = lined("changes", redact.Rename(a.Redactor, written))
+		shown.written = redact.Rename(a.Redactor, written)
+		shown.writers[historyFile] = lined("changes", shown.written)
 	}
 	if len(extras.Events) > 0 {
-		shown.events = a.redactEvents(extras.Events)
+		shown.events, shown.warnings = a.redactEvents(extras.Events), history.Warnings(a.Analysis, extras.Events)
 		shown.writers[eventsFile] = lined("events", shown.events)
 	}
 	if extras.Controller != nil {

@@ -32,10 +32,14 @@ func (a *writer) redactServed(served []baseline.Served) (stored []storedConfig, 
 }
 
 // Served gives what the gateways served when a bundle was made.
-func Served(b *Bundle) (served []baseline.Served, _ error) {
+func Served(b *Bundle) ([]baseline.Served, error) {
 	var stored struct{ Configs []storedConfig }
 	err := b.decode(gatewaysFile, &stored)
-	for _, entry := range stored.Configs {
+	return servedOf(stored.Configs), err
+}
+
+func servedOf(stored []storedConfig) (served []baseline.Served) {
+	for _, entry := range stored {
 		s := baseline.Served{Gateways: entry.Gateways, IsCurrent: entry.IsCurrent, HasOthers: entry.HasOthers}
 		if entry.Config != nil {
 			content := baseline.Content{Config: entry.Config, Redacted: true}
@@ -43,7 +47,7 @@ func Served(b *Bundle) (served []baseline.Served, _ error) {
 		}
 		served = append(served, s)
 	}
-	return served, err
+	return served
 }
 
 // Written gives the history that the objects have, or that was kept with them in a bundle, which may be nil.

@@ -55,6 +55,8 @@ type Answer struct {
 	Line    int      `json:"line,omitempty"`
 	Outcome
 
+	// StoppedAt is set if Kong answers. It names the plugin that does, or is router or targets.
+	StoppedAt string `json:"stoppedAt,omitempty"`
 	// Trace says what the plugins have done.
 	Trace    []router.Step `json:"trace,omitempty"`
 	Winner   *RouteFacts   `json:"winner,omitempty"`
@@ -156,10 +158,11 @@ func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 
 func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map[*router.Route]*Consumers) *Answer {
 	answer := &Answer{
-		Method:  request.Method,
-		Trace:   o.Trace,
-		Outcome: outcomeOf(t.decides, request, o, withoutKeys),
-		Notes:   t.notes(request, o),
+		Method:    request.Method,
+		Trace:     o.Trace,
+		StoppedAt: stoppedAt(o),
+		Outcome:   outcomeOf(t.decides, request, o, withoutKeys),
+		Notes:     t.notes(request, o),
 	}
 	rivals := t.decides.Rivals(request)
 	if !request.IsStream() {
@@ -175,7 +178,7 @@ func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map
 	answer.Winner = t.factsOf(shown)
 	answer.ConsumerPlugins, answer.ConsumerPluginCount = t.shows.ConsumerPlugins(shown, mostListed)
 	answer.TargetsUnknown = len(answer.Winner.Backend.Targets) == 0 && t.decides.TargetsUnknown(o.Route.Service)
-	answer.Findings = t.findingsOn(shown, answer.Winner)
+	answer.Findings = firstOf(t.findingsOn(shown, answer.Winner), mostListed)
 	if _, known := consumers[shown]; !known && len(answer.Winner.Access.Auth) > 0 {
 		consumers[shown] = t.consumers(shown)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
@@ -15,7 +16,7 @@ import (
 // mostWeighed bounds the findings on one object that are looked at for one request. The worst come first.
 const mostWeighed = 200
 
-// findingsOn gives the worst findings on a route's objects, plugins and backend, but for those of other routes.
+// findingsOn gives those on a route's objects, plugins and backend, worst first, but for those of other routes.
 func (t *Traffic) findingsOn(route *router.Route, facts *RouteFacts) (findings []pipeline.Finding) {
 	add := func(ref object.Ref, bearsOnRoute func(pipeline.Finding) bool) {
 		for _, f := range firstOf(t.findings[ref], mostWeighed) {
@@ -32,7 +33,7 @@ func (t *Traffic) findingsOn(route *router.Route, facts *RouteFacts) (findings [
 		add(own, func(f pipeline.Finding) bool { return f.Subject() != own || isOnRuleOf(route, f) })
 	}
 	// A finding on what routes share names those that it bears on.
-	namesNoRoute := func(f pipeline.Finding) bool { return !slices.ContainsFunc(f.Objects, definesRoutes) }
+	namesNoRoute := func(f pipeline.Finding) bool { return !slices.ContainsFunc(f.Objects, DefinesRoutes) }
 	for _, k8sService := range facts.Backend.Services {
 		add(k8sService, namesNoRoute)
 	}
@@ -40,15 +41,34 @@ func (t *Traffic) findingsOn(route *router.Route, facts *RouteFacts) (findings [
 		add(plugin.Object, namesNoRoute)
 	}
 	slices.SortStableFunc(findings, pipeline.Finding.Compare)
-	findings = slices.CompactFunc(findings, func(a, b pipeline.Finding) bool { return a.Compare(b) == 0 })
-	return firstOf(findings, mostListed)
+	return slices.CompactFunc(findings, func(a, b pipeline.Finding) bool { return a.Compare(b) == 0 })
+}
+
+// isAbout reports whether one of those says that something is wrong with this very route. The others are on a rival
+// that it beats, or on another rule or backend of its object.
+func isAbout(route *router.Route, f pipeline.Finding) bool {
+	isBackend := func(ref object.Ref) bool {
+		return slices.ContainsFunc(route.Service.Backends, func(b kong.Backend) bool { return b.Target == ref })
+	}
+	isService := func(ref object.Ref) bool { return ref.Kind == "Service" }
+	switch subject := f.Subject(); {
+	case isService(subject):
+		return isBackend(subject)
+	case !DefinesRoutes(subject):
+		return true
+	case !slices.Contains(route.Origin.Objects(), subject):
+		return f.Severity == pipeline.Rejected
+	case f.Field == "" && slices.ContainsFunc(f.Objects, isService):
+		return slices.ContainsFunc(f.Objects, isBackend)
+	}
+	return isOnRuleOf(route, f)
 }
 
 func firstOf[T any](items []T, most int) []T { return items[:min(len(items), most)] }
 
-// ruleOfField finds the part of an object that routes are made from: a path of an Ingress, or a rule.
+// ruleOfField finds the part of an object that routes are made from: a path, a rule or a default backend.
 var ruleOfField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^spec\.rules\[\d+\](\.http\.paths\[\d+\])?`)
+	return regexp.MustCompile(`^spec\.(defaultBackend|rules\[\d+\](\.http\.paths\[\d+\])?)`)
 })
 
 // isOnRuleOf reports whether a finding is on a rule that a route is made from, or on the whole of such a rule's object.
@@ -60,6 +80,7 @@ func isOnRuleOf(route *router.Route, f pipeline.Finding) bool {
 	})
 }
 
-func definesRoutes(ref object.Ref) bool {
+// DefinesRoutes reports whether an object is of a kind that Kong routes are made from.
+func DefinesRoutes(ref object.Ref) bool {
 	return strings.HasSuffix(ref.Kind, "Route") || strings.HasSuffix(ref.Kind, "Ingress") && ref.Kind != "KongIngress"
 }

@@ -13,7 +13,7 @@ import (
 // notes says what else could become of a request.
 func (t *Traffic) notes(request router.Request, o router.Outcome) (notes []string) {
 	if t.helm != nil {
-		other := t.helm.Follow(request)
+		other := t.helm().Follow(request)
 		if RouteName(other) != RouteName(o) || other.Path != o.Path || other.Status != o.Status {
 			notes = append(notes, "Under the traditional router, which the Helm chart sets, "+contrast(other, o)+
 				". Set Kong's router with --router-flavor.")

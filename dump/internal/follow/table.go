@@ -22,9 +22,15 @@ type RouteFacts struct {
 	UnreadPlugins []string `json:"unreadPlugins,omitempty"`
 }
 
+// factsOf also finds the route's line, which takes parsing its object again.
 func (t *Traffic) factsOf(shown *router.Route) *RouteFacts {
-	row := &RouteFacts{Name: shown.Name, Object: shown.Owner(), Facts: t.shows.Facts(shown)}
+	row := t.unplacedFactsOf(shown)
 	row.File, row.Line = t.pass.Sources[row.Object].Locate(shown.Origin.Owner().Field)
+	return row
+}
+
+func (t *Traffic) unplacedFactsOf(shown *router.Route) *RouteFacts {
+	row := &RouteFacts{Name: shown.Name, Object: shown.Owner(), Facts: t.shows.Facts(shown)}
 	row.UnreadPlugins = explain.UnreadPlugins(t.pass, shown)
 	row.Access.Unknown = append(row.Access.Unknown, row.UnreadPlugins...)
 	return row

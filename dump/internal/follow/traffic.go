@@ -25,7 +25,7 @@ type Traffic struct {
 	decides, shows *router.Router
 	twins          map[*router.Route]*router.Route
 	// helm is the router that the Helm chart sets, where the flavor was only assumed.
-	helm *router.Router
+	helm func() *router.Router
 	// lastGood and fallback are nil if there is no such config.
 	lastGood, fallback *router.Router
 	lacksBackfill      bool
@@ -92,15 +92,21 @@ func (t *Traffic) prepare(a *analysis.Analysis, deciding *pipeline.Pass, others 
 	t.placeholders = sync.OnceValue(t.placeholdersOfRoutes)
 
 	t.shows = a.NewRouter(pass.Model, pass.Settings, true)
-	t.decides = a.NewRouter(deciding.Model, deciding.Settings, deciding.Redacted)
+	t.decides = t.shows
+	if deciding != pass {
+		t.decides = a.NewRouter(deciding.Model, deciding.Settings, deciding.Redacted)
+	}
 	t.decides.TargetsUnknown = t.targetsUnknown()
 	t.basis.Notes = append(t.basis.Notes, t.shows.Defects()...)
 	t.twins = a.Twins(t.decides.Routes(), t.shows.Routes())
 	if t.basis.Assumed && pass.Settings.RouterFlavor == kong.TraditionalCompatible {
-		settings := pass.Settings
-		settings.RouterFlavor = kong.Traditional
-		t.helm = a.NewRouter(deciding.Model, settings, deciding.Redacted)
-		t.helm.TargetsUnknown = t.decides.TargetsUnknown
+		t.helm = sync.OnceValue(func() *router.Router {
+			settings := pass.Settings
+			settings.RouterFlavor = kong.Traditional
+			helm := a.NewRouter(deciding.Model, settings, deciding.Redacted)
+			helm.TargetsUnknown = t.decides.TargetsUnknown
+			return helm
+		})
 	}
 	for i, config := range others.Served {
 		if config.IsCurrent {

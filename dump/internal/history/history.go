@@ -51,6 +51,22 @@ func (h *History) Since(start time.Time) {
 	slices.SortStableFunc(h.Changes, func(a, b Change) int { return b.Time.Compare(a.Time) })
 }
 
+// Limits says what a history of [Recorded] cannot show.
+const Limits = "Kubernetes keeps only the last write of each manager, nothing of a deleted object, " +
+	"and Events for about an hour."
+
+// Recorded joins what Kubernetes has recorded of some objects. With none given, it takes all but EndpointSlices,
+// which change with each pod.
+func Recorded(written, warnings []Change, only Set) History {
+	isOther := func(c Change) bool { return !only[c.Object] }
+	if only == nil {
+		isOther = func(c Change) bool { return c.Object.Kind == "EndpointSlice" }
+	}
+	h := History{Changes: slices.DeleteFunc(slices.Concat(written, warnings), isOther), Notes: []string{Limits}}
+	h.Since(time.Time{})
+	return h
+}
+
 // Written lists what the objects that bear on Kong say of their own past. Its names are the real ones.
 func Written(a *analysis.Analysis) (changes []Change) {
 	objects := a.Input().Objects.All()

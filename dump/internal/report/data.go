@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/kicdump/kicdump/dump/explain"
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
@@ -16,13 +17,15 @@ type data struct {
 	Verdict  verdict.Verdict `json:"verdict"`
 	Headline string          `json:"headline"`
 	// Refusal says, while Kong refuses the config, what it has instead.
-	Refusal   string           `json:"refusal,omitempty"`
-	Health    *pipeline.Health `json:"health,omitempty"`
-	Setup     []explain.Fact   `json:"setup"`
-	Made      string           `json:"made"`
-	Unread    []unread         `json:"unread"`
-	Anonymous bool             `json:"anonymous,omitempty"`
-	Events    []live.Event     `json:"events,omitempty"`
+	Refusal string           `json:"refusal,omitempty"`
+	Health  *pipeline.Health `json:"health,omitempty"`
+	Setup   []explain.Fact   `json:"setup"`
+	Made    string           `json:"made"`
+	Unread  []unread         `json:"unread"`
+	// Lacking says, by the name of a list, why it may not be whole.
+	Lacking   map[string]string `json:"lacking"`
+	Anonymous bool              `json:"anonymous,omitempty"`
+	Events    []live.Event      `json:"events,omitempty"`
 
 	Findings []pipeline.Finding `json:"findings"`
 	Causes   []cause            `json:"causes"`
@@ -30,30 +33,34 @@ type data struct {
 	LeadTitle string `json:"leadTitle"`
 	// Meanings has that of each code that occurs.
 	Meanings map[string]string `json:"meanings"`
-	// FindingsOn has those that bear on an object, and Marks the worst of them that is more than info.
+	// FindingsOn has those that bear on an object, and Marks the worst of them that is its own trouble.
 	FindingsOn map[objectID][]int `json:"findingsOn"`
 	Marks      map[objectID]int   `json:"marks"`
 
 	Diff   *Diff  `json:"diff,omitempty"`
 	NoDiff string `json:"noDiff,omitempty"`
 
-	Routes       []route          `json:"routes"`
-	Unrouted     []unrouted       `json:"unrouted"`
-	Behaviours   []behaviour      `json:"behaviours"`
-	Services     []service        `json:"services"`
-	ServiceFacts [][]explain.Fact `json:"serviceFacts"`
-	Targets      [][]string       `json:"targets"`
-	Plugins      []plugin         `json:"plugins"`
-	Settings     []map[string]any `json:"settings"`
-	Consumers    []consumer       `json:"consumers"`
-	Others       []other          `json:"others"`
+	Timeline      rows[write] `json:"timeline"`
+	TimelineNotes []string    `json:"timelineNotes"`
 
-	Replaced []replaced `json:"replaced"`
-	Reasons  []string   `json:"reasons"`
+	Routes           rows[route]      `json:"routes"`
+	Unrouted         []fruitless      `json:"unrouted"`
+	Behaviours       []behaviour      `json:"behaviours"`
+	Services         rows[service]    `json:"services"`
+	ServiceFacts     [][]explain.Fact `json:"serviceFacts"`
+	Targets          [][]string       `json:"targets"`
+	Plugins          rows[plugin]     `json:"plugins"`
+	Settings         []map[string]any `json:"settings"`
+	Consumers        rows[consumer]   `json:"consumers"`
+	LeftOutConsumers []fruitless      `json:"leftOutConsumers"`
+	Others           []other          `json:"others"`
+
+	Replaced rows[replaced] `json:"replaced"`
+	Reasons  []string       `json:"reasons"`
 
 	// Absent are only named. Their IDs follow those of the objects.
 	Absent []object.Ref `json:"absent"`
-	// StandingOf has, for each object, a position in Standings.
+	// StandingOf has, for each object and absent one, a position in Standings.
 	StandingOf []int    `json:"standingOf"`
 	Standings  []string `json:"standings"`
 }
@@ -66,7 +73,12 @@ type builder struct {
 	page Page
 	data
 	explain *explain.Index
+	traffic *follow.Traffic
 	router  *router.Router
+
+	findingAt map[findingKey]int
+	// changes and endpoints are nil unless Kong has the last good config in place of this one.
+	changes, endpoints changeIndex
 
 	absent table[object.Ref, object.Ref]
 	// These give an entity's position in its table.
@@ -77,18 +89,23 @@ type builder struct {
 	terminating map[scope]bool
 }
 
-func dataOf(page Page) *data {
-	b := &builder{
-		page:    page,
-		explain: explain.New(page.Pass),
-		router:  router.New(page.Pass.Model, page.Pass.Settings),
-	}
+func dataOf(page Page) (_ *data, err error) {
+	b := &builder{page: page, explain: explain.New(page.Pass)}
 	b.absent = tableOf[object.Ref](&b.Absent)
-	b.addStandings()
 	b.addFindings()
 	b.addSummary()
+	b.addUnknowns()
+	if b.Refusal != "" && b.Diff != nil && !b.fallsBack() {
+		b.changes, b.endpoints = indexOf(b.Diff.Changes), indexOf(b.Diff.Endpoints)
+	}
+	if b.traffic, err = page.Traffic(b.changes != nil); err != nil {
+		return nil, err
+	}
+	b.router = b.traffic.Router()
 	b.addEntities()
 	b.addRoutes()
+	b.addTimeline()
 	b.addReplaced()
-	return &b.data
+	b.addStandings()
+	return &b.data, nil
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -52,15 +54,19 @@ type Edit struct {
 // A Shift is a request whose outcome changes.
 type Shift struct {
 	Request string `json:"request"`
+	Method  string `json:"method"`
 	URL     string `json:"url"`
-	Before  Fate   `json:"before"`
-	After   Fate   `json:"after"`
+	// Opened is set if it needed credentials before, and reaches a backend without any now.
+	Opened bool `json:"opened,omitempty"`
+	Before Fate `json:"before"`
+	After  Fate `json:"after"`
 }
 
 // A Fate is what becomes of a request, with the objects of the route that takes it.
 type Fate struct {
 	Text    string       `json:"text"`
 	Objects []object.Ref `json:"objects"`
+	Unknown string       `json:"unknown,omitempty"`
 }
 
 func (d *Diff) changesByObject() map[object.Ref][]int {
@@ -101,12 +107,22 @@ func DiffOf(d *diff.Diff, schemas kong.Schemas) *Diff {
 	for _, shift := range d.Traffic {
 		words.Traffic = append(words.Traffic, Shift{
 			Request: shift.Request(),
+			Method:  shift.Method,
 			URL:     shift.URL,
-			Before:  Fate{Text: shift.Was(), Objects: shift.Before.Objects},
-			After:   Fate{Text: shift.Is(), Objects: shift.After.Objects},
+			Opened:  shift.IsOpened,
+			Before:  fateOf(shift.Was(), shift.Before),
+			After:   fateOf(shift.Is(), shift.After),
 		})
 	}
 	return words
+}
+
+func fateOf(text string, outcome follow.Outcome) Fate {
+	fate := Fate{Text: text, Objects: outcome.Objects}
+	if !strings.Contains(text, outcome.Unknown) {
+		fate.Unknown = outcome.Unknown
+	}
+	return fate
 }
 
 func changeOf(c diff.Change, schemas kong.Schemas) Change {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/explain"
+	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -25,6 +26,8 @@ type service struct {
 	Targets int `json:"targets"`
 	// TargetsUnknown is set if it has none, and its endpoints were not read.
 	TargetsUnknown bool `json:"targetsUnknown,omitempty"`
+	// Endpoints are the positions in the diff of the targets that Kong has otherwise.
+	Endpoints []int `json:"endpoints,omitempty"`
 }
 
 type backend struct {
@@ -58,6 +61,7 @@ func (b *builder) addServices() {
 			Targets:  targets.position(upstream, func() []string { return targetsOf(upstream) }),
 
 			TargetsUnknown: len(upstream.Targets) == 0 && slices.ContainsFunc(s.Backends, b.explain.TargetsUnknown),
+			Endpoints:      b.endpoints["upstream "+s.Host],
 		}
 	}
 }
@@ -83,9 +87,13 @@ func (b *builder) backendsOf(s *kong.Service, hasTargets bool) []backend {
 		switch {
 		case weight == 0:
 			row.Note = "(weight 0)"
+		case b.page.Pass.Objects.Find(one.Target) == nil && b.page.Pass.Unknown(one.Target):
+			row.Note = "(unknown: it was not read)"
 		case b.page.Pass.Objects.Find(one.Target) == nil:
 			row.Note = "(not in the bundle)"
-		case one.Load == 0 && (load > 0 || !hasTargets) && !b.explain.TargetsUnknown(one):
+		case one.Load == 0 && b.explain.TargetsUnknown(one):
+			row.Note = "(targets unknown)"
+		case one.Load == 0 && (load > 0 || !hasTargets):
 			row.Note = "(no ready target)"
 		}
 		backends = append(backends, row)
@@ -166,11 +174,13 @@ type consumer struct {
 	Name        string       `json:"name"`
 	CustomID    string       `json:"customID,omitempty"`
 	From        []objectID   `json:"from"`
+	Mark        *int         `json:"mark,omitempty"`
 	Credentials []credential `json:"credentials,omitempty"`
 	// Groups are those of its ACLs, and in Kong Enterprise its consumer groups.
 	Groups []string `json:"groups,omitempty"`
 }
 
+// A credential has no type if its Secret was not read.
 type credential struct {
 	Type   string   `json:"type"`
 	Secret objectID `json:"secret"`
@@ -182,7 +192,7 @@ func (b *builder) addConsumers() {
 	for _, membership := range model.Memberships {
 		groups[membership.Consumer] = append(groups[membership.Consumer], membership.ConsumerGroup)
 	}
-	types := kong.CredentialTypes()
+	types, hasConsumer := kong.CredentialTypes(), map[objectID]bool{}
 	b.consumerAt = make(map[*kong.Consumer]int, len(model.Consumers))
 	b.Consumers = make([]consumer, len(model.Consumers))
 	for i, c := range model.Consumers {
@@ -196,9 +206,32 @@ func (b *builder) addConsumers() {
 				row.Credentials = append(row.Credentials, credential{t.Label, b.id(one.Origin.Owner().Object)})
 			}
 		}
+		row.Credentials = append(row.Credentials, b.unreadCredentials(c.Origin.Owner().Object)...)
+		for _, id := range row.From {
+			hasConsumer[id] = true
+			if mark, isMarked := b.Marks[id]; isMarked && (row.Mark == nil || mark < *row.Mark) {
+				row.Mark = &mark
+			}
+		}
 		b.consumerAt[c] = i
 		b.Consumers[i] = row
 	}
+	b.LeftOutConsumers = b.fruitlessOf("KongConsumer", "consumer", hasConsumer)
+}
+
+func (b *builder) unreadCredentials(owner object.Ref) (all []credential) {
+	pass := b.page.Pass
+	k8sConsumer, _ := pass.Objects.Find(owner).(*crd.KongConsumer)
+	if k8sConsumer == nil {
+		return nil
+	}
+	for _, name := range k8sConsumer.Credentials {
+		secret := object.Ref{Kind: "Secret", Namespace: owner.Namespace, Name: name}
+		if pass.Unknown(secret) && pass.Objects.Find(secret) == nil {
+			all = append(all, credential{Secret: b.id(secret)})
+		}
+	}
+	return all
 }
 
 // other is an entity that has no view of its own.

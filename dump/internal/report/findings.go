@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -28,18 +29,11 @@ func keyOf(f pipeline.Finding) findingKey { return findingKey{f.Code, f.Message,
 
 func (b *builder) addFindings() {
 	b.Findings = b.page.Findings
-	positions := map[findingKey]int{}
+	b.findingAt = map[findingKey]int{}
 	occurs := map[string]bool{}
 	for i, f := range b.Findings {
-		positions[keyOf(f)] = i
+		b.findingAt[keyOf(f)] = i
 		occurs[f.Code] = true
-	}
-	positionsOf := func(findings []pipeline.Finding) []int {
-		var found []int
-		for _, f := range findings {
-			found = append(found, positions[keyOf(f)])
-		}
-		return found
 	}
 
 	b.Meanings = map[string]string{}
@@ -50,14 +44,21 @@ func (b *builder) addFindings() {
 	}
 	changes := b.page.Diff.changesByObject()
 	for _, folded := range verdict.Fold(b.Findings) {
-		c := cause{Finding: positions[keyOf(folded.Finding)], Effects: positionsOf(folded.Effects)}
+		c := cause{Finding: b.findingAt[keyOf(folded.Finding)], Effects: b.positionsOf(folded.Effects)}
 		c.Leads = folded.Severity >= min(pipeline.Dropped, max(pipeline.Warning, b.Findings[0].Severity))
 		if folded.Severity >= pipeline.Dropped {
 			c.Changes = changesWith(folded.Finding, changes)
 		}
 		b.Causes = append(b.Causes, c)
 	}
-	b.markObjects(positionsOf)
+	b.markObjects()
+}
+
+func (b *builder) positionsOf(findings []pipeline.Finding) (positions []int) {
+	for _, f := range findings {
+		positions = append(positions, b.findingAt[keyOf(f)])
+	}
+	return positions
 }
 
 // changesWith lists the changes of a finding's objects, those of its subject first.
@@ -77,7 +78,7 @@ func changesWith(f pipeline.Finding, changes map[object.Ref][]int) []int {
 	return positions
 }
 
-func (b *builder) markObjects(positionsOf func([]pipeline.Finding) []int) {
+func (b *builder) markObjects() {
 	b.FindingsOn = map[objectID][]int{}
 	b.Marks = map[objectID]int{}
 	namesObjects := false
@@ -92,13 +93,14 @@ func (b *builder) markObjects(positionsOf func([]pipeline.Finding) []int) {
 	}
 	mark := func(ref object.Ref) {
 		own, related := b.explain.Findings(ref)
-		positions := positionsOf(slices.Concat(own, related))
+		positions := b.positionsOf(slices.Concat(own, related))
 		if len(positions) == 0 {
 			return
 		}
 		b.FindingsOn[b.id(ref)] = positions
-		if worst := slices.Min(positions); b.Findings[worst].Severity > pipeline.Info {
-			b.Marks[b.id(ref)] = worst
+		troubles := slices.DeleteFunc(slices.Clone(positions), func(i int) bool { return !isTroubleOf(b.Findings[i], ref) })
+		if len(troubles) > 0 {
+			b.Marks[b.id(ref)] = slices.Min(troubles)
 		}
 	}
 	for _, o := range b.page.Objects.all {
@@ -107,4 +109,40 @@ func (b *builder) markObjects(positionsOf func([]pipeline.Finding) []int) {
 	for _, ref := range b.Absent {
 		mark(ref)
 	}
+}
+
+// isTroubleOf is false for the winner that a finding on the loser names.
+func isTroubleOf(f pipeline.Finding, ref object.Ref) bool {
+	subject := f.Subject()
+	isOnRival := subject != ref && (subject.Kind == ref.Kind || follow.DefinesRoutes(subject))
+	return f.Severity == pipeline.Rejected || f.Severity > pipeline.Info && !isOnRival
+}
+
+// fruitless is an object that asks for a route or a consumer, and has none.
+type fruitless struct {
+	Object objectID `json:"object"`
+	// Mark is the finding that says why, even if that is only info.
+	Mark  *int   `json:"mark,omitempty"`
+	Label string `json:"label"`
+}
+
+// fruitlessOf lists the objects of a kind that no entity is from.
+func (b *builder) fruitlessOf(kind, entity string, hasEntity map[objectID]bool) (all []fruitless) {
+	for _, o := range b.page.Pass.Objects.OfKind(kind) {
+		ref := object.RefOf(o)
+		row := fruitless{Object: b.id(ref), Label: "produces no " + entity}
+		if hasEntity[row.Object] {
+			continue
+		}
+		positions := b.FindingsOn[row.Object]
+		own := slices.IndexFunc(positions, func(i int) bool { return b.Findings[i].Subject() == ref })
+		if positions != nil {
+			row.Mark = &positions[max(own, 0)]
+		}
+		if slices.ContainsFunc(positions, func(i int) bool { return b.Findings[i].Has(pipeline.Uncertain) }) {
+			row.Label = "unknown whether it has a " + entity
+		}
+		all = append(all, row)
+	}
+	return all
 }

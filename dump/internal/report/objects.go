@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -60,32 +59,33 @@ func (objects *Objects) among(refs []object.Ref) (ids []objectID) {
 	return slices.Compact(ids)
 }
 
-// contents are objects of one kind. They are written without that, and without what only a machine would read.
+// contents are objects of one kind. They are written as [rows], without their kind or what only a machine reads.
 type contents []object.Object
 
 func (c contents) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	if err := encoder.WriteToken(jsontext.BeginArray); err != nil {
-		return err
-	}
 	bare := object.Clone(c[0]) // A clone of each would be a quarter of the page's garbage.
-	for _, o := range c {
-		reflect.ValueOf(bare).Elem().Set(reflect.ValueOf(o).Elem())
+	return writeRows(encoder, len(c), func(i int) any {
+		reflect.ValueOf(bare).Elem().Set(reflect.ValueOf(c[i]).Elem())
 		bare.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		bare.SetUID("")
 		bare.SetResourceVersion("")
 		bare.SetGeneration(0)
-		if err := jsonv2.MarshalEncode(encoder, bare); err != nil {
-			return err
-		}
-	}
-	return encoder.WriteToken(jsontext.EndArray)
+		return bare
+	})
 }
 
+// addStandings comes last, when all absent objects have their IDs.
 func (b *builder) addStandings() {
 	standing := textsOf(&b.Standings)
-	b.StandingOf = make([]int, len(b.page.Objects.all))
-	for i, o := range b.page.Objects.all {
-		b.StandingOf[i] = standing(b.explain.Standing(object.RefOf(o)).Summary)
+	for _, o := range b.page.Objects.all {
+		b.StandingOf = append(b.StandingOf, standing(b.explain.Standing(object.RefOf(o)).Summary))
+	}
+	for _, ref := range b.Absent {
+		text := "It is not in the bundle."
+		if b.page.Pass.Unknown(ref) {
+			text = "Unknown: it was not read, and may exist."
+		}
+		b.StandingOf = append(b.StandingOf, standing(text))
 	}
 }
 

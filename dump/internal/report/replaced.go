@@ -15,7 +15,7 @@ type replacement struct {
 }
 
 func (b *builder) addReplaced() {
-	groups := tableOf[objectID](&b.Replaced)
+	groups := tableOf[objectID]((*[]replaced)(&b.Replaced))
 	reason := textsOf(&b.Reasons)
 	for _, r := range b.page.Replaced {
 		ref, field, _ := r.Object()

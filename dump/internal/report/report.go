@@ -15,6 +15,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/history"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact"
@@ -31,8 +33,12 @@ type Page struct {
 	Diff     *Diff
 	NoDiff   string
 	Events   []live.Event
+	History  history.History
 	Replaced []redact.Replacement
 	Version  string
+	// Traffic prepares to follow requests through the pass and what the gateways have. The last good config counts only
+	// while Kong may have that in place of this one.
+	Traffic func(withLastGood bool) (*follow.Traffic, error)
 }
 
 //go:embed page/*.html page/*.css page/*.js
@@ -41,7 +47,7 @@ var assets embed.FS
 // scripts are joined in this order, in which each comes after what it needs to start.
 var scripts = []string{
 	"dom", "data", "address", "yaml", "list",
-	"findings", "changes", "request", "routes", "entities", "objects", "overview", "main",
+	"findings", "changes", "timeline", "request", "served", "way", "routes", "entities", "objects", "overview", "main",
 }
 
 func asset(name string) string {
@@ -84,8 +90,12 @@ func (objects *Objects) WriteStart(w io.Writer) error {
 
 // WriteRest writes what follows [Objects.WriteStart]. The two make one file that needs no network.
 func (p Page) WriteRest(w io.Writer) error {
+	content, err := dataOf(p)
+	if err != nil {
+		return err
+	}
 	_, _, tail := frame()
-	return writeBetween(w, "", dataOf(p), tail)
+	return writeBetween(w, "", content, tail)
 }
 
 func writeBetween(w io.Writer, before string, value any, after string, options ...jsonv2.Options) error {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/explain"
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -18,9 +19,12 @@ import (
 type route struct {
 	Name string     `json:"name"`
 	From []objectID `json:"from"`
-	// Mark is the worst finding that bears on it, and Standing what Kong has of it while it refuses the config.
-	Mark     *int   `json:"mark,omitempty"`
+	// Findings are those that kicdump route lists for it, and Mark the worst that is about this very route.
+	Findings []int `json:"findings,omitempty"`
+	Mark     *int  `json:"mark,omitempty"`
+	// Standing is what Kong has of it while it does not have the config. Changes are positions in the diff then.
 	Standing string `json:"standing,omitempty"`
+	Changes  []int  `json:"changes,omitempty"`
 	// Unchanged is set if the last good config has it as it is here.
 	Unchanged bool `json:"unchanged,omitempty"`
 
@@ -35,12 +39,19 @@ type route struct {
 	Priority   string       `json:"priority,omitempty"`
 
 	// Plugins are in the order in which they run, and Idle says why some do not.
-	Plugins []int          `json:"plugins,omitempty"`
-	Idle    map[int]string `json:"idle,omitempty"`
+	Plugins       []int          `json:"plugins,omitempty"`
+	Idle          map[int]string `json:"idle,omitempty"`
+	UnreadPlugins []string       `json:"unreadPlugins,omitempty"`
 	// Certificates are the Secrets that are served for its hosts, with zero for Kong's default.
 	Certificates []objectID `json:"certificates,omitempty"`
 	Behaviour    int        `json:"behaviour"`
 	Service      int        `json:"service"`
+
+	// Request and Headers are a sample. Answers are for that as it is and, if that differs, with credentials.
+	Request string   `json:"request,omitempty"`
+	Headers []string `json:"headers,omitempty"`
+	Answers []answer `json:"answers,omitempty"`
+	Ending  *ending  `json:"ending,omitempty"`
 }
 
 // A valueMatch is on a header or a query parameter. Values has those that are not redacted.
@@ -56,92 +67,61 @@ type behaviour struct {
 	// Access is empty where there is no more to say than that the route is open.
 	Access string         `json:"access"`
 	Facts  []explain.Fact `json:"facts"`
-	// Admitted are the consumers that get in.
-	Admitted []int `json:"admitted,omitempty"`
+	// Who says who gets in, and Admitted are the consumers that do.
+	Who      []string `json:"who,omitempty"`
+	Admitted []int    `json:"admitted,omitempty"`
 }
 
-// unrouted is an object that asks for routes, and has none.
-type unrouted struct {
-	Object objectID `json:"object"`
-	Mark   *int     `json:"mark,omitempty"`
-}
+// mostSampled bounds the routes that get a sample request, besides those with a finding or a change, and those that
+// Kong ends.
+const mostSampled = 2000
 
 func (b *builder) addRoutes() {
 	behaviours := tableOf[behaviourKey](&b.Behaviours)
-	standingOf := b.standings()
 	isRouted := map[objectID]bool{}
 	b.Routes = make([]route, len(b.router.Routes()))
 	for i, r := range b.router.Routes() {
-		facts := b.router.Facts(r)
-		facts.Access.Unknown = append(facts.Access.Unknown, explain.UnreadPlugins(b.page.Pass, r)...)
-		row := routeRow(r, facts.Conditions)
-		row.From = b.from(&r.Origin)
-		row.Mark = b.worstOn(row.From)
-		row.Standing = standingOf(r)
-		row.Unchanged = row.Standing == routeIsSame
-		row.Plugins, row.Idle = b.pluginsOn(facts)
-		row.Certificates = b.certificatesOf(facts)
-		key := b.behaviourKeyOf(r, facts)
-		row.Behaviour = behaviours.position(key, func() behaviour { return b.behaviourOf(r, facts) })
-		row.Service = b.serviceAt[r.Service]
-		b.Routes[i] = row
+		row := &b.Routes[i]
+		row.From, row.Service = b.from(&r.Origin), b.serviceAt[r.Service]
+		b.addStanding(row, r)
+		isNotable := row.Standing == routeIsNew || row.Standing == routeDiffers
 		for _, id := range row.From {
-			isRouted[id] = true
+			_, isMarked := b.Marks[id]
+			isRouted[id], isNotable = true, isNotable || isMarked
 		}
+
+		way := b.traffic.Way(r, i < mostSampled || isNotable)
+		row.setMatch(r, way.Conditions)
+		row.Findings = b.positionsOf(way.Findings)
+		if way.Mark != nil {
+			row.Mark = new(b.findingAt[keyOf(*way.Mark)])
+		}
+		row.Plugins, row.Idle = b.pluginsOn(way.Facts)
+		row.UnreadPlugins = way.UnreadPlugins
+		row.Certificates = b.certificatesOf(way.Facts)
+		key := b.behaviourKeyOf(r, way.Facts)
+		row.Behaviour = behaviours.position(key, func() behaviour { return b.behaviourOf(r, way.Facts) })
+		b.addAnswers(row, way)
 	}
 
 	for _, k := range pipeline.Kinds() {
-		if !asksForRoutes(k.Name) {
-			continue
-		}
-		for _, o := range b.page.Pass.Objects.OfKind(k.Name) {
-			if id := b.id(object.RefOf(o)); !isRouted[id] {
-				b.Unrouted = append(b.Unrouted, unrouted{id, b.firstOn(id)})
-			}
+		if follow.DefinesRoutes(object.Ref{Kind: k.Name}) {
+			b.Unrouted = append(b.Unrouted, b.fruitlessOf(k.Name, "route", isRouted)...)
 		}
 	}
 }
 
-func asksForRoutes(kind string) bool {
-	return strings.HasSuffix(kind, "Route") || strings.HasSuffix(kind, "Ingress") && kind != "KongIngress"
-}
-
-func (b *builder) worstOn(ids []objectID) *int {
-	var worst *int
-	for _, id := range ids {
-		if mark, isMarked := b.Marks[id]; isMarked && (worst == nil || mark < *worst) {
-			worst = &mark
-		}
-	}
-	return worst
-}
-
-// firstOn prefers a finding on the object itself, even one of severity info, since that says why it has no route.
-func (b *builder) firstOn(id objectID) *int {
-	if positions := b.FindingsOn[id]; len(positions) > 0 {
-		return &positions[0]
-	}
-	return nil
-}
-
-func routeRow(r *router.Route, conditions router.Conditions) route {
-	row := route{
-		Name:       r.Name,
-		Stream:     r.IsStream(),
-		Hosts:      conditions.Hosts,
-		Paths:      conditions.Paths,
-		Methods:    conditions.Methods,
-		SNIs:       conditions.SNIs,
-		Ports:      conditions.Ports,
-		Expression: ptr.Deref(r.Expression, ""),
-	}
+func (row *route) setMatch(r *router.Route, conditions router.Conditions) {
+	row.Name, row.Stream, row.Expression = r.Name, r.IsStream(), ptr.Deref(r.Expression, "")
+	row.Hosts, row.Paths, row.Methods = conditions.Hosts, conditions.Paths, conditions.Methods
+	row.SNIs, row.Ports = conditions.SNIs, conditions.Ports
 	if r.Priority != nil {
 		row.Priority = fmt.Sprint(*r.Priority)
 	} else if ptr.Deref(r.RegexPriority, 0) != 0 {
 		row.Priority = fmt.Sprint(*r.RegexPriority, ", among regexes")
 	}
 	if len(conditions.Headers)+len(conditions.Queries) == 0 {
-		return row
+		return
 	}
 	values := r.MatchedValues()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -150,7 +130,6 @@ func routeRow(r *router.Route, conditions router.Conditions) route {
 		})
 		row.Values = append(row.Values, valueMatch{name, shown, len(shown) < len(values[name])})
 	}
-	return row
 }
 
 func (b *builder) pluginsOn(facts router.Facts) (positions []int, idle map[int]string) {
@@ -232,46 +211,9 @@ func (b *builder) behaviourOf(r *router.Route, facts router.Facts) behaviour {
 			lines = facts.Access.Describe(nil, 0)
 		}
 	}
-	for _, line := range lines {
-		result.Facts = append(result.Facts, explain.Fact{Label: "who gets in", Text: line})
+	result.Who = lines
+	if lacking := b.Lacking["consumers"]; lacking != "" && len(facts.Access.Auth) > 0 && !facts.Access.Open {
+		result.Who = append(result.Who, "Unknown who else: "+lacking)
 	}
 	return result
-}
-
-// standings returns a function that says what Kong has of a route. That is empty unless Kong refuses the config.
-func (b *builder) standings() func(*router.Route) string {
-	if b.Refusal == "" || b.Diff == nil || b.fallsBack() {
-		standing := ""
-		if b.Refusal != "" {
-			standing = routeUnknown
-		}
-		return func(*router.Route) string { return standing }
-	}
-
-	// A change is of an entity by its name, which for a plugin ends in what it is on.
-	actions := map[string]string{}
-	for _, change := range b.Diff.Changes {
-		actions[change.Entity+" "+change.Name] = change.Action
-		if change.Entity != "plugin" {
-			continue
-		}
-		_, scopes, _ := strings.Cut(change.Name, " on ")
-		for scope := range strings.SplitSeq(scopes, " and ") {
-			actions["plugin on "+scope] = change.Action
-		}
-	}
-	return func(r *router.Route) string {
-		parts := []string{
-			"route " + r.Name, "service " + r.Service.Name, "upstream " + r.Service.Host,
-			"plugin on route " + r.Name, "plugin on service " + r.Service.Name, "plugin on ",
-		}
-		switch {
-		case actions[parts[0]] == "added":
-			return routeIsNew
-		case slices.ContainsFunc(parts, func(part string) bool { return actions[part] != "" }):
-			return routeDiffers
-		default:
-			return routeIsSame
-		}
-	}
 }

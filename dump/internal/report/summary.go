@@ -15,14 +15,6 @@ import (
 	"github.com/kicdump/kicdump/redact"
 )
 
-// unread is something that the verdict does not cover.
-type unread struct {
-	What      string `json:"what"`
-	Why       string `json:"why"`
-	Kind      string `json:"kind,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-}
-
 func (b *builder) addSummary() {
 	pass := b.page.Pass
 	b.Verdict = verdict.Of(pass, b.Findings)
@@ -36,7 +28,6 @@ func (b *builder) addSummary() {
 	b.Refusal = b.refusal()
 	b.Health = pass.Health
 	b.Setup = setupOf(pass.Settings)
-	b.Unread = unreadOf(pass)
 	b.Anonymous = redact.NameMapOf(b.Findings) != ""
 	b.Events = b.page.Events
 	b.Made = fmt.Sprintf("Made by kicdump %s at %s, from redacted objects.",
@@ -86,22 +77,4 @@ func setupOf(settings pipeline.Settings) []explain.Fact {
 		facts = append(facts, explain.Fact{Label: "also set", Text: options})
 	}
 	return facts
-}
-
-func unreadOf(pass *pipeline.Pass) (all []unread) {
-	for _, u := range pass.Unknowns() {
-		what := u.Kind
-		switch {
-		case u.Sort == pipeline.UnreadSource, u.Sort == pipeline.CutObjects:
-			what = verdict.Count(u.Count, u.Noun)
-		case u.Sort != pipeline.UnreadKind:
-			what = strings.TrimSpace(u.Object().String() + " " + u.Field)
-		case u.Namespace != "":
-			what += " in " + u.Namespace
-		case len(u.Except) > 0:
-			what += " outside " + strings.Join(u.Except, ", ")
-		}
-		all = append(all, unread{What: what, Why: u.Reason, Kind: u.Kind, Namespace: u.Namespace})
-	}
-	return all
 }

@@ -2,17 +2,18 @@ package report
 
 import "fmt"
 
-// Wording returns the words that a page has only with a diff or with replacements, so that the guard knows them.
+// Wording returns the words that a page has only with more than a pass, so that the guard knows them.
 func Wording() string {
 	return fmt.Sprintln(isBehind, isPartly, hasUnknown, hasLastGood, mayHaveLastGood,
-		routeIsNew, routeDiffers, routeIsSame, unlisted, reasons)
+		routeIsNew, routeDiffers, routeIsSame, liveOn, inFallback, inLastGood, configUnread, onlyNewest,
+		unlisted, reasons)
 }
 
 // What Kong has while it refuses the config.
 const (
 	refused     = "Kong does not have this config, because it rejects it. "
 	hasFallback = "The controller gives it one without the broken objects and their dependents."
-	isBehind    = "The gateways may not have this config. kicdump route on this bundle says what each of them did."
+	isBehind    = "The gateways may not have this config. Each route says what they do with a sample request."
 	isPartly    = "Kong may have only a part of this config, because the controller's sync with its database fails."
 	hasUnknown  = "Kong serves the last config that it accepted, or nothing if it has restarted. " +
 		"This bundle does not contain that config."
@@ -28,6 +29,16 @@ const (
 	routeDiffers = "differs in the last good config"
 	routeIsSame  = "as in the last good config"
 )
+
+// Where else a request is followed.
+const (
+	liveOn       = "live, on "
+	inFallback   = "in the fallback config"
+	inLastGood   = "in the last good config"
+	configUnread = "that config was not read"
+)
+
+const onlyNewest = "These are the newest %d of %d changes. kicdump history lists all."
 
 const (
 	unlisted    = "It is not known to be safe."

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -10,17 +11,21 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
-	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact"
 )
 
-// routeHandler answers as the route command does: for each url, with its method, header, from and
-// consumer, or else with the routing
-// table, narrowed by host and namespace. The format is json, or text.
+// routeHandler answers as the route command does: for each url, with its method, header, from and consumer, or else
+// with the routing table, narrowed by host and namespace. The format is json, or text. Like a bundle, it names no file.
 func routeHandler(result *dump.Result) http.HandlerFunc {
 	prepared := sync.OnceValues(result.Traffic)
 	return func(w http.ResponseWriter, r *http.Request) {
-		query := r.URL.Query()
+		const mostBytes = 1 << 20
+		r.Body = http.MaxBytesReader(w, r.Body, mostBytes)
+		if r.ParseForm() != nil && r.Method == http.MethodPost {
+			http.Error(w, "the body must be a form of at most 1 MiB", http.StatusBadRequest)
+			return
+		}
+		query := r.Form
 		questions, err := questionsIn(query)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -33,11 +38,14 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 		}
 		if len(questions) == 0 {
 			rows := traffic.Table(query.Get("host"), query.Get("namespace"))
+			for _, row := range rows {
+				row.File, row.Line = "", 0
+			}
 			table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: rows}
 			send(w, query.Get("format"), screenOf(result, nil), table, table.Text)
 			return
 		}
-		answers, err := traffic.Follow(questions)
+		answers, err := follow(traffic, questions)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
@@ -47,15 +55,37 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 	}
 }
 
+func follow(traffic *dump.Traffic, questions []dump.Question) ([]*dump.Answer, error) {
+	questions, err := traffic.WithHosts(questions)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := traffic.Follow(questions)
+	for _, a := range answers {
+		if a.Winner != nil {
+			a.Winner.File, a.Winner.Line = "", 0
+		}
+		for i := range a.NearMisses {
+			a.NearMisses[i].File, a.NearMisses[i].Line = "", 0
+		}
+		for i := range a.Findings {
+			a.Findings[i].File, a.Findings[i].Line = "", 0
+		}
+	}
+	return answers, err
+}
+
 func questionsIn(query url.Values) (questions []dump.Question, _ error) {
 	for _, address := range query["url"] {
-		request, err := router.ParseRequest(query.Get("method"), address)
-		question := dump.Question{Request: request}
+		question, err := dump.ParseQuestion(query.Get("method"), address)
 		for _, header := range query["header"] {
 			err = cmp.Or(err, question.Request.AddHeader(header))
 		}
-		if err := cmp.Or(err, question.AskAs(query.Get("consumer"), query.Get("from"))); err != nil {
+		if err != nil {
 			return nil, err
+		}
+		if err := question.AskAs(query.Get("consumer"), query.Get("from")); err != nil {
+			return nil, fmt.Errorf("the client address: %w", err)
 		}
 		questions = append(questions, question)
 	}

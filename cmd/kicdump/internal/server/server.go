@@ -57,7 +57,9 @@ func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
 func (s *Server) Ready(result *dump.Result, metrics prometheus.Gatherer) {
 	mux := http.NewServeMux()
 	mux.Handle("/", result.Bundle.Handler())
-	mux.Handle("GET /route", routeHandler(result))
+	route := routeHandler(result)
+	mux.Handle("GET /route", route)
+	mux.Handle("POST /route", route) // For a request with credentials, which a URL would leave in logs.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /readyz", sayOK)
 	if s.options.Profiles { // Not cmdline, which may have a token.

@@ -140,14 +140,15 @@ func printAnswer(p *terminal.Printer, a *dump.Answer, isRejected bool) {
 	}
 	printEnd(p, a)
 	for _, miss := range a.NearMisses {
-		field(p, terminal.Yellow, "near miss", placed(miss.Object.String(), miss.File, miss.Line), miss.Reason)
+		field(p, terminal.Yellow, "near miss", placed(miss.Object.String(), miss.File, miss.Line))
+		field(p, terminal.Yellow, "", strings.Split(miss.Reason, "\n")...)
 	}
 	if a.LastGood != nil {
 		field(p, terminal.Plain, "last good", lastGoodLine(a, isRejected))
 	}
 	for _, f := range a.Findings {
 		text := fmt.Sprintf("[%s] %s: %s", f.Code, subjectOf(f), f.Message)
-		field(p, severityStyles[f.Severity], f.Severity.String(), text)
+		field(p, severityStyles[f.Severity], f.Severity.String(), strings.Split(text, "\n")...)
 	}
 	for _, note := range a.Notes {
 		field(p, terminal.Yellow, "note", note)

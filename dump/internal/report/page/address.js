@@ -2,9 +2,16 @@
 
 /** @typedef {{view: string, params: Record<string, string>}} Address */
 
-/** @returns {Address} */
 function currentAddress() {
-  const [view, ...query] = location.hash.slice(1).split("?");
+  return addressIn(location.hash);
+}
+
+/**
+ * @param {string} hash
+ * @returns {Address}
+ */
+function addressIn(hash) {
+  const [view, ...query] = hash.slice(1).split("?");
   return { view: view || "overview", params: Object.fromEntries(new URLSearchParams(query.join("?"))) };
 }
 

@@ -32,8 +32,10 @@ function changeCard(change) {
 
 /** @param {Shift} shift */
 function shiftCard(shift) {
-  return el("div", "card shift changed",
-    el("div", "title", el("span", "subject", link(address("search", { q: shift.url }), code(shift.request)))),
+  return el("div", `card shift ${shift.opened ? "rejected" : "changed"}`,
+    el("div", "title",
+      el("span", "subject", link(address("search", { q: `${shift.method} ${shift.url}` }), code(shift.request))),
+      shift.opened && badge("rejected", "no longer needs credentials")),
     labelled("facts", {
       before: fateLine(shift.before),
       now: fateLine(shift.after),
@@ -41,9 +43,10 @@ function shiftCard(shift) {
 }
 
 /** @param {Fate} fate */
-function fateLine({ text, objects: [owner] }) {
+function fateLine({ text, objects: [owner], unknown: why }) {
   const [start, ...rest] = owner ? text.split(`[${owner}]`) : [text];
-  return line(start.trimEnd(), ...(owner ? [", by ", refLink(owner), ...rest] : []));
+  return line(start.trimEnd(), ...(owner ? [", by ", refLink(owner), ...rest] : []),
+    why && unknown(`Cannot know: ${why}.`));
 }
 
 /** Says what was compared, or why nothing was. */
@@ -67,11 +70,23 @@ function trafficSection() {
     return undefined;
   }
   return section("Requests whose outcome changes",
-    paragraph(data.diff.trafficTotals), some(data.diff.traffic, shiftCard, 5));
+    paragraph(data.diff.trafficTotals), requestsList.preview(""));
 }
 
+const requestsList = newList({
+  view: "requests",
+  title: "Changed requests",
+  isHidden: !data.diff?.traffic.length,
+  items: data.diff?.traffic,
+  text: ({ request, before, after }) => [request, before.text, after.text, ...before.objects, ...after.objects],
+  facets: ({ before, after }) => facetsOf([...before.objects, ...after.objects], []),
+  draw: shiftCard,
+  intro: () => [...baselineNote(), el("p", "faint", "Each request stands for all that change in the same way.")],
+  empty: data.diff?.trafficTotals ?? "Unknown.",
+});
+
 function endpointsSection() {
-  return section("Targets added or removed as pods changed", some(data.diff?.endpoints, (change) => {
+  return section("Targets added or removed as pods changed", some(endpoints, (change) => {
     return el("div", "row", badge(change.action, change.action), " ", code(change.name), " ",
       change.objects[0] && refLink(change.objects[0]));
   }, 3));

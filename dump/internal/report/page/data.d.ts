@@ -1,5 +1,17 @@
 // Drawn from the Go types by make docs.
 
+interface Answer {
+  route?: string;
+  ties?: string[];
+  text?: string;
+  stoppedAt?: string;
+  path?: string;
+  steps?: string[];
+  trace?: Remark[];
+  unknown?: string;
+  live?: LiveAnswer[];
+}
+
 interface Backend {
   object: number;
   share?: string;
@@ -10,6 +22,7 @@ interface Behaviour {
   open: boolean;
   access: string;
   facts: Fact[];
+  who?: string[];
   admitted?: number[];
 }
 
@@ -34,6 +47,7 @@ interface Consumer {
   name: string;
   customID?: string;
   from: number[];
+  mark?: number;
   credentials?: KongCredential[];
   groups?: string[];
 }
@@ -46,6 +60,7 @@ interface Data {
   setup: Fact[];
   made: string;
   unread: Unread[];
+  lacking: Record<string, string | undefined>;
   anonymous?: boolean;
   events?: KongEvent[];
   findings: Finding[];
@@ -56,8 +71,10 @@ interface Data {
   marks: Record<number, number | undefined>;
   diff?: Diff;
   noDiff?: string;
+  timeline: Write[];
+  timelineNotes: string[];
   routes: Route[];
-  unrouted: Unrouted[];
+  unrouted: Fruitless[];
   behaviours: Behaviour[];
   services: Service[];
   serviceFacts: Fact[][];
@@ -65,6 +82,7 @@ interface Data {
   plugins: KongPlugin[];
   settings: Record<string, any | undefined>[];
   consumers: Consumer[];
+  leftOutConsumers: Fruitless[];
   others: Other[];
   replaced: Replaced[];
   reasons: string[];
@@ -93,6 +111,11 @@ interface Edit {
   hidden?: boolean;
 }
 
+interface Ending {
+  at: string;
+  text: string;
+}
+
 interface Fact {
   label: string;
   text: string;
@@ -102,6 +125,7 @@ interface Fact {
 interface Fate {
   text: string;
   objects: string[];
+  unknown?: string;
 }
 
 interface Finding {
@@ -116,6 +140,12 @@ interface Finding {
   line?: number;
   missing?: string;
   awaits?: string;
+}
+
+interface Fruitless {
+  object: number;
+  mark?: number;
+  label: string;
 }
 
 interface Health {
@@ -153,6 +183,15 @@ interface KongPlugin {
   settings: number;
 }
 
+interface LiveAnswer {
+  where: string;
+  same?: boolean;
+  text?: string;
+  route?: string;
+  targets?: string[];
+  unknown?: string;
+}
+
 interface Objects {
   kinds: Kind[];
   namesOf: number[][];
@@ -161,6 +200,11 @@ interface Objects {
 interface Other {
   name: string;
   from: number[];
+}
+
+interface Remark {
+  plugin: string;
+  text: string;
 }
 
 interface Replaced {
@@ -182,8 +226,10 @@ interface Replica {
 interface Route {
   name: string;
   from: number[];
+  findings?: number[];
   mark?: number;
   standing?: string;
+  changes?: number[];
   unchanged?: boolean;
   stream?: boolean;
   hosts?: string[];
@@ -196,9 +242,14 @@ interface Route {
   priority?: string;
   plugins?: number[];
   idle?: Record<number, string | undefined>;
+  unreadPlugins?: string[];
   certificates?: number[];
   behaviour: number;
   service: number;
+  request?: string;
+  headers?: string[];
+  answers?: Answer[];
+  ending?: Ending;
 }
 
 interface Scope {
@@ -214,11 +265,14 @@ interface Service {
   facts: number;
   targets: number;
   targetsUnknown?: boolean;
+  endpoints?: number[];
 }
 
 interface Shift {
   request: string;
+  method: string;
   url: string;
+  opened?: boolean;
   before: Fate;
   after: Fate;
 }
@@ -228,11 +282,6 @@ interface Unread {
   why: string;
   kind?: string;
   namespace?: string;
-}
-
-interface Unrouted {
-  object: number;
-  mark?: number;
 }
 
 interface ValueMatch {
@@ -251,4 +300,11 @@ interface Verdict {
   leftOut?: string[];
   doubts?: string[];
   basis: string;
+}
+
+interface Write {
+  time: string;
+  object: number;
+  manager: string;
+  what: string;
 }

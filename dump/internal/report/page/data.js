@@ -1,7 +1,41 @@
 // The data, and indexes into it. Every conclusion in it was drawn by the program that wrote the page.
 
+/**
+ * Restores, in place, a list of rows. One that is an array is a copy of an earlier row with other values: how many rows
+ * back that is and then, for each value that differs, how many to pass over before it, and what it is.
+ * @param {any[]} rows
+ */
+function unpack(rows) {
+  rows.forEach((patch, position) => {
+    if (!Array.isArray(patch)) {
+      return;
+    }
+    let next = 1;
+    let toPass = patch[next];
+    /** @type {(value: any) => any} */
+    const copy = (value) => {
+      if (Array.isArray(value)) {
+        return value.map(copy);
+      }
+      if (value !== null && typeof value === "object") {
+        const members = { ...value };
+        Object.keys(members).forEach((key) => (members[key] = copy(members[key])));
+        return members;
+      }
+      if (toPass-- !== 0) {
+        return value;
+      }
+      next += 2;
+      toPass = patch[next];
+      return patch[next - 1];
+    };
+    rows[position] = copy(rows[position - patch[0]]);
+  });
+}
+
 /** @type {Data} */
 const data = JSON.parse(byID("data").textContent ?? "");
+[data.routes, data.services, data.plugins, data.consumers, data.replaced, data.timeline].forEach(unpack);
 
 /** @type {Objects} */
 const { kinds, namesOf } = JSON.parse(byID("objects").textContent ?? "");
@@ -17,6 +51,7 @@ const { kinds, namesOf } = JSON.parse(byID("objects").textContent ?? "");
  */
 const objects = [{ id: 0, ref: "", kind: "", namespace: "" }];
 for (const { kind, apiVersion, items } of kinds) {
+  unpack(items);
   for (const content of items) {
     const { name = "", namespace = "" } = content.metadata ?? {};
     objects.push({ id: objects.length, ref: `${kind}/${namespace}/${name}`, kind, namespace, apiVersion, content });
@@ -62,8 +97,16 @@ function indexBy(items, keysOf) {
 }
 
 const changes = data.diff?.changes ?? [];
+const endpoints = data.diff?.endpoints ?? [];
 
-const objectsNamed = indexBy(objects, (object) => [object.ref]);
+/** A finding's name is its place in the order of check, from 1. */
+const findingNames = new Map(data.findings.map((finding, position) => [finding, String(position + 1)]));
+
+const findingsNamed = indexBy(data.findings, (finding) => [findingNames.get(finding)]);
+const causesWith = indexBy(data.causes, (cause) => findingsOfCause(cause));
+const routesMarked = indexBy(data.routes, ({ mark }) => (mark === undefined ? [] : [data.findings[mark]]));
+const writesOf = indexBy(data.timeline, (write) => [write.object]);
+const objectsNamed = indexBy(objects.slice(1), (object) => [object.ref]);
 const objectsThatName = indexBy(objects, (object) => namesOf[object.id - 1]);
 const changesOf = indexBy(changes, (change) => change.objects);
 const eventsOf = indexBy(data.events ?? [], (event) => [event.object]);

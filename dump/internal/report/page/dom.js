@@ -45,6 +45,11 @@ function line(...children) {
   return el("div", "", ...children);
 }
 
+/** @param {string} sentence It says what is not known. */
+function unknown(sentence) {
+  return el("p", "toned unknown", sentence);
+}
+
 /**
  * @param {string} tone
  * @param {Child[]} children

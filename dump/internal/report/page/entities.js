@@ -1,14 +1,39 @@
 // Kong's services, plugins and consumers.
 
 /** @param {Service} service */
+function backendsOf(service) {
+  return some(service.backends, (backend) => line(
+    backend.share && `${backend.share} `,
+    objectLink(backend.object),
+    backend.note && faint(` ${backend.note}`)));
+}
+
+/** @param {Service} service */
+function targetsOf(service) {
+  return lines(data.targets[service.targets], code) ??
+    (service.targetsUnknown ? unknown("Unknown, since its endpoints were not read.") : line(faint("none is ready")));
+}
+
+/**
+ * How the targets of the last good config differ, while Kong does not have this one.
+ * @param {Service} service
+ */
+function liveTargetsOf(service) {
+  return lines(service.endpoints, (position) => {
+    const { action, name } = endpoints[position];
+    const words = { added: "lacks", removed: "still has" }[action] ?? "has another weight for";
+    return el("span", "live toned changed", `The last good config ${words} `, code(name.split(" ")[0]));
+  });
+}
+
+/** @param {Service} service */
 function serviceCard(service) {
   return el("div", "card service",
     el("div", "title", el("span", "subject", "service ", nameLink("service", service.name))),
     labelled("facts", {
       protocol: service.protocol,
       backends: backendsOf(service),
-      targets: lines(data.targets[service.targets], code) ??
-        faint(service.targetsUnknown ? "not known, since the input has no endpoints for it" : "none is ready"),
+      targets: line(targetsOf(service), liveTargetsOf(service)),
       ...byLabel(data.serviceFacts[service.facts]),
     }));
 }
@@ -64,11 +89,15 @@ function pluginView(plugin) {
   ];
 }
 
+const settingsTexts = data.settings.map((settings) => yamlLines(settings, []).map((one) => one.text).join("\n"));
+
 const pluginsList = newList({
   view: "plugins",
   title: "Plugins",
   items: data.plugins,
-  text: (plugin) => [pluginName(plugin), plugin.idle ?? "", ...plugin.from.map((id) => objects[id].ref)],
+  text: (plugin) => [
+    pluginName(plugin), plugin.idle ?? "", ...plugin.from.map((id) => objects[id].ref), settingsTexts[plugin.settings],
+  ],
   facets: entityFacets,
   draw: (plugin) => pluginCard(plugin),
   intro: () => [refusalNote()],
@@ -77,14 +106,19 @@ const pluginsList = newList({
 
 /** @param {Consumer} consumer */
 function consumerCard(consumer) {
-  return el("div", "card consumer",
+  const credentials = lines(consumer.credentials, ({ type, secret }) => {
+    return type ? line(`${type}, from `, objectLink(secret)) :
+      line(el("span", "toned unknown", "Unknown, since "), objectLink(secret), " was not read");
+  });
+  return el("div", `card consumer ${toneOf(consumer.mark)}`,
     el("div", "title",
       el("span", "subject", "consumer ", nameLink("consumer", consumer.name)),
+      markOf(consumer.mark),
       el("span", "aside", objectLink(consumer.from[0]))),
+    consumer.mark !== undefined && paragraph(data.findings[consumer.mark].message),
     labelled("facts", {
       "custom ID": consumer.customID && code(consumer.customID),
-      credentials: lines(consumer.credentials, ({ type, secret }) => line(`${type}, from `, objectLink(secret))) ??
-        faint("none"),
+      credentials: credentials ?? faint("none"),
       groups: lines(consumer.groups, code),
     }));
 }
@@ -100,16 +134,21 @@ function consumerView(consumer) {
   ];
 }
 
-const consumersList = newList({
-  view: "consumers",
-  title: "Consumers",
-  items: data.consumers,
-  text: (consumer) => [
+/** @param {Consumer} consumer */
+function consumerText(consumer) {
+  return [
     consumer.name, consumer.customID ?? "", ...(consumer.groups ?? []), ...consumer.from.map((id) => objects[id].ref),
     ...(consumer.credentials ?? []).map((credential) => credential.type),
-  ],
-  facets: entityFacets,
-  draw: consumerCard,
-  intro: () => [refusalNote()],
+  ];
+}
+
+const consumersList = newList(/** @type {ListOf<Consumer | Fruitless>} */ ({
+  view: "consumers",
+  title: "Consumers",
+  items: worstFirst([...data.leftOutConsumers, ...data.consumers]),
+  text: (item) => ("name" in item ? consumerText(item) : fruitlessText(item)),
+  facets: (item) => entityFacets("name" in item ? item : { from: [item.object] }),
+  draw: (item) => ("name" in item ? consumerCard(item) : fruitlessCard(item)),
+  intro: () => [refusalNote(), sumNote(data.consumers.length, "Kong consumer", data.leftOutConsumers)],
   empty: "There are no consumers.",
-});
+}));

@@ -6,12 +6,13 @@
  */
 function findingCard(finding, ...more) {
   const [subject, ...others] = finding.objects;
+  const isListed = findingNames.has(finding); // Those of a diff are not.
   return el("div", `card finding ${finding.severity}`,
     el("div", "title",
       badge(finding.severity, word(finding.severity)),
       el("span", "subject", subject ? refLink(subject) : code("the whole config")),
       finding.field && faint(code(finding.field)),
-      el("span", "aside", codeLink(finding))),
+      el("span", "aside", isListed ? findingLink(finding) : code(finding.code))),
     paragraph(finding.message),
     finding.more && folded(`The ${number(finding.more.length)} more`, lines(finding.more, code)),
     others.length > 0 && labelled("facts", { "also involved": lines(others, refLink) }),
@@ -20,8 +21,24 @@ function findingCard(finding, ...more) {
 }
 
 /** @param {Finding} finding */
-function codeLink(finding) {
-  return link(address("findings", { code: finding.code }), code(finding.code));
+function findingLink(finding) {
+  return nameLink("finding", findingNames.get(finding) ?? "", finding.code);
+}
+
+/** @param {Finding} finding */
+function findingView(finding) {
+  const [cause, ...effects] = causesWith(finding).flatMap(findingsOfCause);
+  const isCause = cause === finding;
+  return [
+    el("h2", "", `Finding ${findingNames.get(finding)} of ${number(data.findings.length)}`),
+    findingCard(finding),
+    el("p", "faint", `${data.meanings[finding.code] ?? ""} `,
+      link(address("findings", { code: finding.code }), "All findings with this code")),
+    isCause ? section("Findings caused by this one", some(effects, findingCard)) :
+      section("It is caused by", cause && findingCard(cause)),
+    section("Routes that it applies to", some(routesMarked(finding), routeCard, 3)),
+    ...objectsNamed(finding.objects[0]).map((object) => manifestSection(object, [finding])),
+  ];
 }
 
 /**
@@ -45,7 +62,7 @@ function findingsOfCause(cause) {
  */
 function markOf(position) {
   const finding = position === undefined ? undefined : data.findings[position];
-  return finding && el("span", "", badge(finding.severity, word(finding.severity)), " ", codeLink(finding));
+  return finding && el("span", "mark", badge(finding.severity, word(finding.severity)), " ", findingLink(finding));
 }
 
 /** @param {number | undefined} position */
@@ -92,7 +109,7 @@ const unreadList = newList({
   text: (unread) => [unread.what, unread.why],
   facets: (unread) => ({ kind: [unread.kind ?? ""], namespace: [unread.namespace ?? ""] }),
   draw: (unread) => el("div", "row", code(unread.what), " ", faint(unread.why)),
-  intro: () => [paragraph("What was not read is unknown, not missing. Where it is needed, it has a ",
-    word("placeholder"), ".")],
+  intro: () => [paragraph(data.verdict.basis), el("p", "faint",
+    "What was not read is unknown, not missing. Where it is needed, it has a ", word("placeholder"), ".")],
   empty: "Everything was read.",
 });

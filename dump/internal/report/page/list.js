@@ -11,26 +11,53 @@
  * @property {(item: T) => string[]} text What a search sees.
  * @property {(item: T) => Facets} facets
  * @property {(item: T, words: string[]) => Node} draw
- * @property {(item: T, word: string) => boolean} [alsoMatches] Such items come after those that have the word.
- * @property {(item: T) => number} [size] How many an item counts for.
+ * @property {(word: string) => ((item: T) => boolean) | undefined} [alsoMatching] Tells items that lack the word.
+ * @property {(item: T) => number} [size] How many an item counts for, which is 1 or more.
  * @property {() => Child[]} [intro]
  * @property {string} empty
+ * @property {boolean} [isHidden] It has no tab.
  */
 
 /**
  * @typedef {object} List
  * @property {string} view
  * @property {string} title
- * @property {(query: string) => number | undefined} count
+ * @property {boolean} [isHidden]
+ * @property {(query: string) => string | undefined} count
+ * @property {(query: string) => number} closeness That of its best match.
  * @property {(query: string) => Child} preview
  * @property {(params: Record<string, string>) => Child[]} draw
  */
 
 const facetNames = /** @type {const} */ (["severity", "code", "namespace", "kind"]);
 
+/** How close a match is, best first: a whole name, a whole word, a part of one, or a match without the word. */
+const closeness = { name: 0, word: 1, part: 2, indirect: 3, none: 4 };
+
 /** @param {string} query */
 function wordsOf(query) {
-  return query.toLowerCase().split(/\s+/).filter(Boolean);
+  return query.split(/\s+/).filter(Boolean);
+}
+
+/**
+ * Returns how close an item is to one word of a search. Its text is in lower case, with one value to a line.
+ * @template T
+ * @param {ListOf<T>} list
+ * @param {string} typed
+ * @returns {(item: T, text: string) => number}
+ */
+function closenessTo(list, typed) {
+  const sought = typed.toLowerCase();
+  const literal = sought.replace(/[^\w]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const asName = new RegExp(`(^|/)${literal}$`, "m");
+  const asWord = new RegExp(`(?<![\\w-])${literal}(?![\\w-])`);
+  const alsoMatches = list.alsoMatching?.(typed);
+  return (item, text) => {
+    if (!text.includes(sought)) {
+      return alsoMatches?.(item) ? closeness.indirect : closeness.none;
+    }
+    return asName.test(text) ? closeness.name : asWord.test(text) ? closeness.word : closeness.part;
+  };
 }
 
 /**
@@ -38,35 +65,36 @@ function wordsOf(query) {
  * @template T
  * @param {ListOf<T>} list
  * @param {T[]} items
- * @returns {(query: string) => T[]}
+ * @returns {(query: string) => {found: T[], best: number}}
  */
 function searchOf(list, items) {
   const texts = items.map((item) => list.text(item).join("\n").toLowerCase());
 
-  /** @param {string[]} words */
-  function matching(words) {
-    /** @type {T[]} */
-    const direct = [];
-    /** @type {T[]} */
-    const indirect = [];
-    texts.forEach((text, i) => {
-      if (words.every((one) => text.includes(one))) {
-        direct.push(items[i]);
-      } else if (words.every((one) => text.includes(one) || list.alsoMatches?.(items[i], one))) {
-        indirect.push(items[i]);
-      }
+  /** @param {string} query */
+  function matching(query) {
+    const tests = wordsOf(query).map((one) => closenessTo(list, one));
+    /** @type {T[][]} */
+    const ranks = Array.from({ length: closeness.none }, () => []);
+    items.forEach((item, i) => {
+      ranks[tests.reduce((worst, test) => Math.max(worst, test(item, texts[i])), 0)]?.push(item);
     });
-    return direct.concat(indirect);
+    const best = ranks.findIndex((rank) => rank.length > 0);
+    return { query, found: ranks.flat(), best: best < 0 ? closeness.none : best };
   }
 
   // The tabs and the view both ask for each query.
-  let last = { query: "", found: items };
-  return (query) => {
-    if (query !== last.query) {
-      last = { query, found: matching(wordsOf(query)) };
-    }
-    return last.found;
-  };
+  let last = { query: "", found: items, best: closeness.name };
+  return (query) => (last = query === last.query ? last : matching(query));
+}
+
+/**
+ * Says that a list may lack items, since some objects were not read.
+ * @param {string} view
+ */
+function lackingNote(view) {
+  const why = data.lacking[view];
+  return why && el("p", "toned unknown lacking", `Unknown whether there are more: ${why}. `,
+    data.unread.length > 0 && link(address("unread"), "See what was not read"));
 }
 
 /**
@@ -77,6 +105,7 @@ function searchOf(list, items) {
 function newList(list) {
   const items = list.items ?? [];
   const search = searchOf(list, items);
+  const lacking = data.lacking[list.view];
 
   /** @param {T[]} found */
   const sizeOf = (found) => found.reduce((sum, item) => sum + (list.size?.(item) ?? 1), 0);
@@ -85,22 +114,26 @@ function newList(list) {
   return {
     view: list.view,
     title: list.title,
-    count: (query) => list.items && sizeOf(search(query)),
-    preview: (query) => some(search(query), (item) => list.draw(item, wordsOf(query)), 5),
+    isHidden: list.isHidden,
+    count: (query) => list.items && (lacking && items.length === 0 ? "?" : number(sizeOf(search(query).found))),
+    closeness: (query) => search(query).best,
+    preview: (query) => some(search(query).found, (item) => list.draw(item, wordsOf(query)), 5),
     draw(params) {
       const query = params.q ?? "";
       const chosen = facetNames.filter((name) => params[name]);
-      const found = search(query).filter((item) => {
+      const found = search(query).found.filter((item) => {
         return chosen.every((name) => list.facets(item)[name]?.includes(params[name]));
       });
       const isNarrowed = found.length < items.length;
       const cards = some(found, (item) => list.draw(item, wordsOf(query)), 50);
+      const empty = lacking ? unknown(`Unknown: ${lacking}.`) : paragraph(list.empty);
       return [
         el("h2", "", list.title),
         ...(list.intro?.() ?? []),
+        items.length > 0 && lackingNote(list.view),
         filters(list.view, params, choices()),
-        isNarrowed && el("p", "faint", `${number(sizeOf(found))} of ${number(sizeOf(items))} match.`),
-        el("div", "list", cards ?? (!isNarrowed && paragraph(list.empty))),
+        isNarrowed && el("p", "faint matches", `${number(sizeOf(found))} of ${number(sizeOf(items))} match.`),
+        el("div", "list", cards ?? (!isNarrowed && empty)),
       ];
     },
   };

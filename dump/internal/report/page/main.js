@@ -1,16 +1,34 @@
 // Draws the view that the address names.
 
 const lists = [
-  findingsList, changesList, routesList, servicesList, pluginsList, consumersList, objectsList, redactedList,
-  unreadList,
+  findingsList, changesList, requestsList, timelineList, routesList, servicesList, pluginsList, consumersList,
+  objectsList, redactedList, unreadList,
 ];
 
 const searchBox = /** @type {HTMLInputElement} */ (byID("search"));
 
+/** A curl command in the search. It may have credentials, so it stays out of the address. */
+let pastedCommand = "";
+
 /** @param {string} query */
 function searchView(query) {
-  const found = lists.map((list) => section(list.title, list.preview(query)));
-  return [el("h2", "", "Search"), ...found, !found.some(Boolean) && paragraph("Nothing matches.")];
+  const closest = lists.toSorted((a, b) => a.closeness(query) - b.closeness(query));
+  const found = closest.map((list) => section(list.title, list.preview(query)));
+  const none = data.unread.length > 0 ? "Nothing that was read matches." : "Nothing matches.";
+  return [el("h2", "", "Search"), ...found, !found.some(Boolean) && paragraph(none)];
+}
+
+/**
+ * The request that a search stands for. Text such as konghq.com/plugins is one only if nothing else has it.
+ * @param {string} query
+ */
+function requestSought(query) {
+  const request = requestIn(query);
+  if (!request || request.isCertain) {
+    return request;
+  }
+  const isText = lists.some((list) => list.closeness(query) < closeness.indirect);
+  return (request.path || request.port) && !isText ? request : undefined;
 }
 
 /**
@@ -21,6 +39,8 @@ function searchView(query) {
  */
 function namedViews(view, name) {
   switch (view) {
+    case "finding":
+      return findingsNamed(name).flatMap(findingView);
     case "object":
       return objectsNamed(name).flatMap(objectView);
     case "route":
@@ -36,19 +56,32 @@ function namedViews(view, name) {
   }
 }
 
+/** Without a server, all that counts of a curl command is its URL. */
+function commandView() {
+  if (isServed()) {
+    return formView(pastedCommand);
+  }
+  const request = pastedCommand.split(/[\s'"]+/).map((one) => requestIn(one)).find((one) => one?.isCertain);
+  return request ? requestView(request) : [el("h2", "", "Follow a request"),
+    paragraph("Paste a URL into the search. With kicdump serve, this page also takes headers and curl commands.")];
+}
+
 /**
  * @param {Address} where
  * @returns {Child[]}
  */
 function viewAt({ view, params }) {
   const query = params.q ?? "";
-  const url = pastedURL(query);
+  const request = requestSought(query);
   const list = lists.find((one) => one.view === view);
-  if (url) {
-    return requestView(url);
+  if (request) {
+    return requestView(request);
   }
   if (list) {
     return list.draw(params);
+  }
+  if (view === "request") {
+    return commandView();
   }
   if (view === "search" && query) {
     return searchView(query);
@@ -58,36 +91,70 @@ function viewAt({ view, params }) {
   }
   const found = namedViews(view, params.name ?? "");
   return found.length > 0 ? found : [el("h2", "", "Not in this bundle"),
-    paragraph("The bundle has nothing with that name.")];
+    paragraph("The bundle has nothing with that name."), section("What was not read", unreadList.preview(""))];
 }
 
 /** @param {Address} where */
 function drawTabs({ view, params }) {
-  const q = pastedURL(params.q ?? "") ? "" : params.q ?? "";
-  const tabs = lists.map((list) => {
+  const q = requestSought(params.q ?? "") ? "" : params.q ?? "";
+  const tabs = lists.filter((list) => !list.isHidden).map((list) => {
     const n = list.count(q);
-    return link(address(list.view, { q }), `${list.title} `, n !== undefined && el("span", "", number(n)));
+    return link(address(list.view, { q }), `${list.title} `, n && el("span", "", n));
   });
   tabs.unshift(link(address("overview"), "Overview"));
-  tabs.find((tab) => tab.hash.split("?")[0] === `#${view}`)?.setAttribute("aria-current", "page");
+  if (isServed()) {
+    tabs.push(link(address("request"), "Follow a request"));
+  }
+  const current = tabs.find((tab) => tab.hash.split("?")[0] === `#${view}`);
+  current?.setAttribute("aria-current", "page");
   byID("tabs").replaceChildren(...tabs);
+  byID("tabs").scrollLeft = (current?.offsetLeft ?? 0) - innerWidth / 3; // On a phone they are one row.
 }
 
-function draw() {
+/** @param {Node[]} [content] A view that was drawn before. */
+function draw(content) {
   const where = currentAddress();
-  if (searchBox.value !== (where.params.q ?? "")) {
-    searchBox.value = where.params.q ?? "";
+  pastedCommand = where.view === "request" ? pastedCommand : "";
+  const typed = pastedCommand || (where.params.q ?? "");
+  if (searchBox.value !== typed) {
+    searchBox.value = typed;
   }
   drawTabs(where);
-  byID("view").replaceChildren(...present(viewAt(where)));
+  byID("view").replaceChildren(...(content ?? present(viewAt(where))));
 }
 
-/** Draws, and keeps the focus on a filter that has it, or else moves it to the new view. */
+/**
+ * The last few views that were left by a link, as they were then. Each one's key is its state in the history.
+ * @type {Map<number, {hash: string, content: Node[], opened: HTMLElement, top: number}>}
+ */
+const viewsLeft = new Map();
+
+/** @param {MouseEvent} event */
+function rememberView(event) {
+  const opened = /** @type {Element} */ (event.target).closest("a");
+  if (!opened) {
+    return;
+  }
+  const key = Math.random();
+  history.replaceState(key, "");
+  viewsLeft.set(key, { hash: location.hash, content: [...byID("view").childNodes], opened, top: scrollY });
+  [...viewsLeft.keys()].slice(0, -30).forEach((old) => viewsLeft.delete(old));
+}
+
+/** Returns to the link that was opened, or keeps the focus on a filter that has it, or moves it to the new view. */
 function navigate() {
+  const left = viewsLeft.get(history.state);
+  if (left?.hash === location.hash) {
+    draw(left.content);
+    scrollTo(0, left.top);
+    left.opened.focus();
+    return;
+  }
   const filter = document.activeElement?.id.startsWith("filter-") && document.activeElement.id;
   draw();
   const heading = /** @type {HTMLElement} */ (byID("view").querySelector("h2"));
   heading.tabIndex = -1;
+  scrollTo(0, 0);
   (filter && document.getElementById(filter) || heading).focus();
 }
 
@@ -95,8 +162,11 @@ function navigate() {
 function search() {
   const { view, params } = currentAddress();
   const isList = lists.some((list) => list.view === view);
-  const next = isList ? address(view, { ...params, q: searchBox.value }) : address("search", { q: searchBox.value });
-  if (params.q || view === "search") {
+  const wasSearching = params.q || view === "search" || pastedCommand;
+  pastedCommand = /^\s*(\$\s*)?curl\s/.test(searchBox.value) ? searchBox.value : "";
+  const next = pastedCommand ? address("request") :
+    address(isList ? view : "search", { ...(isList ? params : {}), q: searchBox.value });
+  if (wasSearching) {
     history.replaceState(null, "", next);
   } else {
     history.pushState(null, "", next);
@@ -105,8 +175,16 @@ function search() {
   byID("status").textContent = `${count(byID("view").querySelectorAll(".card, .row").length, "result")} shown.`;
 }
 
+/** Keeps what has the focus from under the bar, whose height depends on how the tabs wrap. */
+function padForBar() {
+  document.documentElement.style.scrollPaddingTop = `${byID("bar").offsetHeight + 8}px`;
+}
+
+history.scrollRestoration = "manual";
 searchBox.addEventListener("input", search);
+byID("view").addEventListener("click", rememberView);
 addEventListener("hashchange", navigate);
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((one) => (one.open = true)));
+new ResizeObserver(padForBar).observe(byID("bar"));
 drawVerdict();
 draw();

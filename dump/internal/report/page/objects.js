@@ -18,12 +18,15 @@ function ownFindings(object) {
   return findingsOn([object.id]).filter((finding) => finding.objects[0] === object.ref);
 }
 
-/** @param {Known} object */
-function manifestSection(object) {
+/**
+ * @param {Known} object
+ * @param {Finding[]} findings Their fields are marked.
+ */
+function manifestSection(object, findings = ownFindings(object)) {
   if (!object.content) {
     return undefined;
   }
-  const marks = ownFindings(object).map((finding) => {
+  const marks = findings.map((finding) => {
     return { field: finding.field ?? "", note: `${finding.severity}: ${finding.code}` };
   });
   return section("Its YAML, redacted",
@@ -38,7 +41,7 @@ function objectView(object) {
   const isAtFault = ownFindings(object).length > 0;
   return [
     el("h2", "", code(object.ref)),
-    paragraph(object.content ? data.standings[data.standingOf[id - 1]] : "It is not in the bundle."),
+    paragraph(data.standings[data.standingOf[id - 1]]),
     findingsSection([id]),
     eventsSection(eventsOf(object.ref)),
     isAtFault && manifestSection(object),
@@ -51,7 +54,8 @@ function objectView(object) {
       some(consumersFrom(id), consumerCard, 3),
       some(othersFrom(id), (entity) => el("div", "row", code(entity.name)))),
     !isAtFault && manifestSection(object),
-    section("It names", lines(namesOf[id - 1], objectLink)),
+    section("When it changed", some(writesOf(id), writeRow, 5)),
+    section("It references", lines(namesOf[id - 1], objectLink)),
     section("It is referenced by", lines(objectsThatName(id), (other) => objectLink(other.id))),
     section("Replaced in it", some(replacementsOf(id), replacements)),
   ];

@@ -1,14 +1,54 @@
-// The top of the page: what is wrong, which object causes it, what changed with it, and which requests fare otherwise.
+// The top of the page: what was running, what is wrong, which object causes it, and what changed with it.
+
+/** @param {Replica[]} replicas */
+function conditionOf(replicas) {
+  /** @param {string} condition */
+  const has = (condition) => replicas.some((replica) => replica.condition === condition);
+  return has("unhealthy") ? "unhealthy" : has("unknown") || replicas.length === 0 ? "unknown" : "healthy";
+}
+
+/**
+ * @param {string} label
+ * @param {Replica[]} replicas
+ * @param {string} good What to call those that are healthy.
+ */
+function healthSign(label, replicas, good) {
+  /** @param {string} condition */
+  const having = (condition) => replicas.filter((replica) => replica.condition === condition).length;
+  const counts = [`${having("healthy")} of ${replicas.length} ${good}`, having("unknown") && `${having("unknown")} unknown`];
+  const text = replicas.length === 0 ? "none was found" : present(counts).join(", ");
+  const sign = link(address("overview"), `${label}: ${text}`);
+  sign.className = `sign ${conditionOf(replicas)}`;
+  return sign;
+}
 
 function drawVerdict() {
   const { outcome, totals, basis } = data.verdict;
   byID("verdict").className = outcome;
-  byID("verdict").append(el("h1", "", data.headline), el("p", "faint", `${totals}. ${basis}`));
-  if (data.anonymous) {
-    byID("verdict").append(el("p", "faint", "This bundle is anonymous: each name, host and path is an ",
-      word("alias"), ". Its owner can put the real ones back into your answer, with kicdump reveal."));
-  }
+  byID("verdict").append(...present([
+    el("h1", "", data.headline),
+    el("p", "faint", `${totals}. ${basis}`),
+    data.health && el("div", "signs",
+      healthSign("Controller", data.health.controllers, "healthy"),
+      healthSign("Gateways", data.health.gateways, "in sync")),
+  ]));
   byID("made").append(data.made);
+}
+
+function healthSection() {
+  /** @type {(role: string, good: string) => (replica: Replica) => Node} */
+  const cardOf = (role, good) => ({ name, condition, state }) => el("div", `card replica ${condition}`,
+    el("div", "title", faint(role), el("span", "aside", badge(condition, condition === "healthy" ? good : condition))),
+    line(code(name)),
+    line(`It ${state}.`));
+  return data.health && section("What was running", el("div", "replicas",
+    ...data.health.controllers.map(cardOf("controller", "healthy")),
+    ...data.health.gateways.map(cardOf("gateway", "in sync"))));
+}
+
+function anonymousNote() {
+  return data.anonymous && el("p", "faint", "This bundle is anonymous: each name, host and path is an ", word("alias"),
+    ". Its owner can put the real ones back into your answer, with kicdump reveal.");
 }
 
 /** @param {Cause} cause */
@@ -18,12 +58,12 @@ function leadingCause(cause) {
   return causeCard(cause, cards && line(el("b", "", "What changed with it"), cards));
 }
 
-function healthSection() {
-  /** @type {(label: string, replicas: Replica[]) => Fact[]} */
-  const facts = (label, replicas) => replicas.map(({ name, state }) => ({ label, text: `${name} ${state}` }));
-  const { controllers = [], gateways = [] } = data.health ?? {};
-  return data.health && section("What was running",
-    labelled("facts", byLabel([...facts("controller", controllers), ...facts("gateways", gateways)])));
+/** All of them, since Kong accepts nothing until the last one is fixed. The card of a lone finding has them already. */
+function rejectedSection() {
+  const rejected = data.findings.filter((finding) => finding.severity === "rejected");
+  const refs = [...new Set(rejected.flatMap((finding) => finding.objects))];
+  return (rejected.length > 1 || refs.length > 3) &&
+    section(`${count(refs.length, "object")} in what Kong rejects`, el("div", "culprits", ...refs.map(refLink)));
 }
 
 function overview() {
@@ -31,14 +71,20 @@ function overview() {
   const rest = data.causes.filter((cause) => !cause.leads);
   return [
     el("h2", "unseen", "Overview"),
+    anonymousNote(),
     healthSection(),
-    section(data.leadTitle, some(leading, leadingCause, 3)),
+    rejectedSection(),
+    section(data.leadTitle, some(leading, leadingCause, 5)),
     section("What changed", ...baselineNote(),
       changes.length > 0 && paragraph(link(address("changes"), `See ${count(changes.length, "change")}`))),
     trafficSection(),
     section("What was not read", unreadList.preview("")),
     section(leading.length > 0 ? "Other findings" : "Findings", some(rest, causeCard, 3)),
+    section("The latest changes to objects", timelineList.preview("")),
     eventsSection(data.events),
-    section("Versions and settings", labelled("facts", byLabel(data.setup))),
+    section("Versions and settings", labelled("facts", {
+      ...byLabel(data.setup),
+      "running gateway": !data.health && "not read, so its health is unknown",
+    })),
   ];
 }

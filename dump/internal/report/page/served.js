@@ -1,0 +1,131 @@
+// Under kicdump serve, the page asks the server about a request. What is typed may have credentials, so it goes in
+// the body of a POST, and never into the address.
+
+/** Only kicdump serve lets the page ask anything. */
+function isServed() {
+  return document.querySelector("meta[http-equiv]")?.getAttribute("content")?.includes("connect-src") ?? false;
+}
+
+/**
+ * Makes links of the objects and routes that a text names.
+ * @param {string} text
+ */
+function withLinks(text) {
+  return text.split(/([\w.][\w./*-]*[\w*])/).map((part) => {
+    return objectsNamed(part).length > 0 ? refLink(part) : routesNamed(part).length > 0 ? nameLink("route", part) : part;
+  });
+}
+
+/**
+ * Lays out what kicdump route prints. Most lines have a label, in a column of their own.
+ * @param {string} text
+ */
+function printedAnswer(text) {
+  const rows = text.trim().split("\n").filter(Boolean).map((printed) => {
+    const [, label, value] = printed.match(/^ {2}(.{12}) (.*)$/) ?? [];
+    return value === undefined ? el("p", "whole", ...withLinks(printed.trim())) :
+      line(faint(label.trim()), paragraph(...withLinks(value)));
+  });
+  return el("div", "card printed", ...rows);
+}
+
+/**
+ * The way of one answer of the route command's JSON.
+ * @param {any} answer
+ */
+function wayOfAnswer(answer) {
+  const owned = routesNamed(answer.route).find((route) => objects[route.from[0]].ref === answer.objects[0]);
+  const route = owned ?? routesNamed(answer.route)[0];
+  const ending = answer.stoppedAt && { at: answer.stoppedAt, text: `${answer.status}: ${answer.cause}` };
+  return route && el("div", `card route ${toneOf(route.mark)}`, routeTitle(route), wayPicture(route, [answer], ending));
+}
+
+/**
+ * @param {URLSearchParams} question
+ * @returns {Promise<Child[]>}
+ */
+async function ask(question) {
+  try {
+    const [text, json] = await Promise.all(["text", "json"].map((format) => {
+      return fetch(`route?format=${format}`, { method: "POST", body: question });
+    }));
+    if (!text.ok) {
+      return [el("p", "card rejected", await text.text())];
+    }
+    return [...(await json.json()).requests.map(wayOfAnswer), printedAnswer(await text.text())];
+  } catch {
+    return [el("p", "card rejected", "kicdump serve did not answer. Is it still running?")];
+  }
+}
+
+/**
+ * @param {"input" | "textarea"} tag
+ * @param {string} name
+ * @param {string} placeholder
+ */
+function formControl(tag, name, placeholder, value = "") {
+  return Object.assign(el(tag, ""), { name, placeholder, value, autocomplete: "off", spellcheck: false });
+}
+
+/**
+ * A form for a request, above the answer. It asks at once if it is given one.
+ * @param {{request?: string, method?: string}} given
+ */
+function requestForm(given) {
+  const request = formControl("textarea", "url", "https://HOST/PATH", given.request);
+  const method = formControl("input", "method", "GET", given.method);
+  const headers = formControl("textarea", "header", "NAME: VALUE");
+  const from = formControl("input", "from", "IP address");
+  const consumer = formControl("input", "consumer", "username");
+  const known = el("datalist", "", ...data.consumers.slice(0, 1000).map(({ name }) => new Option(name)));
+  known.id = "known-consumers";
+  consumer.setAttribute("list", known.id);
+  request.required = true;
+
+  const form = el("form", "card request",
+    el("label", "wide", "URL, curl command or log line", request),
+    el("label", "wide", "Headers, one to a line", headers),
+    el("label", "", "Method", method),
+    el("label", "", "Client address", from),
+    el("label", "", "Consumer", consumer, known),
+    el("button", "", "Follow the request"));
+  const answer = el("div", "answer");
+  answer.setAttribute("aria-live", "polite");
+
+  let asked = 0;
+  const submit = async () => {
+    const turn = ++asked;
+    const question = new URLSearchParams([request, method, from, consumer].map((one) => [one.name, one.value.trim()]));
+    headers.value.split("\n").filter((one) => one.trim()).forEach((one) => question.append("header", one.trim()));
+    answer.replaceChildren(el("p", "faint", "Asking kicdump…"));
+    const content = await ask(question);
+    if (turn === asked) {
+      answer.replaceChildren(el("h3", "", "What Kong does with it"), ...present(content));
+    }
+  };
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    submit();
+  };
+  request.onkeydown = (event) => {
+    if (/** @type {KeyboardEvent} */ (event).key === "Enter" && !request.value.endsWith("\\")) {
+      event.preventDefault();
+      form.requestSubmit();
+    }
+  };
+  if (given.request) {
+    submit();
+  }
+  return line(form, answer);
+}
+
+/** @param {string} command A curl command that was pasted into the search, if one was. */
+function formView(command) {
+  return [
+    el("h2", "", "Follow a request"),
+    refusalNote(),
+    el("p", "faint", "Only redacted values decide, so a key or a header's value cannot be checked. Name a consumer ",
+      "to ask with its credentials."),
+    requestForm({ request: command }),
+  ];
+}
