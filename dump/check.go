@@ -107,6 +107,7 @@ func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error)
 	}
 	if e.Diff != nil {
 		reportOpened(e.Pass, e.Diff)
+		reportMoved(e.Pass, e.Diff)
 	}
 	if !c.WithDiff {
 		e.Diff = nil

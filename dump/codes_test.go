@@ -44,6 +44,9 @@ func TestEachCodeOfRedactionAndBundlesHasACase(t *testing.T) {
 		raised[finding.Code] = true
 	}
 	maps.Copy(raised, changeCodes())
+	for _, finding := range checkMove(t).Counted {
+		raised[finding.Code] = true
+	}
 	others := slices.Concat(filters.Codes(), live.Codes())
 	for _, code := range pipeline.Codes() {
 		if !raised[code.Name] && !slices.Contains(others, code) && code.Traits&pipeline.AboutRunning == 0 {
@@ -62,4 +65,22 @@ func findingsOfALeakingDiff(t *testing.T) []pipeline.Finding {
 		t.Fatal(err)
 	}
 	return document.Findings
+}
+
+// checkMove judges an Ingress that leaves ingress-nginx, and its rewrite with it.
+func checkMove(t *testing.T) *dump.Checked {
+	t.Helper()
+	const ingress = aService + "---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a, " +
+		"annotations: {nginx.ingress.kubernetes.io/rewrite-target: /b}}, spec: {ingressClassName: CLASS, " +
+		"rules: [{http: {paths: [{path: /a, pathType: Prefix, " +
+		"backend: {service: {name: a, port: {number: 80}}}}]}}]}}\n"
+	of := func(class string) string {
+		return sample{"a.yaml": strings.Replace(ingress, "CLASS", class, 1)}.write(t)
+	}
+	job := dump.Job{Input: dump.Input{Paths: []string{of("kong")}, LastGood: of("nginx")}}
+	checked, err := dump.Check(t.Context(), job, dump.Rules{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return checked
 }
