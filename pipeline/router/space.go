@@ -51,7 +51,7 @@ func (s Space) Explore(visit func(Request)) (whyNotAll string) {
 			takesBoth := len(route.Protocols) == 0 || route.has("http") && route.has("https") && !route.isGRPC()
 			from := &source{route.Name, s.Matters(route), !takesBoth || len(route.Conditions().SNIs) > 0}
 			if from.matters && route.IsStream() {
-				visitStreams(route, visit)
+				r.visitStreams(route, visit)
 			}
 			for _, candidate := range route.rules {
 				all = append(all, open{Rule: from, Rest: condition.All(candidate.condition, finerTests(candidate))})

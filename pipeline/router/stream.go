@@ -108,10 +108,15 @@ func (r *Router) streamRules(route *Route) []*rule {
 }
 
 // visitStreams visits a connection for each port, protocol and server name of a route, and one for another name.
-func visitStreams(route *Route, visit func(Request)) {
+func (r *Router) visitStreams(route *Route, visit func(Request)) {
 	conditions := route.Conditions()
 	for _, port := range conditions.Ports {
-		for _, protocol := range route.Protocols {
+		protocols := route.Protocols
+		number, _ := strconv.Atoi(port) // It was written from one.
+		if listener, _ := r.settings.Listener(number); listener != "TLS" && route.has("tcp") && conditions.SNIs == nil {
+			protocols = []string{"tcp"} // Nothing says that the port is for TLS.
+		}
+		for _, protocol := range protocols {
 			for _, name := range append(slices.Clip(conditions.SNIs), condition.SampleHost) {
 				host := strings.Replace(name, "*", condition.SampleWord, 1) + ":" + port
 				visit(Request{Scheme: strings.TrimSuffix(protocol, "_passthrough"), Host: host})
