@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,7 +84,7 @@ func reportKonnectKinds(pass *pipeline.Pass, objects []*Object) {
 	var kinds []string
 	for _, o := range objects {
 		isKongs := strings.HasSuffix(o.APIVersion, "konghq.com/v1alpha1")
-		if isKongs && slices.Contains(konnectKinds, o.Ref.Kind) {
+		if isKongs && konnectKinds.MatchString(o.Ref.Kind) {
 			kinds = append(kinds, o.Ref.Kind)
 		}
 	}
@@ -94,4 +95,5 @@ func reportKonnectKinds(pass *pipeline.Pass, objects []*Object) {
 	}
 }
 
-var konnectKinds = strings.Fields("KongService KongRoute KongUpstream KongTarget KongPluginBinding AIGateway")
+var konnectKinds = regexp.MustCompile(`^(Kong(Service|Route|Upstream|Target|PluginBinding|(CA)?Certificate|SNI|` +
+	`Key(Set)?|Credential\w+)|(Konnect)?(AI|Event)Gateway\w*|MCPServer\w*)$`)

@@ -36,6 +36,8 @@ var certManagerAnnotations = []string{
 	`[metadata.annotations.kubernetes\.io/tls-acme].#(=="true")`,
 }
 
+var certManagerLabels = []string{`metadata.annotations.cert-manager\.io/secret-template|@fromstr|labels`}
+
 // makers is the table of what manifests promise. To teach kicdump another tool, add a row.
 var makers = []maker{
 	{
@@ -44,11 +46,11 @@ var makers = []maker{
 	},
 	{
 		from: "cert-manager", group: "networking.k8s.io", kind: "Ingress", when: certManagerAnnotations,
-		names: []string{"spec.tls.#.secretName"},
+		names: []string{"spec.tls.#.secretName"}, labels: certManagerLabels,
 	},
 	{
 		from: "cert-manager", group: "gateway.networking.k8s.io", kind: "Gateway", when: certManagerAnnotations,
-		names: []string{"spec.listeners.#.tls.certificateRefs.#.name|@flatten"},
+		names: []string{"spec.listeners.#.tls.certificateRefs.#.name|@flatten"}, labels: certManagerLabels,
 	},
 	{
 		from: "trust-manager", group: "trust.cert-manager.io", kind: "Bundle", makes: "ConfigMap",
