@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,12 +20,17 @@ func IsLog(text string) bool {
 	if isHAR(text) {
 		return true
 	}
-	for line := range strings.Lines(text) {
+	for line := range linesOf(text) {
 		if _, isRequest := fromLine(line); isRequest {
 			return !strings.HasPrefix(strings.TrimSpace(line), "#")
 		}
 	}
 	return false
+}
+
+// linesOf takes any of the three line endings.
+func linesOf(text string) iter.Seq[string] {
+	return strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 }
 
 var harStart = regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{`)
@@ -49,7 +55,7 @@ func Log(name, text string) (*follow.Log, error) {
 		return log, nil
 	}
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range linesOf(text) {
 		number++
 		if logged, isRequest := fromLine(line); isRequest {
 			logged.Line = number
