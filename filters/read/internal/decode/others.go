@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -84,7 +83,8 @@ func reportKonnectKinds(pass *pipeline.Pass, objects []*Object) {
 	var kinds []string
 	for _, o := range objects {
 		isKongs := strings.HasSuffix(o.APIVersion, "konghq.com/v1alpha1")
-		if isKongs && konnectKinds.MatchString(o.Ref.Kind) {
+		isKind := func(start string) bool { return strings.HasPrefix(o.Ref.Kind, start) }
+		if isKongs && pipeline.KindNamed(o.Ref.Kind) == nil && slices.ContainsFunc(konnectKinds, isKind) {
 			kinds = append(kinds, o.Ref.Kind)
 		}
 	}
@@ -95,5 +95,6 @@ func reportKonnectKinds(pass *pipeline.Pass, objects []*Object) {
 	}
 }
 
-var konnectKinds = regexp.MustCompile(`^(Kong(Service|Route|Upstream|Target|PluginBinding|(CA)?Certificate|SNI|` +
-	`Key(Set)?|Credential\w+)|(Konnect)?(AI|Event)Gateway\w*|MCPServer\w*)$`)
+// konnectKinds are how the names of those kinds start.
+var konnectKinds = strings.Fields("KongService KongRoute KongUpstream KongTarget KongPluginBinding KongCertificate " +
+	"KongCACertificate KongSNI KongKey KongCredential AIGateway KonnectAIGateway EventGateway MCPServer")
