@@ -26,6 +26,7 @@ type match struct {
 }
 
 func (r *Router) try(candidate *rule, in *incoming) match {
+	r.tries++
 	m := match{rule: candidate, router: r, in: in, matched: len("/")}
 	m.truth = m.evaluate(candidate.condition)
 	return m

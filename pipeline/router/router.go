@@ -35,6 +35,7 @@ type Router struct {
 	// undecided holds the routes whose regular expressions have run out of time.
 	undecided map[*Route]bool
 	entities  *entities
+	tries     int
 	// testedFields lists the fields that any route tests, once they are needed.
 	testedFields []string
 }
@@ -122,6 +123,9 @@ func (r *Router) defaultProtocols() []string {
 
 // Routes lists the routes in the order of the config. Do not edit the list.
 func (r *Router) Routes() []*Route { return r.routes }
+
+// Tries counts the rules that have been held against a request so far. Unlike time, it is the same in each run.
+func (r *Router) Tries() int { return r.tries }
 
 // IsStream reports whether a route is for TCP, TLS or UDP, so that no HTTP request reaches it.
 func (r *Route) IsStream() bool {

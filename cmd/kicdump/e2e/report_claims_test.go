@@ -119,6 +119,13 @@ func TestTheReportSaysWhatIsUnknown(t *testing.T) {
 		b.says("Unknown: it was not read")
 	})
 
+	t.Run("global plugins", func(t *testing.T) {
+		b := openReport(browser, t, "-f", withGaps(t, "KongClusterPlugin"))
+		b.visit("#routes?q=canary")
+		b.says("access unknown")
+		b.shows(".route dd .badge")
+	})
+
 	t.Run("consumers and routes", func(t *testing.T) {
 		b := openReport(browser, t, "-f", withGaps(t, "KongConsumer", "Ingress"))
 		b.follow("Consumers")

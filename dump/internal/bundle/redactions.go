@@ -37,5 +37,6 @@ func (a *writer) replaced(from *Bundle, shown *diff.Diff) ([]redact.Replacement,
 	for _, r := range carried {
 		isCarried[r.Place] = true
 	}
-	return append(carried, slices.DeleteFunc(fresh, func(r redact.Replacement) bool { return isCarried[r.Place] })...), nil
+	fresh = slices.DeleteFunc(fresh, func(r redact.Replacement) bool { return isCarried[r.Place] })
+	return append(carried, fresh...), nil
 }

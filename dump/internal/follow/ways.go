@@ -29,7 +29,8 @@ type Way struct {
 // Router is that of the redacted config. It is not for concurrent use.
 func (t *Traffic) Router() *router.Router { return t.shows }
 
-// Way takes a route of [Traffic.Router]. A sample costs more than all the rest.
+// Way takes a route of [Traffic.Router]. A sample costs more than all the rest, and is left out once samples
+// have cost too much.
 func (t *Traffic) Way(route *router.Route, withSample bool) Way {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -40,9 +41,9 @@ func (t *Traffic) Way(route *router.Route, withSample bool) Way {
 		way.Mark = &findings[i]
 	}
 
-	// A route that Kong ends always gets one, since only a request tells the status.
+	// A route that Kong ends needs one, since only a request tells the status.
 	lacksTargets := t.decides.LacksTargets(route.Service)
-	if withSample || way.Access.EndedBy != "" || lacksTargets {
+	if (withSample || way.Access.EndedBy != "" || lacksTargets) && t.tries() < mostTries {
 		t.addSample(&way, route)
 	}
 	switch {
@@ -56,6 +57,19 @@ func (t *Traffic) Way(route *router.Route, withSample bool) Way {
 		way.StoppedAt, way.Ending = router.AtTargets, router.NoTargets
 	}
 	return way
+}
+
+// mostTries bounds the work for all samples. Where many routes match one request, that would grow with their square.
+const mostTries = 100_000
+
+func (t *Traffic) tries() int {
+	tries := t.decides.Tries()
+	for _, s := range append(slices.Clip(t.served), served{router: t.lastGood}, served{router: t.fallback}) {
+		if s.router != nil && s.router != t.decides {
+			tries += s.router.Tries()
+		}
+	}
+	return tries
 }
 
 // addSample prefers one that the route wins.

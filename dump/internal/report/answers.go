@@ -49,6 +49,9 @@ type ending struct {
 	Text string `json:"text"`
 }
 
+// mostTies is as many as kicdump route names.
+const mostTies = 3
+
 func (b *builder) addAnswers(row *route, way follow.Way) {
 	if way.StoppedAt != "" {
 		row.Ending = &ending{way.StoppedAt, way.Ending}
@@ -61,7 +64,8 @@ func (b *builder) addAnswers(row *route, way follow.Way) {
 		row.Headers = append(row.Headers, name+": "+way.Sample.Headers[name][0])
 	}
 	for _, given := range way.Answers {
-		a := answer{Ties: given.Ties, StoppedAt: given.StoppedAt, Unknown: given.Unknown, Live: b.liveOf(row, given)}
+		a := answer{StoppedAt: given.StoppedAt, Unknown: given.Unknown, Live: b.liveOf(row, given)}
+		a.Ties = slices.Clone(given.Ties[:min(len(given.Ties), mostTies)])
 		if way.IsOutranked {
 			a.Route = *given.Route
 		}

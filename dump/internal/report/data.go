@@ -22,7 +22,7 @@ type data struct {
 	Setup   []explain.Fact   `json:"setup"`
 	Made    string           `json:"made"`
 	Unread  []unread         `json:"unread"`
-	// Lacking says, by the name of a list, why it may not be whole.
+	// Lacking says, by the name of a list such as routes or globalPlugins, why it may not be whole.
 	Lacking   map[string]string `json:"lacking"`
 	Anonymous bool              `json:"anonymous,omitempty"`
 	Events    []live.Event      `json:"events,omitempty"`

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kicdump/kicdump/dump/internal/diff"
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/pipeline"
@@ -30,6 +32,9 @@ type Diff struct {
 
 	TrafficTotals string  `json:"trafficTotals,omitempty"`
 	Traffic       []Shift `json:"traffic"`
+	// Compared and NotCompared say which requests were tried.
+	Compared    string   `json:"compared,omitempty"`
+	NotCompared []string `json:"notCompared,omitempty"`
 }
 
 // A Change has the content of an entity that added or removed, or the edits of one that stayed.
@@ -57,9 +62,10 @@ type Shift struct {
 	Method  string `json:"method"`
 	URL     string `json:"url"`
 	// Opened is set if it needed credentials before, and reaches a backend without any now.
-	Opened bool `json:"opened,omitempty"`
-	Before Fate `json:"before"`
-	After  Fate `json:"after"`
+	Opened bool     `json:"opened,omitempty"`
+	Before Fate     `json:"before"`
+	After  Fate     `json:"after"`
+	Hints  []string `json:"hints,omitempty"`
 }
 
 // A Fate is what becomes of a request, with the objects of the route that takes it.
@@ -97,6 +103,13 @@ func DiffOf(d *diff.Diff, schemas kong.Schemas) *Diff {
 		SecretsMoved:  d.SecretsMoved,
 		Findings:      d.Findings,
 	}
+	comparison := ptr.Deref(d.Comparison, diff.Comparison{})
+	if comparison.Requests > 0 {
+		words.Compared = comparison.String()
+	}
+	for _, what := range comparison.NotCompared {
+		words.NotCompared = append(words.NotCompared, what.String())
+	}
 	for _, change := range d.Changes {
 		words.Changes = append(words.Changes, changeOf(change, schemas))
 	}
@@ -112,6 +125,7 @@ func DiffOf(d *diff.Diff, schemas kong.Schemas) *Diff {
 			Opened:  shift.IsOpened,
 			Before:  fateOf(shift.Was(), shift.Before),
 			After:   fateOf(shift.Is(), shift.After),
+			Hints:   shift.Hints,
 		})
 	}
 	return words

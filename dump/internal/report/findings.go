@@ -98,8 +98,8 @@ func (b *builder) markObjects() {
 			return
 		}
 		b.FindingsOn[b.id(ref)] = positions
-		troubles := slices.DeleteFunc(slices.Clone(positions), func(i int) bool { return !isTroubleOf(b.Findings[i], ref) })
-		if len(troubles) > 0 {
+		isOthers := func(i int) bool { return !isTroubleOf(b.Findings[i], ref) }
+		if troubles := slices.DeleteFunc(slices.Clone(positions), isOthers); len(troubles) > 0 {
 			b.Marks[b.id(ref)] = slices.Min(troubles)
 		}
 	}

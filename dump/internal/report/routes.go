@@ -215,5 +215,8 @@ func (b *builder) behaviourOf(r *router.Route, facts router.Facts) behaviour {
 	if lacking := b.Lacking["consumers"]; lacking != "" && len(facts.Access.Auth) > 0 && !facts.Access.Open {
 		result.Who = append(result.Who, "Unknown who else: "+lacking)
 	}
+	if lacking := b.Lacking["globalPlugins"]; lacking != "" && facts.Access.EndedBy == "" {
+		result.Who = append(result.Who, "Unknown whether a global plugin changes that: "+lacking)
+	}
 	return result
 }

@@ -53,6 +53,7 @@ func (b *builder) addUnknowns() {
 			return slices.Contains(kinds, kind) || follow.DefinesRoutes(object.Ref{Kind: kind})
 		})
 	}
+	lack("globalPlugins", func(kind string) bool { return kind == "KongClusterPlugin" })
 	lack("consumers", func(kind string) bool { return kind == "KongConsumer" })
 	if b.Lacking["consumers"] == "" && b.page.Pass.LacksConsumers() {
 		b.Lacking["consumers"] = "there may be consumers or credentials that were not read"

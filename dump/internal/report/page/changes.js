@@ -34,12 +34,13 @@ function changeCard(change) {
 function shiftCard(shift) {
   return el("div", `card shift ${shift.opened ? "rejected" : "changed"}`,
     el("div", "title",
-      el("span", "subject", link(address("search", { q: `${shift.method} ${shift.url}` }), code(shift.request))),
+      el("span", "subject", link(address("search", { q: `${shift.method} ${shift.url}`.trim() }), code(shift.request))),
       shift.opened && badge("rejected", "no longer needs credentials")),
     labelled("facts", {
       before: fateLine(shift.before),
       now: fateLine(shift.after),
-    }));
+    }),
+    ...(shift.hints ?? []).map((hint) => el("p", "hint", hint)));
 }
 
 /** @param {Fate} fate */
@@ -66,11 +67,17 @@ function baselineNote() {
 }
 
 function trafficSection() {
-  if (!data.diff?.trafficTotals) {
-    return undefined;
-  }
-  return section("Requests whose outcome changes",
-    paragraph(data.diff.trafficTotals), requestsList.preview(""));
+  return section("Requests whose outcome changes", ...comparisonNote(), requestsList.preview(""));
+}
+
+/** Says how many requests change, and which were compared. */
+function comparisonNote() {
+  const { trafficTotals, compared, notCompared = [] } = data.diff ?? {};
+  return [
+    trafficTotals && paragraph(trafficTotals),
+    compared && el("p", "faint", compared),
+    lines(notCompared, (what) => unknown(`Not compared: ${what}`)),
+  ];
 }
 
 const requestsList = newList({
@@ -81,8 +88,8 @@ const requestsList = newList({
   text: ({ request, before, after }) => [request, before.text, after.text, ...before.objects, ...after.objects],
   facets: ({ before, after }) => facetsOf([...before.objects, ...after.objects], []),
   draw: shiftCard,
-  intro: () => [...baselineNote(), el("p", "faint", "Each request stands for all that change in the same way.")],
-  empty: data.diff?.trafficTotals ?? "Unknown.",
+  intro: () => [...comparisonNote(), el("p", "faint", "Each request stands for all that change in the same way.")],
+  empty: data.diff?.trafficTotals ? "" : "Unknown.",
 });
 
 function endpointsSection() {
@@ -103,7 +110,7 @@ const changesList = newList({
   draw: changeCard,
   intro: () => [
     ...baselineNote(),
-    section("Findings caused by these versions", some(data.diff?.findings, findingCard, 3)),
+    section("Findings of this comparison", some(data.diff?.findings, findingCard, 3)),
     trafficSection(),
     endpointsSection(),
     data.diff && el("h3", "", "Entities"),

@@ -102,6 +102,8 @@ interface Diff {
   findings?: Finding[];
   trafficTotals?: string;
   traffic: Shift[];
+  compared?: string;
+  notCompared?: string[];
 }
 
 interface Edit {
@@ -275,6 +277,7 @@ interface Shift {
   opened?: boolean;
   before: Fate;
   after: Fate;
+  hints?: string[];
 }
 
 interface Unread {

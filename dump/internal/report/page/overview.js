@@ -15,8 +15,8 @@ function conditionOf(replicas) {
 function healthSign(label, replicas, good) {
   /** @param {string} condition */
   const having = (condition) => replicas.filter((replica) => replica.condition === condition).length;
-  const counts = [`${having("healthy")} of ${replicas.length} ${good}`, having("unknown") && `${having("unknown")} unknown`];
-  const text = replicas.length === 0 ? "none was found" : present(counts).join(", ");
+  const doubt = having("unknown") > 0 ? `, ${having("unknown")} unknown` : "";
+  const text = replicas.length === 0 ? "none was found" : `${having("healthy")} of ${replicas.length} ${good}${doubt}`;
   const sign = link(address("overview"), `${label}: ${text}`);
   sign.className = `sign ${conditionOf(replicas)}`;
   return sign;

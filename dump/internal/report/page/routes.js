@@ -44,7 +44,8 @@ function pluginUse({ plugin, idle }) {
 function accessOf(route) {
   const { open, access } = data.behaviours[route.behaviour];
   const isOpen = open && !route.ending;
-  return line(isOpen && badge("info", word("open")), access && faint(`${isOpen ? " " : ""}authentication: ${access}`));
+  const sign = data.lacking.globalPlugins ? faint("access unknown") : badge("info", word("open"));
+  return line(isOpen && line(sign), access && faint(`authentication: ${access}`));
 }
 
 /**
@@ -118,7 +119,7 @@ function routeView(route) {
     sampleSection(route),
     section("What differs from the last good config",
       some(route.changes, (position) => changeCard(changes[position]), 3)),
-    section("Findings", some(route.findings, (position) => findingCard(data.findings[position]))),
+    section("Findings on it and its objects", some(route.findings, (position) => findingCard(data.findings[position]))),
     section("Details", routeFacts(route)),
     section("Plugins, in the order in which they run",
       some(pluginsOn(route), ({ plugin, idle }) => pluginCard(plugin, idle), 20)),

@@ -12,7 +12,8 @@ function isServed() {
  */
 function withLinks(text) {
   return text.split(/([\w.][\w./*-]*[\w*])/).map((part) => {
-    return objectsNamed(part).length > 0 ? refLink(part) : routesNamed(part).length > 0 ? nameLink("route", part) : part;
+    const view = objectsNamed(part).length > 0 ? "object" : routesNamed(part).length > 0 && "route";
+    return view ? nameLink(view, part) : part;
   });
 }
 
@@ -52,7 +53,9 @@ async function ask(question) {
     if (!text.ok) {
       return [el("p", "card rejected", await text.text())];
     }
-    return [...(await json.json()).requests.map(wayOfAnswer), printedAnswer(await text.text())];
+    const { requests, rejected, notLive } = await json.json();
+    const parts = [...requests.map(wayOfAnswer), printedAnswer(await text.text())];
+    return rejected || notLive ? parts.reverse() : parts; // The text leads with what is live.
   } catch {
     return [el("p", "card rejected", "kicdump serve did not answer. Is it still running?")];
   }

@@ -67,7 +67,7 @@ function wayPicture(route, answers, ending) {
     const stops = key === ending?.at;
     const refuses = key === gate?.stoppedAt;
     const state = stops ? "stop rejected" : refuses ? "gate warning" : isPast || isIdle ? "passed-over" : "";
-    const step = el("li", state,
+    const step = el("li", `by-${label} ${state}`,
       el("div", "step-label", label, isPast && ", not reached"),
       line(...content,
         stops && line(badge("rejected", "stops here"), " ", line(ending?.text)),
