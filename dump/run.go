@@ -61,11 +61,13 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 
+	hasMore := lastGood.Baseline != nil || input.Bundle != nil || load.HasServed(input) || len(extras.Events) > 0
 	analysis, err := analyzeLoaded(ctx, input, Options{
-		Pipeline:  pipeline.Pipeline{Filters: job.Filters, After: hooks.Filtered},
-		Redaction: job.Redaction,
-		NoDiff:    lastGood.Baseline == nil,
-		ForBundle: true,
+		Pipeline:   pipeline.Pipeline{Filters: job.Filters, After: hooks.Filtered},
+		Redaction:  job.Redaction,
+		NoDiff:     lastGood.Baseline == nil,
+		ForBundle:  true,
+		OnlyBundle: !hasMore,
 	}, hooks)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters"
+	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
@@ -43,6 +44,37 @@ func TestRunRefusesAJobThatCannotWork(t *testing.T) {
 	} {
 		if _, err := dump.Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q", err, want)
+		}
+	}
+}
+
+func TestRunMakesTheBundleOfAnAnalysisThatKeepsTheRealObjects(t *testing.T) {
+	const stored = `{apiVersion: v1, kind: Secret, data: {key: Q0FOQVJZLWtleS0x}, metadata: {name: key,
+  resourceVersion: "7", labels: {konghq.com/credential: key-auth}}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongConsumer, username: ann, credentials: [key], metadata: {name: ann,
+  annotations: {kubernetes.io/ingress.class: kong}, managedFields: [{manager: helm, time: "2026-01-01T00:00:00Z"}]}}`
+	input := func() dump.Input {
+		now := dump.Setting{Name: "now", Value: "2027-01-01T00:00:00Z"}
+		reader := read.Reader{Stdin: strings.NewReader(stored)}
+		return dump.Input{Paths: []string{"-"}, Reader: reader, Settings: []dump.Setting{now}}
+	}
+	var archive bytes.Buffer
+	if _, err := dump.Run(t.Context(), dump.Job{Input: input(), Output: dump.Output{Writer: &archive}}); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := dump.Load(t.Context(), input(), dump.Hooks{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	analysis, err := dump.Analyze(t.Context(), loaded.Pass, dump.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, want := untar(t, archive.Bytes()), bundleText(t, analysis, dump.Extras{})
+	for name, text := range map[string]string{"history.json": "helm", "manifest.json": `"Secret/default/key": "7"`} {
+		if !strings.Contains(got[name], text) || !strings.HasPrefix(want[name], got[name]) {
+			t.Errorf("%s is\n%s\nwant %s in it, and\n%s", name, got[name], text, want[name])
 		}
 	}
 }

@@ -63,6 +63,22 @@ func TestGuardFindsASecretAcrossPieces(t *testing.T) {
 	}
 }
 
+func TestGuardFindsARealNameAcrossPieces(t *testing.T) {
+	r, _ := redactAll(t, Options{Names: NewNames()}, &corev1.Namespace{ObjectMeta: named("wombat")})
+	for output, isHit := range map[string]bool{
+		`{"a":1,"b":"x-wombat","c":2}`:                true,
+		`{"a":1,"b":"d29tYmF0","c":2}`:                true,
+		`{"a":"2027-01-01T00:00:00Z","b":"wombat"}`:   true,
+		`{"a":"2027-01-01T00:00:00Z","wombat":"abc"}`: false,
+	} {
+		for size := 1; size <= len(output); size++ {
+			if err := r.Guard().CheckPieces("out.json", slices.Chunk([]byte(output), size)); (err != nil) != isHit {
+				t.Errorf("for %s in pieces of %d bytes, the error is %v", output, size, err)
+			}
+		}
+	}
+}
+
 func TestGuardFindsLongAndUnusedSecrets(t *testing.T) {
 	long, key := strings.Repeat("0aZ", 400), issue(t, "leaf.example", nil, nil).key
 	r, _ := redactAll(t, Options{}, secretOf("unused", "long", long, "key", key))

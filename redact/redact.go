@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/redact/internal/allow"
 	"github.com/kicdump/kicdump/redact/internal/anonymous"
 	"github.com/kicdump/kicdump/redact/internal/guard"
@@ -137,6 +138,9 @@ func (r *Redactor) Stale() bool {
 	r.scrubber.SearchKept()
 	return r.scrubber.Renames.Count() > known
 }
+
+// ReplaceInput has a redactor let go of the real objects of its last [Redactor.Pass], and keep their redacted copies.
+func ReplaceInput(r *Redactor, redacted *object.Store) { r.scrubber.Input = redacted }
 
 // Guard returns a guard for all that the redactor has seen by the time of each [Guard.Check].
 func (r *Redactor) Guard() *Guard { return r.guard }

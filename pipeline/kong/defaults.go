@@ -12,6 +12,8 @@ type Filling struct {
 	NullsAuto bool
 	// LosesJSON puts the default in the place of an object in a field of type json.
 	LosesJSON bool
+	// Unset, if it is not nil, remembers what becomes of each record that is not given, so that results share that.
+	Unset map[*Field]map[string]any
 }
 
 // Fill fills a record's missing fields as the controller does before it posts a plugin.
@@ -63,7 +65,7 @@ func (how Filling) fill(f *Field, record map[string]any, covered [][]string) map
 		}
 		if member.Type == "record" && (given || member.Required) {
 			inner, _ := value.(map[string]any)
-			inner = how.fill(member, inner, below)
+			inner = how.fillShared(member, inner, below)
 			if len(inner) > 0 {
 				filled[member.Name] = inner
 			}
@@ -83,6 +85,16 @@ func (how Filling) fill(f *Field, record map[string]any, covered [][]string) map
 		}
 	}
 	return filled
+}
+
+func (how Filling) fillShared(f *Field, record map[string]any, covered [][]string) map[string]any {
+	if how.Unset == nil || len(record)+len(covered) > 0 {
+		return how.fill(f, record, covered)
+	}
+	if how.Unset[f] == nil {
+		how.Unset[f] = how.fill(f, nil, nil)
+	}
+	return how.Unset[f]
 }
 
 // isFinal reports whether the controller posts a given value as it is. An object or an empty

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,6 +32,9 @@ type Options struct {
 	NoDiff bool
 	// ForBundle says that there will be a bundle, so that an idle core can start on it.
 	ForBundle bool
+	// OnlyBundle says that the analysis is held against no baseline, gateway or Event later. The real objects then
+	// give way to the redacted ones as soon as they have been translated.
+	OnlyBundle bool
 }
 
 // A Writer is what a bundle asks of an analysis while that runs.
@@ -39,6 +43,8 @@ type Writer struct {
 	Derive func(io.Writer, *pipeline.Pass) error
 	// Start gets the redacted objects as soon as they are known, and returns work for an idle core.
 	Start func(source *pipeline.Pass) func() error
+	// LastLook gets the real objects before they give way to the redacted ones.
+	LastLook func(real *object.Store)
 }
 
 // An Analysis is an input that has been translated twice: as it is, and redacted. It is not safe for concurrent use.
@@ -57,6 +63,8 @@ type Analysis struct {
 	input *pipeline.Pass
 	// census counts the real entities by type. It is nil if the pipeline ends before the config.
 	census census
+	// secretVersions is set once the real objects are gone.
+	secretVersions map[object.Ref]string
 }
 
 // Run runs a pipeline on an input, which it takes over. With no time in its settings, it is now.
@@ -67,9 +75,19 @@ func Run(ctx context.Context, input *pipeline.Pass, options Options, writer Writ
 	}
 	a.Redactor.Derive(writer.Derive)
 
+	// A program's own filter may bring a secret, and then the real objects are redacted again.
+	mayForget := options.OnlyBundle && areBuiltIn(a.Filters)
+	var readersDone atomic.Int32
+	doneWithReal := func() {
+		if readersDone.Add(1) == 2 && mayForget {
+			a.forgetReal(writer)
+		}
+	}
 	var runs errgroup.Group
 	runs.Go(Safely(func() (err error) {
-		a.census, err = translateReal(ctx, a.Real, a.steps, options.NoDiff && a.Names == nil)
+		if a.census, err = translateReal(ctx, a.Real, a.steps, options.NoDiff && a.Names == nil); err == nil {
+			doneWithReal()
+		}
 		return err
 	}))
 	runs.Go(Safely(func() (err error) {
@@ -79,6 +97,7 @@ func Run(ctx context.Context, input *pipeline.Pass, options Options, writer Writ
 		if options.ForBundle {
 			runs.Go(Safely(writer.Start(a.Source)))
 		}
+		doneWithReal()
 		a.Redacted, err = a.Retranslate(ctx, a.steps)
 		return err
 	}))
@@ -88,6 +107,15 @@ func Run(ctx context.Context, input *pipeline.Pass, options Options, writer Writ
 
 	a.reconcile()
 	return a, nil
+}
+
+// forgetReal puts the redacted objects in the place of the real ones, which take a quarter of the memory.
+func (a *Analysis) forgetReal(writer Writer) {
+	writer.LastLook(a.input.Objects)
+	a.secretVersions = a.SecretVersions()
+	a.input = a.Source.Fork()
+	a.Real.Objects = a.input.Objects
+	redact.ReplaceInput(a.Redactor, a.input.Objects)
 }
 
 // prepare checks the input and the options, and takes the input through the objects stage, which redaction needs.
@@ -151,6 +179,9 @@ func translateReal(ctx context.Context, real *pipeline.Pass, steps pipeline.Pipe
 		return nil, nil
 	}
 	steps.After = nil
+	if areBuiltIn(steps.Filters) { // They check the model, and none reads the config.
+		steps.Filters = idling(steps.Filters, "render")
+	}
 	if err := steps.Run(ctx, real); err != nil {
 		return nil, err
 	}
@@ -160,6 +191,18 @@ func translateReal(ctx context.Context, real *pipeline.Pass, steps pipeline.Pipe
 		real.Model = nil
 	}
 	return counts, nil
+}
+
+// idling returns filters of which one does nothing.
+func idling(all []*pipeline.Filter, name string) []*pipeline.Filter {
+	all = slices.Clone(all)
+	for i, filter := range all {
+		if filter.Name == name {
+			all[i] = new(*filter)
+			all[i].Run = func(*pipeline.Pass) error { return nil }
+		}
+	}
+	return all
 }
 
 // redact returns the redacted input. What a program's own filters have said of the real objects may quote those,
@@ -255,6 +298,9 @@ func Cloned(model *kong.Config) (clone *kong.Config, _ error) {
 
 // SecretVersions holds the resourceVersion of each Secret that Kong uses.
 func (a *Analysis) SecretVersions() map[object.Ref]string {
+	if a.secretVersions != nil {
+		return a.secretVersions
+	}
 	versions := map[object.Ref]string{}
 	for _, secret := range a.input.Objects.OfKind("Secret") {
 		version := secret.GetResourceVersion()

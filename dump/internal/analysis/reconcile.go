@@ -115,6 +115,10 @@ func splitFindings(pass *pipeline.Pass) (trusted, foreign []pipeline.Finding) {
 	return trusted, foreign
 }
 
+func areBuiltIn(all []*pipeline.Filter) bool {
+	return !slices.ContainsFunc(all, func(filter *pipeline.Filter) bool { return !isBuiltIn(filter) })
+}
+
 // isBuiltIn goes by the function, since each caller has copies of the filters and may change them.
 func isBuiltIn(filter *pipeline.Filter) bool {
 	return slices.ContainsFunc(filters.All(), func(builtIn *pipeline.Filter) bool {

@@ -127,7 +127,7 @@ func (a *writer) writeFiles(extras *shownExtras) (files map[string]file, hits ma
 	add := func(name string, get func() (file, error)) {
 		writing.Go(analysis.Safely(func() error {
 			f, err := get()
-			hit := a.Redactor.Guard().Check(name, f.content...)
+			hit := a.Redactor.Guard().CheckPieces(name, f.content.texts())
 			mu.Lock()
 			defer mu.Unlock()
 			files[name] = f
@@ -190,7 +190,7 @@ func (a *writer) withManifest(files map[string]file, extras *shownExtras) (*Bund
 	for name, f := range files {
 		b.files[name], b.Manifest.Checksums[name] = f.content, f.checksum
 	}
-	b.files[ManifestFile] = pages{jsontext.Pretty(b.Manifest)}
+	b.files[ManifestFile] = plain(jsontext.Pretty(b.Manifest))
 	return b, nil
 }
 

@@ -5,14 +5,18 @@ import (
 	"sync"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/history"
 	"github.com/kicdump/kicdump/dump/internal/report"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Early holds the parts of a bundle that need no translation, so that they can be written while that goes on.
 type Early struct {
 	source *pipeline.Pass
 	parts  func() (objectParts, error)
+	// past is that of the real objects, if the analysis has let go of those.
+	past []history.Change
 }
 
 type objectParts struct {
@@ -23,13 +27,15 @@ type objectParts struct {
 
 // Writer is what an analysis needs, for a bundle to be made of it later.
 func (e *Early) Writer() analysis.Writer {
-	return analysis.Writer{Derive: writeDerived, Start: func(source *pipeline.Pass) func() error {
+	start := func(source *pipeline.Pass) func() error {
 		write := e.partsOf(source)
 		return func() error {
 			_, err := write()
 			return err
 		}
-	}}
+	}
+	lastLook := func(real *object.Store) { e.past = history.PastOf(real) }
+	return analysis.Writer{Derive: writeDerived, Start: start, LastLook: lastLook}
 }
 
 // partsOf starts anew if the objects have been redacted again.
@@ -45,7 +51,7 @@ func (e *Early) partsOf(source *pipeline.Pass) func() (objectParts, error) {
 			return parts, err
 		}
 		parts.inReport = report.ObjectsOf(objects)
-		err = parts.inReport.WriteStart(&parts.reportStart)
+		parts.reportStart, err = packed(parts.inReport.WriteStart)
 		return parts, err
 	})
 	return e.parts

@@ -58,6 +58,9 @@ func (a *writer) redactExtras(ctx context.Context, extras Extras) (*shownExtras,
 	if err != nil {
 		return nil, err
 	}
+	if a.early.past != nil {
+		written = history.OfKong(a.Analysis, a.early.past)
+	}
 	if written != nil {
 		shown.written = redact.Rename(a.Redactor, written)
 		shown.writers[historyFile] = lined("changes", shown.written)

@@ -23,7 +23,7 @@ func Open(files []read.File) (*Bundle, error) {
 		return nil, nil
 	}
 	manifest := found[ManifestFile]
-	b := &Bundle{files: map[string]pages{ManifestFile: {manifest.Data}}}
+	b := &Bundle{files: map[string]pages{ManifestFile: plain(manifest.Data)}}
 	if json.Unmarshal(manifest.Data, &b.Manifest) != nil {
 		return nil, fmt.Errorf("%s: it is damaged; get a new copy", manifest.Name)
 	}
@@ -40,7 +40,7 @@ func Open(files []read.File) (*Bundle, error) {
 				"get a new copy. To use edited objects, pass objects.json itself",
 				strings.TrimSuffix(manifest.Name, ManifestFile), name)
 		}
-		b.files[name] = pages{found[name].Data}
+		b.files[name] = plain(found[name].Data)
 	}
 	return b, nil
 }

@@ -52,7 +52,7 @@ func (s Sealing) layers(out io.Writer) (layers []io.WriteCloser, _ error) {
 
 // Archive returns the bundle as a .tar.gz, which depends on nothing but its files, encrypted if there are recipients.
 func (b *Bundle) Archive(sealing Sealing) ([]byte, error) {
-	var out pages
+	var out bytes.Buffer
 	layers, err := sealing.layers(&out)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (b *Bundle) Archive(sealing Sealing) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return out.joined(), nil
+	return out.Bytes(), nil
 }
 
 // Seal encrypts another file than a bundle.

@@ -18,9 +18,9 @@ type Set map[object.Ref]bool
 
 // All holds the objects that the config is made from, or that a finding names.
 func All(pass *pipeline.Pass) Set {
-	set := Set{}
+	set := make(Set, len(pass.Objects.All()))
 	pass.Model.Visit(func(entity *kong.Entity) {
-		if entity.Origin != nil {
+		if entity.Origin != nil && entity.Type != "targets" { // Those have their upstream's.
 			set.addWithReferences(pass, entity.Origin.Objects()...)
 		}
 	})

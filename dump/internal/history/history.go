@@ -68,16 +68,30 @@ func Recorded(written, warnings []Change, only Set) History {
 }
 
 // Written lists what the objects that bear on Kong say of their own past. Its names are the real ones.
-func Written(a *analysis.Analysis) (changes []Change) {
-	objects := a.Input().Objects.All()
+func Written(a *analysis.Analysis) []Change { return OfKong(a, PastOf(a.Input().Objects)) }
+
+// PastOf lists what objects say of their own past.
+func PastOf(store *object.Store) (changes []Change) {
+	objects := store.All()
 	if !slices.ContainsFunc(objects, func(o object.Object) bool { return o.GetManagedFields() != nil }) {
 		return nil
 	}
-	matters := All(a.Redacted)
+	changes = make([]Change, 0, len(objects))
 	for _, o := range objects {
-		if matters[redact.Rename(a.Redactor, object.RefOf(o))] {
-			changes = append(append(changes, writesOf(o)...), conditionsOf(o)...)
-		}
+		changes = append(append(changes, writesOf(o)...), conditionsOf(o)...)
+	}
+	return changes
+}
+
+// OfKong picks the changes to the objects that bear on Kong.
+func OfKong(a *analysis.Analysis, all []Change) (changes []Change) {
+	if len(all) == 0 {
+		return nil
+	}
+	matters := All(a.Redacted)
+	isOther := func(c Change) bool { return !matters[redact.Rename(a.Redactor, c.Object)] }
+	if changes = slices.DeleteFunc(slices.Clone(all), isOther); len(changes) == 0 {
+		return nil
 	}
 	return changes
 }

@@ -38,6 +38,7 @@ func fillDefaults(pass *pipeline.Pass) error {
 	how := kong.Filling{
 		NullsAuto: release.Has(versions.AutoFieldsNull),
 		LosesJSON: release.Has(versions.JSONObjectsLost),
+		Unset:     map[*kong.Field]map[string]any{},
 	}
 	for _, plugin := range pass.Model.AllPlugins() {
 		schema := schemas.Plugin(plugin.Name)

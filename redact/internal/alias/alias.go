@@ -31,6 +31,8 @@ type Map struct {
 	addresses, realAddresses map[string]string
 	// matches holds the placeholders of the values that routes match on, each by an HMAC of its value.
 	matches map[string]string
+	// replaced remembers the results of Replace, since most texts come many times.
+	replaced map[string]string
 }
 
 // New returns an empty map with a new key. The words for which isCommon holds stay as they are.
@@ -38,6 +40,7 @@ func New(isCommon func(word string) bool) *Map {
 	m := &Map{
 		key: []byte(rand.Text()), isCommon: isCommon, kept: map[string]bool{},
 		addresses: map[string]string{}, realAddresses: map[string]string{}, matches: map[string]string{},
+		replaced: map[string]string{},
 	}
 	m.words, m.ids = newTable(m), newTable(m)
 	return m
@@ -140,7 +143,14 @@ func leavesOpen(after string) bool {
 }
 
 // Replace gives each word and address of a real text its stand-in.
-func (m *Map) Replace(text string) string { return m.replaceWords(text, (*table).standIn) }
+func (m *Map) Replace(text string) string {
+	standIn, isKnown := m.replaced[text]
+	if !isKnown {
+		standIn = m.replaceWords(text, (*table).standIn)
+		m.replaced[text] = standIn
+	}
+	return standIn
+}
 
 func (m *Map) replaceWords(text string, standInOf func(*table, string) string) string {
 	return Substitute(text, func(p Piece) string {

@@ -146,16 +146,31 @@ func isNoDigit(r rune) bool { return r < '0' || r > '9' }
 
 // addressAt tells the address that a text starts with from what only starts like one, such as a time of day.
 func addressAt(text string) string {
+	if !mayStartAddress(text) {
+		return ""
+	}
 	for _, address := range []string{respeltIPv6().FindString(text), addressLike().FindString(text)} {
+		if address == "" {
+			continue
+		}
 		next, _ := utf8.DecodeRuneInString(text[len(address):])
 		host, _, _ := strings.Cut(address, "/")
 		_, isIPv6 := parseIPv6(host)
 		isIPv4 := !strings.Contains(host, ":") && addressLike().FindString(address) == address
-		if address != "" && (isIPv6 && !isInWord(next) || isIPv4 && !unicode.IsNumber(next)) {
+		if isIPv6 && !isInWord(next) || isIPv4 && !unicode.IsNumber(next) {
 			return address
 		}
 	}
 	return ""
+}
+
+// mayStartAddress spares most words the regular expressions. In each spelling of an address, up to four digits come
+// before a sign, and no letter past f follows that.
+func mayStartAddress(text string) bool {
+	rest := strings.TrimLeft(text, "0123456789abcdefABCDEF")
+	next := strings.TrimLeft(rest, ".-_")
+	return len(text)-len(rest) <= 4 && startsWithOneOf(rest, `.:-\_[(%`) &&
+		(len(rest)-len(next) != 1 || next == "" || next[0] <= 'f' || next[0] > 'z')
 }
 
 func isInWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }

@@ -58,6 +58,7 @@ func (r *Namer) Rename(pass *pipeline.Pass) (*pipeline.Pass, error) {
 		return rename.pass(pass)
 	}
 	r.reportDoubts(pass)
+	pass.Sources = nil
 	pass, err := rename.pass(pass)
 	if err != nil {
 		return nil, err
@@ -76,8 +77,10 @@ func (r *Namer) Learn(pass *pipeline.Pass) error {
 		}
 	}
 	r.learnOrders(pass.Objects)
+	isLearnt := map[string]bool{}
 	learn := func(text string) string {
-		if !r.Slips[text] {
+		if !isLearnt[text] && !r.Slips[text] {
+			isLearnt[text] = true
 			aliases.Learn(r.Renames.Hide(text))
 		}
 		return text
@@ -136,6 +139,6 @@ func (r *Namer) finish(pass *pipeline.Pass) (*pipeline.Pass, error) {
 		r.Renames.Aliases.RememberMatch(name, value, ledger.Sealed(word, r.Renames.Aliases))
 	})
 	replay := scrub.New(ledger.New(allow.Patterns{}, r.Key, nil))
-	replay.IsAnonymous, pass.Sources = true, nil
+	replay.IsAnonymous = true
 	return replay.Pass(pass)
 }

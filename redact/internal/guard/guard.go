@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -46,8 +48,12 @@ func Watch(g *Guard, redacted *pipeline.Pass) { g.redacted = redacted }
 
 // Check returns an error, which names the place but not the value, if output has a secret in it.
 // Text that derives only from what was kept is no secret. With a name map, each name that it has replaced is one.
-// The output may come in pieces.
 func (g *Guard) Check(name string, output ...[]byte) error {
+	return g.CheckPieces(name, slices.Values(output))
+}
+
+// CheckPieces is [Guard.Check] for output that is not in memory at once. It may go through the pieces twice.
+func (g *Guard) CheckPieces(name string, output iter.Seq[[]byte]) error {
 	for _, n := range g.finder().InPieces(output) {
 		if !g.isPublic(n) {
 			place, _, _ := strings.Cut(n.Place, "#")
@@ -55,7 +61,7 @@ func (g *Guard) Check(name string, output ...[]byte) error {
 				"leave that object out with --without, and please report this", name, g.shown(place))
 		}
 	}
-	if g.ledger.Renames.Aliases != nil && g.hasRealName(string(bytes.Join(output, nil))) {
+	if g.ledger.Renames.Aliases != nil && g.hasRealName(output) {
 		return fmt.Errorf("refusing to write %s: it would reveal a real name; please report this", name)
 	}
 	return nil
@@ -160,7 +166,7 @@ func (g *Guard) derived() *publicText {
 			return derived
 		}
 	}
-	if r.Renames.Aliases != nil && hasSlippedName(source.String(), g.redacted.Findings(), r.Renames.Aliases) {
+	if r.Renames.Aliases != nil && hasSlippedName(source.Bytes(), g.redacted.Findings(), r.Renames.Aliases) {
 		return derived
 	}
 	if r.Renames.Aliases == nil {

@@ -1,8 +1,11 @@
 package guard
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
+	"hash/maphash"
+	"iter"
 	"net"
 	"regexp"
 	"slices"
@@ -18,7 +21,7 @@ import (
 )
 
 // hasRealName reports whether output has a name that the name map has replaced, other than as a word of kicdump's own.
-func (g *Guard) hasRealName(output string) bool {
+func (g *Guard) hasRealName(output iter.Seq[[]byte]) bool {
 	found := realNamesIn(output, g.ledger.Renames.Aliases)
 	g.watch.Lock()
 	defer g.watch.Unlock()
@@ -31,78 +34,114 @@ func (g *Guard) hasRealName(output string) bool {
 }
 
 // hasSlippedName reports whether a real name is left in the redacted objects, or in the findings that came with them.
-func hasSlippedName(objects string, findings []pipeline.Finding, aliases *alias.Map) bool {
-	texts := []string{objects}
+func hasSlippedName(objects []byte, findings []pipeline.Finding, aliases *alias.Map) bool {
+	var texts []string
 	for _, f := range findings {
 		if !anonymous.KeepsItsWords(f) {
 			texts = append(texts, f.Message, f.Hint, f.Field, fmt.Sprint(f.Objects, f.Missing, f.Awaits, f.More))
 		}
 	}
-	return slices.ContainsFunc(texts, func(text string) bool { return len(realNamesIn(text, aliases)) > 0 })
+	return len(realNamesIn(slices.Values([][]byte{objects, []byte("\n" + strings.Join(texts, "\n"))}), aliases)) > 0
 }
 
-// realNamesIn lists the words and addresses of a text that the name map has replaced, also where it is in base64.
+// A nameSearch lists the words and addresses of texts that the name map has replaced, also where they are in base64.
 // It passes over the keys of JSON, and over what base64, IDs, numbers and times have by chance.
-func realNamesIn(text string, aliases *alias.Map) words.Set {
-	found, seen := words.Set{}, map[string]bool{}
-	var search func(text string)
-	search = func(text string) {
-		for text != "" {
-			text = strings.TrimLeftFunc(text, isBetweenRuns)
-			rest := strings.TrimLeftFunc(text, func(r rune) bool { return !isBetweenRuns(r) })
-			run := text[:len(text)-len(rest)]
-			text = rest
-			isKey := strings.HasPrefix(rest, `":`) && !strings.ContainsAny(run, "/.")
-			if isKey || seen[run] {
-				continue
-			}
-			seen[run] = true
-			for _, name := range namesIn(run) {
-				if aliases.IsReplaced(name) {
-					found[name] = true
-				}
-			}
-			search(decodedText(run))
+type nameSearch struct {
+	aliases *alias.Map
+	found   words.Set
+	// recent holds runs by their hashes. Most repeat, and a set of all would cost more than it saves.
+	recent [1 << 12]string
+	seed   maphash.Seed
+}
+
+func realNamesIn(pieces iter.Seq[[]byte], aliases *alias.Map) words.Set {
+	s := &nameSearch{aliases: aliases, found: words.Set{}, seed: maphash.MakeSeed()}
+	var text []byte
+	for piece := range pieces {
+		end := len(text) + bytes.LastIndexByte(piece, ',') + 1 // No name, key or time goes on past a comma.
+		hasComma := end > len(text)
+		if text = append(text, piece...); hasComma {
+			s.search(blankTimes(text[:end]))
+			text = append(text[:0], text[end:]...)
 		}
 	}
-	search(timestamp.ReplaceAllString(text, " "))
-	return found
+	s.search(blankTimes(text))
+	return s.found
 }
 
-var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z?`)
-
-func isBetweenRuns(r rune) bool {
-	isPlain := r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' || r > '~'
-	return !isPlain && !strings.ContainsRune("+/._", r)
+func (s *nameSearch) search(text []byte) {
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end = start; end < len(text) && isInRun[text[end]]; {
+			end++
+		}
+		run := text[start:end]
+		isKey := bytes.HasPrefix(text[end:], []byte(`":`)) && !bytes.ContainsAny(run, "/.")
+		if len(run) < shortestName || isKey {
+			continue
+		}
+		if recent := &s.recent[maphash.Bytes(s.seed, run)%uint64(len(s.recent))]; *recent != string(run) {
+			*recent = string(run)
+			s.searchRun(*recent)
+		}
+	}
 }
 
-func namesIn(run string) (names []string) {
+func (s *nameSearch) searchRun(run string) {
 	for piece := range strings.SplitSeq(run, "/") {
-		if strings.Count(piece, ".") == 3 && net.ParseIP(piece) != nil && piece != placeholder.Address {
-			names = append(names, piece)
+		isAddress := strings.Count(piece, ".") == 3 && net.ParseIP(piece) != nil && piece != placeholder.Address
+		if isAddress && s.aliases.IsReplaced(piece) {
+			s.found[piece] = true
 		}
 	}
 	for word := range words.In(run) {
-		if !isChance(word, run) {
-			names = append(names, word)
+		if s.aliases.IsReplaced(word) && !isChance(word, run) {
+			s.found[word] = true
 		}
 	}
-	return names
+	s.search(decodedText(run))
 }
 
+var timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z?`)
+
+// blankTimes overwrites the times in a text with spaces.
+func blankTimes(text []byte) []byte {
+	const toT = len("2006-01-02")
+	for start := 0; start+toT < len(text); start++ {
+		if text[start+toT] == 'T' && text[start+len("2006")] == '-' {
+			copy(text[start:], bytes.Repeat([]byte(" "), len(timestamp.Find(text[start:]))))
+		}
+	}
+	return text
+}
+
+var isInRun = func() (table [256]bool) {
+	for c := range table {
+		isPlain := c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c >= 'A' && c <= 'Z' || c > '~'
+		table[c] = isPlain || strings.ContainsRune("+/._", rune(c))
+	}
+	return table
+}()
+
 // decodedText is empty unless a run is the base64 of plain text, as a Secret's value is.
-func decodedText(run string) string {
+func decodedText(run string) []byte {
+	const shortest = 6
+	if base64.RawStdEncoding.DecodedLen(len(run)) < shortest {
+		return nil
+	}
 	decoded, err := base64.RawStdEncoding.DecodeString(run)
 	isOdd := func(c byte) bool { return c < ' ' || c >= utf8.RuneSelf }
-	if err != nil || len(decoded) < 6 || slices.ContainsFunc(decoded, isOdd) {
-		return ""
+	if err != nil || slices.ContainsFunc(decoded, isOdd) {
+		return nil
 	}
-	return string(decoded)
+	return decoded
 }
+
+const shortestName = 3
 
 func isChance(word, run string) bool {
 	isHex := strings.Trim(word, "0123456789abcdef") == ""
 	isOurs := allow.ProseWords()[word] || slices.Contains([]string{allow.Acme, "example", "challenge", "solver"}, word)
 	isNumber := strings.Trim(word, "0123456789") == ""
-	return isOurs || isNumber || len(word) < 3 || isHex && len(word) <= 12 || len(word) < 8 && words.Keys(run) != nil
+	return isOurs || isNumber || len(word) < shortestName ||
+		isHex && len(word) <= 12 || len(word) < 8 && words.Keys(run) != nil
 }

@@ -164,9 +164,9 @@ func (f *Finder) In(text []byte) iter.Seq2[string, *Needle] {
 }
 
 // InPieces lists the needles in a text that comes in pieces.
-func (f *Finder) InPieces(pieces [][]byte) (found []*Needle) {
+func (f *Finder) InPieces(pieces iter.Seq[[]byte]) (found []*Needle) {
 	var seam []byte // The end of what came before, where a secret may start.
-	for _, piece := range pieces {
+	for piece := range pieces {
 		seam = append(seam, piece[:min(len(piece), f.longest)]...)
 		for _, text := range [][]byte{seam, piece} {
 			for _, n := range f.In(text) {

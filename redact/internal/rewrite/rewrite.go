@@ -14,69 +14,62 @@ import (
 // Unexported fields stay as they are.
 // The strings are visited in a fixed order.
 func Strings[T any](value T, change func(string) string) T {
-	var changed T
-	rewriter(change).copy(reflect.ValueOf(&changed).Elem(), reflect.ValueOf(&value).Elem())
-	return changed
+	rewriter(change).rewrite(reflect.ValueOf(&value).Elem())
+	return value
 }
 
 type rewriter func(string) string
 
-// copy sets to, which is zero or has the top level of from.
-func (change rewriter) copy(to, from reflect.Value) {
-	if from.IsZero() {
-		return
-	}
-	switch from.Kind() {
-	case reflect.String:
-		if from.Type() == reflect.TypeFor[json.Number]() {
-			to.Set(from)
-			return
-		}
-		to.SetString(change(from.String()))
-	case reflect.Pointer:
-		to.Set(change.copied(from.Elem()).Addr())
-	case reflect.Interface:
-		to.Set(change.copied(from.Elem()))
-	case reflect.Struct:
-		to.Set(from)
-		for i := range from.NumField() {
-			if to.Field(i).CanSet() {
-				change.copy(to.Field(i), from.Field(i))
+// rewrite changes the top level of a value in place, and gives it copies of all that it points to.
+func (change rewriter) rewrite(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				change.rewrite(field)
 			}
 		}
-	case reflect.Slice:
-		change.copySlice(to, from)
-	case reflect.Map:
-		keys := from.MapKeys()
+	case v.IsZero():
+	case kind == reflect.String && v.Type() != reflect.TypeFor[json.Number]():
+		v.SetString(change(v.String()))
+	case kind == reflect.Pointer:
+		v.Set(change.copied(v.Elem()).Addr())
+	case kind == reflect.Interface:
+		v.Set(change.copied(v.Elem()))
+	case kind == reflect.Slice:
+		change.rewriteSlice(v)
+	case kind == reflect.Map:
+		keys, changed := v.MapKeys(), reflect.MakeMap(v.Type())
 		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-		to.Set(reflect.MakeMap(from.Type()))
 		for _, key := range keys {
-			to.SetMapIndex(change.copied(key), change.copied(from.MapIndex(key)))
+			changed.SetMapIndex(change.copied(key), change.copied(v.MapIndex(key)))
 		}
-	default:
-		to.Set(from)
+		v.Set(changed)
 	}
 }
 
 func (change rewriter) copied(from reflect.Value) reflect.Value {
 	to := reflect.New(from.Type()).Elem()
-	change.copy(to, from)
+	to.Set(from)
+	change.rewrite(to)
 	return to
 }
 
-func (change rewriter) copySlice(to, from reflect.Value) {
-	if from.Type().Elem().Kind() == reflect.Uint8 {
-		to.SetBytes(change.bytes(from.Bytes(), from.Type() == reflect.TypeFor[json.RawMessage]()))
+func (change rewriter) rewriteSlice(v reflect.Value) {
+	if v.Type().Elem().Kind() == reflect.Uint8 {
+		v.SetBytes(change.bytes(v.Bytes(), v.Type() == reflect.TypeFor[json.RawMessage]()))
 		return
 	}
-	to.Set(reflect.MakeSlice(from.Type(), from.Len(), from.Len()))
-	for i := range from.Len() {
-		change.copy(to.Index(i), from.Index(i))
+	changed := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+	reflect.Copy(changed, v)
+	for i := range changed.Len() {
+		change.rewrite(changed.Index(i))
 	}
+	v.Set(changed)
 }
 
 func (change rewriter) bytes(text []byte, isJSON bool) []byte {
-	if !json.Valid(text) || !isJSON && !bytes.ContainsAny(text, `{["`) {
+	if !isJSON && !bytes.ContainsAny(text, `{["`) || !json.Valid(text) {
 		return []byte(change(string(text)))
 	}
 	var value any

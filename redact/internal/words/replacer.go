@@ -1,6 +1,7 @@
 package words
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -33,7 +34,9 @@ func (r *Replacer) Len() int { return len(r.replacements) }
 // Find lists what would be replaced in a text.
 func (r *Replacer) Find(text []byte) (found []string) {
 	if r.Len() > 0 {
-		r.replace(string(text), func(hit string) { found = append(found, hit) })
+		for _, hit := range r.hits(string(text)) {
+			found = append(found, hit)
+		}
 	}
 	return found
 }
@@ -43,25 +46,32 @@ func (r *Replacer) Replace(text string) string {
 	if r.Len() == 0 {
 		return text
 	}
-	return r.replace(text, func(string) {})
+	var out strings.Builder
+	end := 0
+	for start, hit := range r.hits(text) {
+		out.WriteString(text[end:start] + r.replacements[hit])
+		end = start + len(hit)
+	}
+	return out.String() + text[end:]
 }
 
-func (r *Replacer) replace(text string, visit func(hit string)) string {
+// hits yields what is to be replaced, with its offset.
+func (r *Replacer) hits(text string) iter.Seq2[int, string] {
 	isEdge := func(i int) bool { return i < 0 || i == len(text) || classOf(rune(text[i])) == other }
-	var out strings.Builder
-	for i := 0; i < len(text); {
-		isHit := func(length int) bool {
-			return isEdge(i-1) && i+length <= len(text) && isEdge(i+length) && r.Has(text[i:i+length])
-		}
-		if at := slices.IndexFunc(r.lengths, isHit); at >= 0 {
-			hit := text[i : i+r.lengths[at]]
-			visit(hit)
-			out.WriteString(r.replacements[hit])
-			i += len(hit)
-		} else {
-			out.WriteByte(text[i])
-			i++
+	return func(yield func(int, string) bool) {
+		for i := 0; i < len(text); i++ {
+			if !isEdge(i - 1) {
+				continue
+			}
+			for _, length := range r.lengths {
+				if end := i + length; end <= len(text) && isEdge(end) && r.Has(text[i:end]) {
+					if !yield(i, text[i:end]) {
+						return
+					}
+					i = end - 1
+					break
+				}
+			}
 		}
 	}
-	return out.String()
 }

@@ -9,10 +9,24 @@ import (
 
 // In yields the words of a text, in lower case.
 func In(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(strings.ToLower(text), isBreak)
+	return func(yield func(string) bool) { eachWord(strings.ToLower(text), yield) }
 }
 
-func isBreak(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+// eachWord is [strings.FieldsFuncSeq] without its allocations, which the guard would make by the million.
+func eachWord(text string, yield func(string) bool) {
+	for text != "" {
+		text = strings.TrimLeftFunc(text, isBreak)
+		word := text[:len(text)-len(strings.TrimLeftFunc(text, isInWord))]
+		if word != "" && !yield(word) {
+			return
+		}
+		text = text[len(word):]
+	}
+}
+
+func isInWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isBreak(r rune) bool { return !isInWord(r) }
 
 // A Set holds words in lower case.
 type Set map[string]bool

@@ -12,7 +12,7 @@ import (
 )
 
 // budget is what the process may grow to between collections, while what is live leaves room for that.
-const budget = 350 << 20
+const budget = 300 << 20
 
 // Pace sets the collector's pace for the rest of the process, unless $GOGC does. $GOMEMLIMIT still holds.
 func Pace() {
@@ -35,5 +35,5 @@ func followLiveHeap(ceiling int64) {
 }
 
 func limitFor(live, ceiling int64) int64 {
-	return min(ceiling, max(budget, live+live/3))
+	return min(ceiling, max(budget, live+live/2))
 }

@@ -13,8 +13,8 @@ const mebibyte = 1 << 20
 func TestTheLimitLeavesRoomAboveWhatIsLive(t *testing.T) {
 	for _, c := range []struct{ live, ceiling, want int64 }{
 		{live: 0, ceiling: math.MaxInt64, want: budget},
-		{live: 240 * mebibyte, ceiling: math.MaxInt64, want: budget},
-		{live: 900 * mebibyte, ceiling: math.MaxInt64, want: 1200 * mebibyte},
+		{live: 190 * mebibyte, ceiling: math.MaxInt64, want: budget},
+		{live: 900 * mebibyte, ceiling: math.MaxInt64, want: 1350 * mebibyte},
 		{live: 900 * mebibyte, ceiling: 1000 * mebibyte, want: 1000 * mebibyte},
 		{live: 0, ceiling: 100 * mebibyte, want: 100 * mebibyte},
 	} {

@@ -20,8 +20,7 @@ import (
 func AddAll(pass *pipeline.Pass, objects []*Object, collected *support.Collection) error {
 	// Filters go through objects by name. Decoded in that order they lie in it in memory too, which saves a fifth of
 	// a large run.
-	objects = slices.Clone(objects)
-	slices.SortStableFunc(objects, func(a, b *Object) int { return a.Ref.Compare(b.Ref) })
+	objects = byName(objects)
 	pass.Others = othersAmong(objects)
 	reportKonnectKinds(pass, objects)
 	if err := InParallel(objects, (*Object).decode); err != nil {
@@ -41,6 +40,16 @@ func AddAll(pass *pipeline.Pass, objects []*Object, collected *support.Collectio
 	isMasked := slices.ContainsFunc(objects, func(o *Object) bool { return o.isMasked })
 	pass.Gaps = append(pass.Gaps, collected.Gaps(pass.Objects, isMasked)...)
 	return nil
+}
+
+// byName keeps the order of namesakes. A stable sort would take three times as long.
+func byName(objects []*Object) []*Object {
+	for i, o := range objects {
+		o.position = i
+	}
+	return slices.SortedFunc(slices.Values(objects), func(a, b *Object) int {
+		return cmp.Or(a.Ref.Compare(b.Ref), a.position-b.position)
+	})
 }
 
 // AddTo adds a decoded object and its findings to a pass. If it replaces a different one, it says where that stood.

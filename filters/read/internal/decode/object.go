@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +39,7 @@ type Object struct {
 	IsDrifting bool
 
 	defaultNamespace string
+	position         int
 	isMasked         bool
 	faults           []fault
 }
@@ -133,8 +135,7 @@ func (o *Object) decode() {
 	if kind.Name == "Secret" {
 		text, o.isMasked = support.WithoutMasks(text)
 	}
-	typed := kind.New()
-	unknown, err := kjson.UnmarshalStrict(text, typed)
+	typed, unknown, err := unmarshal(text, kind)
 	if err != nil {
 		o.mistyped(err)
 		return
@@ -150,6 +151,18 @@ func (o *Object) decode() {
 		}
 	}
 }
+
+// unmarshal decodes as the API server does. A faster and stricter decoder goes first, which takes most objects.
+func unmarshal(text []byte, kind *pipeline.Kind) (typed object.Object, unknown []error, err error) {
+	if typed = kind.New(); jsonv2.Unmarshal(text, typed, rejectUnknown) == nil {
+		return typed, nil, nil
+	}
+	typed = kind.New()
+	unknown, err = kjson.UnmarshalStrict(text, typed)
+	return typed, unknown, err
+}
+
+var rejectUnknown = jsonv2.RejectUnknownMembers(true)
 
 // Tidy sets an object's kind, drops the bulk that nothing reads, and returns the object.
 // Of its managedFields, it keeps who wrote more than its status, and when.
