@@ -1,7 +1,6 @@
 package read
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/kicdump/kicdump/filters/read/internal/registry"
@@ -29,8 +28,7 @@ func (r Reader) chartOptions(files []File) (tree.Options, error) {
 		Find: (&registry.Registry{Cache: r.Helm.Cache, Fetch: r.Helm.Fetch, Warn: r.Warn}).Find,
 	}
 	for _, name := range r.Helm.Values {
-		full, _ := filepath.Abs(name) // Without a working folder, it is read again.
-		isIt := func(file File) bool { other, _ := filepath.Abs(file.Name); return other == full }
+		isIt := func(file File) bool { return tree.Absolute(file.Name) == tree.Absolute(name) }
 		if i := slices.IndexFunc(files, isIt); i >= 0 { // A baseline has its own copy.
 			options.Values = append(options.Values, &tree.File{Name: name, Path: files[i].Path, Data: files[i].Data})
 			continue

@@ -99,9 +99,8 @@ func OfKong(a *analysis.Analysis, all []Change) (changes []Change) {
 func writesOf(o object.Object) (changes []Change) {
 	created := Change{Time: o.GetCreationTimestamp().UTC(), Object: object.RefOf(o), What: "created"}
 	// Times are in whole seconds. Of the writes in the first, the one that owns the most is taken for the creation.
-	size := func(write metav1.ManagedFieldsEntry) int { return write.FieldsV1.Size() }
-	largestFirst := func(a, b metav1.ManagedFieldsEntry) int { return size(b) - size(a) }
-	for _, write := range slices.SortedStableFunc(slices.Values(o.GetManagedFields()), largestFirst) {
+	// The reader has put that one first.
+	for _, write := range o.GetManagedFields() {
 		manager := write.Manager
 		for _, key := range redact.Keys(manager) {
 			manager = strings.ReplaceAll(manager, key, "[redacted]")

@@ -54,8 +54,7 @@ func (in Input) readSaved(shownAs string) (*saved, error) {
 	if isFolder(path) && isFolder(shownAs) {
 		files, s.changed = renamed(files, path, shownAs), changedBetween(shownAs, path)
 		s.settings, err = in.earlierSettings(func(folder string) string {
-			within, err := filepath.Rel(absolute(shownAs), absolute(folder))
-			if err == nil && filepath.IsLocal(within) {
+			if within, isBelow := pathWithin(shownAs, folder); isBelow {
 				return filepath.Join(path, within)
 			}
 			return folder
@@ -78,9 +77,12 @@ func (in Input) earlierSettings(twin func(folder string) string) (*SettingsChang
 	return in.EarlierSettings(twin)
 }
 
-func absolute(path string) string {
-	full, _ := filepath.Abs(path) // Without a working folder, nothing was read.
-	return full
+// pathWithin gives the way from a root down to a folder, if that lies below it.
+func pathWithin(root, folder string) (_ string, isBelow bool) {
+	root, rootErr := filepath.Abs(root)
+	folder, folderErr := filepath.Abs(folder)
+	within, err := filepath.Rel(root, folder)
+	return within, errors.Join(rootErr, folderErr, err) == nil && filepath.IsLocal(within)
 }
 
 // renamed names the files that were found from one path as if from another.

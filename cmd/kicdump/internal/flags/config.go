@@ -34,6 +34,8 @@ type Config struct {
 	// releases have their paths as written, which is from folder. For a baseline, that is the input's own.
 	folder   string
 	releases []read.Release
+	// releaseLines has the line of each.
+	releaseLines []int
 }
 
 // findConfig returns nil if there is none. It looks in the first path's folder and above, up to the root of its
@@ -230,8 +232,19 @@ func (c *Config) takeRelease(item *yamlv3.Node) error {
 	if err == nil && r.Chart == "" {
 		return wrong
 	}
-	c.releases = append(c.releases, r)
+	c.releases, c.releaseLines = append(c.releases, r), append(c.releaseLines, item.Line)
 	return err
+}
+
+// checkCharts may be called on nil. It is not for a baseline's file, whose charts a change may remove.
+func (c *Config) checkCharts() error {
+	for i, r := range cmp.Or(c, &Config{}).releases {
+		if !exists(filepath.Join(c.folder, r.Chart, "Chart.yaml")) {
+			return fmt.Errorf("%s:%d: the chart %q has no Chart.yaml; give its folder, relative to this file",
+				c.Path, c.releaseLines[i], r.Chart)
+		}
+	}
+	return nil
 }
 
 var errNoPattern = errors.New("this must be KIND/NAMESPACE/NAME, or KIND//NAME, of a kind that the controller reads")

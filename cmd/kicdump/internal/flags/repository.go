@@ -96,5 +96,5 @@ func (in *Input) applySettingsFile(input *dump.Input) (err error) {
 	}
 	in.Config, err = findConfig(path, input.Paths, func(folder string) string { return folder })
 	in.Config.applyTo(input)
-	return err
+	return cmp.Or(err, in.Config.checkCharts())
 }

@@ -165,10 +165,12 @@ func unmarshal(text []byte, kind *pipeline.Kind) (typed object.Object, unknown [
 var rejectUnknown = jsonv2.RejectUnknownMembers(true)
 
 // Tidy sets an object's kind, drops the bulk that nothing reads, and returns the object.
-// Of its managedFields, it keeps who wrote more than its status, and when.
+// Of its managedFields, it keeps who wrote more than its status, and when, with the owner of most fields first.
 func Tidy(kind *pipeline.Kind, o object.Object) object.Object {
 	o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
 	var writes []metav1.ManagedFieldsEntry
+	largestFirst := func(a, b metav1.ManagedFieldsEntry) int { return b.FieldsV1.Size() - a.FieldsV1.Size() }
+	slices.SortStableFunc(o.GetManagedFields(), largestFirst)
 	for _, entry := range o.GetManagedFields() {
 		if entry.Subresource == "" && entry.Time != nil {
 			writes = append(writes, metav1.ManagedFieldsEntry{Manager: entry.Manager, Time: entry.Time})

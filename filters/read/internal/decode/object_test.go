@@ -7,8 +7,19 @@ import (
 	"github.com/tidwall/gjson"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/kicdump/kicdump/filters/read/internal/parse"
 	"github.com/kicdump/kicdump/pipeline"
 )
+
+func TestTheOwnerOfMostFieldsComesFirst(t *testing.T) {
+	const text = `{"apiVersion":"v1","kind":"Service","metadata":{"name":"a","managedFields":[
+		{"manager":"label","time":"2026-01-01T00:00:00Z","fieldsV1":{"f:a":{}}},
+		{"manager":"create","time":"2026-01-01T00:00:00Z","fieldsV1":{"f:b":{},"f:c":{}}}]}}`
+	writes := Item(parse.Item{JSON: []byte(text)}, "shop").Typed.GetManagedFields()
+	if len(writes) != 2 || writes[0].Manager != "create" {
+		t.Errorf("the writes are %v", writes)
+	}
+}
 
 func FuzzTheFasterDecoderAgreesWithTheAPIServers(f *testing.F) {
 	for _, seed := range []string{

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/kicdump/kicdump/filters/read/internal/kustomize"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -28,7 +29,7 @@ type build struct {
 	top *kustomization
 	// layers are the kustomizations that take part, each before those that it includes.
 	layers []*kustomization
-	files  memory
+	files  kustomize.Disk
 	// tagged are the documents that go in, by the number in their tag.
 	tagged  []Document
 	patches []patch
@@ -58,7 +59,7 @@ func (t *tree) layersOf(top *kustomization) []*kustomization {
 }
 
 func (t *tree) build(top *kustomization) Deployment {
-	b := &build{tree: t, top: top, layers: t.layersOf(top), files: newMemory()}
+	b := &build{tree: t, top: top, layers: t.layersOf(top), files: kustomize.NewDisk()}
 	for _, k := range b.layers {
 		b.addFiles(k)
 	}
@@ -106,12 +107,12 @@ func (b *build) addFiles(k *kustomization) {
 		b.aside.Omitted = append(b.aside.Omitted, b.unparsed(k))
 	}
 	for _, file := range k.inputs {
-		b.files.put(file.Path, file.Data)
+		b.files.Put(file.Path, file.Data)
 	}
 	for _, file := range k.resources {
 		content := file.content()
 		b.aside.Omitted = append(b.aside.Omitted, content.Omitted...)
-		b.files.put(file.Path, b.tag(content.Documents))
+		b.files.Put(file.Path, b.tag(content.Documents))
 	}
 }
 
@@ -161,7 +162,7 @@ func (b *build) addKustomization(k *kustomization) {
 func (b *build) putKustomization(k *kustomization, spec types.Kustomization) {
 	deferPatches(&spec)
 	text, _ := json.Marshal(spec) // It was decoded from JSON.
-	b.files.put(path.Join(k.folder, "kustomization.yaml"), text)
+	b.files.Put(path.Join(k.folder, "kustomization.yaml"), text)
 }
 
 // deferPatches has the patches that were patchesJson6902 run after names, namespaces and labels are set, as those do.

@@ -9,6 +9,8 @@ import (
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/kicdump/kicdump/filters/read/internal/kustomize"
 )
 
 // Kustomize has no limits of its own and cannot be stopped, so how far a build would grow is worked out before it runs.
@@ -34,7 +36,12 @@ type rehearsal struct {
 	active         map[*kustomization]bool
 	copiesIn       map[*kustomization][]fieldCopy
 	bases, objects int
-	copies         copyCounter
+	copies         kustomize.CopyCounter
+}
+
+type fieldCopy struct {
+	kustomize.Copy
+	file *File
 }
 
 func (b *build) checkLimits() error {
@@ -67,8 +74,8 @@ func (r *rehearsal) visit(k *kustomization) error {
 		return nil
 	}
 	for _, c := range r.copiesIn[k] {
-		if r.copies.add(c) > maxCopies {
-			return pastLimit(c.file, c.file.lineOf(c.text), "its copies multiply to more than %d", maxCopies)
+		if r.copies.Add(c.Copy) > maxCopies {
+			return pastLimit(c.file, c.file.lineOf(c.Text), "its copies multiply to more than %d", maxCopies)
 		}
 	}
 	return nil
@@ -155,7 +162,9 @@ func (w *patchWalker) walk(file *File, field string, node *yamlv3.Node, depth in
 		}
 	}
 	if node.Kind == yamlv3.MappingNode {
-		w.copies = append(w.copies, copiesBy(file, node)...)
+		for _, c := range kustomize.CopiesBy(node) {
+			w.copies = append(w.copies, fieldCopy{c, file})
+		}
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type release struct {
 	parameters []helm.Parameter
 	// isPartial is set if it may get values that the tree lacks. isGuessed is set if nothing installs it.
 	isPartial, isGuessed bool
+	// isOutline is set if an outline takes the place of its chart.
+	isOutline bool
 
 	// unread describes it, should it not be rendered. home is the file that installs it.
 	unread Omission
@@ -136,6 +138,7 @@ func (t *tree) hasOutput(r release) bool {
 
 // outline gives what the values of an absent chart show. The rest of it stays unread.
 func (t *tree) outline(r release, values helm.Values) Deployment {
+	r.isOutline = true
 	deployed, _ := t.render(r, helm.Outline(r.remote.Name, r.remote.Repository), values) // Odd values show nothing.
 	deployed.Omitted = append(deployed.Omitted, r.unread)
 	return deployed
@@ -170,7 +173,7 @@ func (t *tree) render(r release, files helm.Files, values helm.Values) (deployed
 		return deployed, t.pastLimit
 	}
 	r.Values = values
-	outputs, err := helm.Render(files, r.Release)
+	outputs, err := t.renderOnce(r, files)
 	if errors.Is(err, helm.ErrTooLarge) {
 		t.pastLimit = pastLimit(r.home, max(1, r.unread.Line), "the chart %s: %v", r.unread.Chart, err)
 	}
@@ -189,6 +192,21 @@ func (t *tree) render(r release, files helm.Files, values helm.Values) (deployed
 		deployed.Documents = append(deployed.Documents, documents...)
 	}
 	return deployed, nil
+}
+
+// renderOnce spares Helm the releases that several environments have in common.
+func (t *tree) renderOnce(r release, files helm.Files) (_ []helm.Output, err error) {
+	key, err := json.Marshal([]any{r.folder, r.remote, r.isOutline, r.Release})
+	if err != nil { // YAML has values that JSON lacks.
+		return helm.Render(files, r.Release)
+	}
+	if t.renderings[string(key)] == nil {
+		t.renderings[string(key)], err = helm.Render(files, r.Release)
+	}
+	if err != nil {
+		delete(t.renderings, string(key))
+	}
+	return t.renderings[string(key)], err
 }
 
 // lackingDependency leaves only that one's objects unknown.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kicdump/kicdump/filters/read/internal/helm"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -133,6 +134,7 @@ type tree struct {
 	// charts are the folders of those that are no part of another.
 	charts       []string
 	descriptions map[string]*description
+	renderings   map[string][]helm.Output
 	// outputs are the files with Helm's own output, by the name of the chart.
 	outputs     map[string][]*File
 	fluxSources []Document
@@ -152,7 +154,7 @@ func newTree(files []*File, options Options) *tree {
 		Options: options, files: files,
 		byPath: map[string]*File{}, byData: map[*byte]*File{},
 		kustomizations: map[string]*kustomization{}, builds: map[string]Deployment{},
-		descriptions: map[string]*description{}, outputs: outputsAmong(files),
+		descriptions: map[string]*description{}, renderings: map[string][]helm.Output{}, outputs: outputsAmong(files),
 	}
 	for _, set := range []*map[string]bool{
 		&t.folders, &t.isForeign, &t.installed, &t.rendered, &t.unrendered, &t.used, &t.skipped, &t.plugged,

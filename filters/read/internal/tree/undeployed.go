@@ -27,16 +27,17 @@ type Release struct {
 	Values                              []string
 }
 
-func absolute(name string) string {
+// Absolute spells a name as a [File.Path].
+func Absolute(name string) string {
 	full, _ := filepath.Abs(name) // Without a working folder, no file with a relative name was read.
-	return full
+	return filepath.ToSlash(full)
 }
 
 // fileNamed goes by a file's name, which for a baseline is not its path.
 func (t *tree) fileNamed(name string) *File {
-	name = absolute(name)
+	name = Absolute(name)
 	for _, file := range slices.Backward(t.files) {
-		if absolute(file.Name) == name {
+		if Absolute(file.Name) == name {
 			return file
 		}
 	}

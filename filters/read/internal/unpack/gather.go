@@ -18,7 +18,7 @@ func (u *Unpacker) gather() error {
 	limit, isRepository := repositoryOf(resolved(u.root))
 	seen, barred := map[string]bool{}, map[string]bool{}
 	for _, file := range u.files {
-		seen[absolute(file.Name)] = true
+		seen[tree.Absolute(file.Name)] = true
 	}
 	for i := 0; i < len(u.files); i++ {
 		if !tree.IsKustomization(u.files[i].Name) {
@@ -32,16 +32,16 @@ func (u *Unpacker) gather() error {
 			switch {
 			case name == "":
 			case !isBelow(resolved(name), limit) && (isRepository || !isKubectls):
-				barred[absolute(name)] = true // A link may have brought it in.
-			case !seen[absolute(name)]:
-				seen[absolute(name)] = true
+				barred[tree.Absolute(name)] = true // A link may have brought it in.
+			case !seen[tree.Absolute(name)]:
+				seen[tree.Absolute(name)] = true
 				if err := u.aside(name); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	u.files = slices.DeleteFunc(u.files, func(file File) bool { return barred[absolute(file.Name)] })
+	u.files = slices.DeleteFunc(u.files, func(file File) bool { return barred[tree.Absolute(file.Name)] })
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/kicdump/kicdump/filters/read/internal/tree"
 )
 
 // CheckLink returns an error if a file that was found, and not named, is a link that leads out of its repository.
@@ -34,7 +36,7 @@ func repositoryOf(folder string) (_ string, found bool) {
 }
 
 func resolved(name string) string {
-	real, _ := filepath.EvalSymlinks(absolute(name)) // What leads nowhere is below nothing.
+	real, _ := filepath.EvalSymlinks(tree.Absolute(name)) // What leads nowhere is below nothing.
 	return real
 }
 

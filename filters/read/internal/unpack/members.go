@@ -16,6 +16,7 @@ import (
 	"filippo.io/age/armor"
 
 	"github.com/kicdump/kicdump/filters/read/internal/limits"
+	"github.com/kicdump/kicdump/filters/read/internal/tree"
 )
 
 func (u *Unpacker) folder(root string) error {
@@ -117,8 +118,8 @@ func IsExcluded(patterns []string, root, name string) bool {
 	if len(patterns) == 0 {
 		return false
 	}
-	steps := strings.Split(absolute(name), "/")
-	above := len(strings.Split(strings.TrimSuffix(absolute(root), "/"), "/"))
+	steps := strings.Split(tree.Absolute(name), "/")
+	above := len(strings.Split(strings.TrimSuffix(tree.Absolute(root), "/"), "/"))
 	for _, pattern := range patterns {
 		pattern = strings.TrimPrefix(strings.TrimSuffix(path.Clean("/" + pattern)[1:], "/**"), "**/")
 		length := 1 + strings.Count(pattern, "/")

@@ -38,7 +38,7 @@ func (u *Unpacker) other(name string) error {
 }
 
 func (u *Unpacker) within(name string) string {
-	return strings.TrimPrefix(absolute(name), absolute(u.root))
+	return strings.TrimPrefix(tree.Absolute(name), tree.Absolute(u.root))
 }
 
 // hidden looks for such files in a hidden folder. What cannot be listed there is passed over.

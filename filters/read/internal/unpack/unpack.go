@@ -44,7 +44,7 @@ func (u *Unpacker) Unpack(name string) ([]File, error) {
 	}
 	for i := range u.files {
 		file := &u.files[i]
-		file.Root, file.RootPath, file.Path = name, absolute(u.root), absolute(file.Name)
+		file.Root, file.RootPath, file.Path = name, tree.Absolute(u.root), tree.Absolute(file.Name)
 	}
 	return u.files, nil
 }
@@ -103,9 +103,4 @@ func (u *Unpacker) count(name string, size int64) error {
 		return limits.Exceeded(name)
 	}
 	return nil
-}
-
-func absolute(name string) string {
-	full, _ := filepath.Abs(name) // Without a working folder, no file with a relative name was read.
-	return filepath.ToSlash(full)
 }

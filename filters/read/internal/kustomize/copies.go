@@ -1,4 +1,4 @@
-package tree
+package kustomize
 
 import (
 	"cmp"
@@ -11,14 +11,13 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 )
 
-// A fieldCopy is a copy or move operation of a JSON patch, or one target of a replacement.
-type fieldCopy struct {
+// A Copy is a copy or move operation of a JSON patch, or one target of a replacement.
+type Copy struct {
 	from, to field
 	// joins is set if the text that was there stays, around what is copied.
 	joins bool
-	// text is on its line of the file.
-	file *File
-	text string
+	// Text is on its line of the file.
+	Text string
 }
 
 // A field is a path in the objects of a kind and a name, each of which is empty for any.
@@ -45,8 +44,8 @@ func (f field) mayShareObject(other field) bool {
 	return mayEqual(f.kind, other.kind) && mayEqual(f.name, other.name)
 }
 
-// copiesBy lists what a mapping copies, if it is an operation or a replacement.
-func copiesBy(file *File, mapping *yamlv3.Node) (copies []fieldCopy) {
+// CopiesBy lists what a mapping copies, if it is an operation or a replacement.
+func CopiesBy(mapping *yamlv3.Node) (copies []Copy) {
 	var entry struct {
 		Op, From, Path string
 		Source         *types.SourceSelector
@@ -59,7 +58,7 @@ func copiesBy(file *File, mapping *yamlv3.Node) (copies []fieldCopy) {
 	_ = mapping.Decode(&entry) // Kustomize refuses one of another shape.
 	if entry.Op == "copy" || entry.Op == "move" {
 		from, to := fieldAt("", "", entry.From, "/"), fieldAt("", "", entry.Path, "/")
-		return []fieldCopy{{from: from, to: to, file: file, text: entry.Path}}
+		return []Copy{{from: from, to: to, Text: entry.Path}}
 	}
 	if entry.Source == nil {
 		return nil
@@ -70,14 +69,14 @@ func copiesBy(file *File, mapping *yamlv3.Node) (copies []fieldCopy) {
 		joins := target.Options != nil && target.Options.Delimiter != ""
 		for _, path := range target.FieldPaths {
 			to := fieldAt(selector.Kind, selector.Name, path, ".")
-			copies = append(copies, fieldCopy{from, to, joins, file, path})
+			copies = append(copies, Copy{from, to, joins, path})
 		}
 	}
 	return copies
 }
 
-// A copyCounter follows how often the same text ends up in an object. Its count is an upper bound.
-type copyCounter struct {
+// A CopyCounter follows how often the same text ends up in an object. Its count is an upper bound.
+type CopyCounter struct {
 	done  []copied
 	total int
 }
@@ -87,8 +86,8 @@ type copied struct {
 	size int
 }
 
-// add returns the total so far.
-func (c *copyCounter) add(next fieldCopy) int {
+// Add returns the total so far.
+func (c *CopyCounter) Add(next Copy) int {
 	size := c.sizeOf(next.from)
 	c.total += size
 	if next.joins {
@@ -99,7 +98,7 @@ func (c *copyCounter) add(next fieldCopy) int {
 }
 
 // sizeOf counts a field itself, or the largest copy that it may be a part of, and all copies within it.
-func (c *copyCounter) sizeOf(f field) int {
+func (c *CopyCounter) sizeOf(f field) int {
 	own, within := 1, 0
 	for _, earlier := range c.done {
 		switch {
