@@ -268,10 +268,12 @@ func TestTheReportShowsTheFindingsOfConsumers(t *testing.T) {
 }
 
 func TestTheReportShowsWhatAMigrationChanges(t *testing.T) {
-	after := strings.ReplaceAll(applications(1), "annotations: {konghq.com/plugins: app-0}",
-		"annotations: {nginx.ingress.kubernetes.io/auth-type: basic}")
+	after := strings.NewReplacer(
+		"konghq.com/plugins: app-0", "nginx.ingress.kubernetes.io/auth-url: 'https://auth.example/'",
+		`'/~/v\d+$', pathType: ImplementationSpecific`, "/v, pathType: Prefix",
+	).Replace(applications(1))
 	before := strings.ReplaceAll(after, "ingressClassName: kong", "ingressClassName: nginx")
 	b := openReport(startBrowser(t), t, "-f", tempFile(t, after), "--last-good", tempFile(t, before))
 	b.follow("Changed requests")
-	b.says("app-0.example.com/v", "no longer needs credentials")
+	b.says("app-0.example.com/v", "no longer needs credentials", "Not compared: ")
 }
