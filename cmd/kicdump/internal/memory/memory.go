@@ -26,14 +26,16 @@ func Pace() {
 
 // followLiveHeap sets the limit now, and again after each collection.
 func followLiveHeap(ceiling int64) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetMemoryLimit(limitFor(int64(live[0].Value.Uint64()), ceiling))
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(heap)
+	debug.SetMemoryLimit(min(ceiling, limitFor(int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64()))))
 
 	garbage := new(*byte)
 	runtime.AddCleanup(garbage, followLiveHeap, ceiling)
 }
 
-func limitFor(live, ceiling int64) int64 {
-	return min(ceiling, max(budget, live+live/2))
+// limitFor gives more room to a run that has made much garbage, which would else spend half its time on collections.
+func limitFor(live, allocated int64) int64 {
+	room := min(max(allocated/8, live/3), live*4/5)
+	return max(budget, live+room)
 }

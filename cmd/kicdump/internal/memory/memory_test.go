@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"math"
 	"runtime"
 	"runtime/debug"
 	"testing"
@@ -11,15 +10,15 @@ import (
 const mebibyte = 1 << 20
 
 func TestTheLimitLeavesRoomAboveWhatIsLive(t *testing.T) {
-	for _, c := range []struct{ live, ceiling, want int64 }{
-		{live: 0, ceiling: math.MaxInt64, want: budget},
-		{live: 190 * mebibyte, ceiling: math.MaxInt64, want: budget},
-		{live: 900 * mebibyte, ceiling: math.MaxInt64, want: 1350 * mebibyte},
-		{live: 900 * mebibyte, ceiling: 1000 * mebibyte, want: 1000 * mebibyte},
-		{live: 0, ceiling: 100 * mebibyte, want: 100 * mebibyte},
+	for _, c := range []struct{ live, allocated, want int64 }{
+		{live: 0, allocated: 0, want: budget / mebibyte},
+		{live: 190, allocated: 800, want: budget / mebibyte},
+		{live: 900, allocated: 900, want: 1200},
+		{live: 900, allocated: 4000, want: 1400},
+		{live: 900, allocated: 90_000, want: 1620},
 	} {
-		if got := limitFor(c.live, c.ceiling); got != c.want {
-			t.Errorf("with %d live, under %d, the limit is %d, want %d", c.live, c.ceiling, got, c.want)
+		if got := limitFor(c.live*mebibyte, c.allocated*mebibyte) / mebibyte; got != c.want {
+			t.Errorf("with %d MiB live of %d allocated, the limit is %d, want %d", c.live, c.allocated, got, c.want)
 		}
 	}
 }
@@ -33,10 +32,11 @@ func TestTheLimitFollowsTheHeapUnlessGOGCIsSet(t *testing.T) {
 	}
 
 	t.Setenv("GOGC", "")
-	debug.SetMemoryLimit(math.MaxInt64)
+	const ceiling = 5 * budget / 2
+	debug.SetMemoryLimit(ceiling)
 	Pace()
 	large := make([]byte, 2*budget) // Pages that are never touched cost nothing.
-	collectUntil(t, "above what is live", func(limit int64) bool { return limit > 2*budget })
+	collectUntil(t, "at $GOMEMLIMIT", func(limit int64) bool { return limit == ceiling })
 	runtime.KeepAlive(large)
 	collectUntil(t, "back at the budget", func(limit int64) bool { return limit == budget })
 }

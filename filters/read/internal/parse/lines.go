@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,14 +29,29 @@ func (c *lineCounter) at(offset int) int {
 // source keeps no syntax tree. The few chunks that have findings are parsed again.
 func (c Chunk) source() object.Source {
 	const long = 1 << 12 // Such a chunk may have findings by the thousand, so it is parsed just once more.
-	tree, before := c.tree, c.line
+	var kept func() *yamlv3.Node
 	if len(c.text) >= long {
-		tree = sync.OnceValue(tree)
+		kept = sync.OnceValue(c.tree)
 	}
-	return object.Source{File: c.file.name, Line: before + 1, LineOf: func(field string) int {
-		line, _ := lineOf(tree(), field)
-		return before + line
+	return object.Source{File: c.file.name, Line: c.line + 1, LineOf: func(field string) int {
+		if kept == nil {
+			return c.line + c.lineOf(field)
+		}
+		line, _ := lineOf(kept(), field)
+		return c.line + line
 	}}
+}
+
+type fieldInChunk struct{ chunk, field string }
+
+func (c Chunk) lineOf(field string) int {
+	key := fieldInChunk{fmt.Sprintf("%p", c.text), field}
+	if known, ok := c.file.lines.Load(key); ok {
+		return known.(int)
+	}
+	line, _ := lineOf(c.tree(), field)
+	c.file.lines.Store(key, line)
+	return line
 }
 
 func (c Chunk) tree() *yamlv3.Node {

@@ -4,6 +4,7 @@ package parse
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"sync/atomic"
 )
 
@@ -12,6 +13,8 @@ type file struct {
 	data []byte
 	// aliasBytes counts what aliases have added to all files of one input. If it is nil, each chunk counts alone.
 	aliasBytes *atomic.Int64
+	// lines remembers the line of each [fieldInChunk] that was asked for, since each translation asks again.
+	lines sync.Map
 }
 
 // A Chunk is a piece of a file that can be parsed alone: a YAML document, an item of a long List, or a JSON value.
@@ -32,7 +35,7 @@ func Split(name string, data []byte, aliasBytes *atomic.Int64) ([]Chunk, error) 
 	if !bytes.Contains(data, []byte("\n")) && bytes.Contains(data, []byte("\r")) {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
-	f := &file{name, data, aliasBytes}
+	f := &file{name: name, data: data, aliasBytes: aliasBytes}
 	if looksLikeJSON(data) {
 		return splitJSON(f)
 	}
