@@ -2,8 +2,9 @@ package kong
 
 import (
 	"cmp"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kicdump/kicdump/pipeline/object"
 )

@@ -2,11 +2,12 @@ package kong
 
 import (
 	"encoding/json"
-	"github.com/kicdump/kicdump/pipeline/internal/handler"
 	"maps"
 	"regexp"
 	"slices"
 	"sync"
+
+	"github.com/kicdump/kicdump/pipeline/internal/handler"
 )
 
 // A pluginTraits is what kicdump knows of the plugins of one name.

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kicdump/kicdump/filters/read/internal/helm"
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/kicdump/kicdump/filters/read/internal/helm"
 )
 
 // An order is what Flux or Argo CD is told to deploy.
