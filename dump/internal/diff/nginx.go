@@ -163,10 +163,17 @@ func (m *move) noteUnknowns(c *moved) {
 	for _, name := range l.Unmodelled() {
 		m.skipAnnotation("the effect of ingress-nginx's", name, l.Ingress)
 	}
-	if limits := l.Limits; c.Status == 0 &&
-		(limits.BodyBytes == nil || limits.ConnectSeconds == 0 || limits.ResponseBuffering == nil) {
-		m.skip("ingress-nginx's defaults, which Kong does not share: a body limit of 1 MiB, "+
-			"a connect timeout of 5 s, and no response buffering", l.Ingress)
+	var defaults []string
+	add := func(isDefault bool, text string) {
+		if isDefault {
+			defaults = append(defaults, text)
+		}
+	}
+	add(l.Limits.BodyBytes == nil, "a body limit of 1 MiB")
+	add(l.Limits.ConnectSeconds == 0, "a connect timeout of 5 s")
+	add(l.Limits.ResponseBuffering == nil, "no response buffering")
+	if c.Status == 0 && defaults != nil {
+		m.skip("ingress-nginx's defaults, which Kong does not share: "+strings.Join(defaults, ", "), l.Ingress)
 	}
 }
 

@@ -141,6 +141,12 @@ func TestFollowingAHintMakesTheDiffClean(t *testing.T) {
 			nginx("proxy-body-size=8m"),
 			withPlugin("request-size-limiting", "{allowed_payload_size: 8}"),
 		},
+		{
+			"request-buffering",
+			nginx() + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: ingress-nginx-controller}, " +
+				"data: {proxy-request-buffering: 'off'}}\n",
+			ingress("kong", "a", root, "request-buffering=false"),
+		},
 		{"response-buffering", nginx("proxy-buffering=off"), ingress("kong", "a", root, "response-buffering=false")},
 		{"konghq.com/protocol: https", own("backend-protocol=HTTPS"), withService("konghq.com/protocol: https")},
 		{"read-timeout", own("proxy-read-timeout=600"), withService(`konghq.com/read-timeout: "600000"`)},
