@@ -3,8 +3,10 @@
 package automaton
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"unicode"
 )
 
@@ -21,7 +23,10 @@ const alphabet = "x1/-abcdefghijklmnopqrstuvwyz023456789._ABCDEFGHIJKLMNOPQRSTUV
 
 // Classes divides the texts that match a universe. It takes at most so many steps, and says whether those were enough.
 func Classes(universe *Pattern, patterns []*Pattern, steps int) (classes []Class, isComplete bool) {
-	s := search{patterns: append([]*Pattern{universe}, patterns...), seen: map[string]bool{}}
+	if universe.groups == nil {
+		universe.groups = map[string][][]rune{}
+	}
+	s := search{patterns: append([]*Pattern{universe}, patterns...), seen: map[string]bool{}, groups: universe.groups}
 	var start []thread
 	for i, pattern := range s.patterns {
 		start = append(start, thread{int32(i), pattern.start})
@@ -62,9 +67,10 @@ type state struct {
 type search struct {
 	patterns []*Pattern
 	// queue has the shortest texts first.
-	queue []state
-	seen  map[string]bool
-	steps int
+	queue  []state
+	seen   map[string]bool
+	groups map[string][][]rune
+	steps  int
 }
 
 func keyOf(threads []thread) string {
@@ -110,11 +116,10 @@ func (s *search) matched(at state) []thread {
 	})
 }
 
-// expand visits the states after one more character. Most threads wait for one certain character, and are looked at
-// for that alone.
+// expand visits the states after one more character: each that a thread waits for, and one of each group of the rest.
 func (s *search) expand(at state) {
 	literal, others := map[rune][]thread{}, []thread{}
-	characters := []rune(alphabet)
+	var characters []rune
 	for _, t := range at.threads {
 		pattern := s.patterns[t.pattern]
 		wanted, isLiteral := pattern.literal(t.pc)
@@ -124,32 +129,56 @@ func (s *search) expand(at state) {
 		}
 		for _, c := range slices.Compact([]rune{unicode.ToLower(wanted), unicode.ToUpper(wanted)}) {
 			if next, ok := pattern.step(t.pc, c); ok {
-				if literal[c] == nil && !slices.Contains(characters, c) {
+				if literal[c] == nil {
 					characters = append(characters, c)
 				}
 				literal[c] = append(literal[c], thread{t.pattern, next})
 			}
 		}
 	}
-	var tried [][]thread
+	for _, group := range s.groupsFor(others) {
+		if i := slices.IndexFunc(group, func(c rune) bool { return literal[c] == nil }); i >= 0 {
+			characters = append(characters, group[i])
+		}
+	}
+	slices.SortFunc(characters, func(a, b rune) int {
+		return cmp.Or(cmp.Compare(uint(strings.IndexRune(alphabet, a)), uint(strings.IndexRune(alphabet, b))), int(a-b))
+	})
 	var next []thread
 	for _, c := range characters {
-		next = next[:0]
+		next = append(next[:0], literal[c]...)
 		for _, t := range others {
 			if pc, ok := s.patterns[t.pattern].step(t.pc, c); ok {
 				next = append(next, thread{t.pattern, pc})
 			}
 		}
-		switch {
-		case literal[c] != nil:
-			next = append(next, literal[c]...)
-			slices.SortStableFunc(next, func(a, b thread) int { return int(a.pattern - b.pattern) })
-		case slices.ContainsFunc(tried, func(earlier []thread) bool { return slices.Equal(earlier, next) }):
-			continue
-		default:
-			tried = append(tried, slices.Clone(next))
-		}
+		slices.SortStableFunc(next, func(a, b thread) int { return int(a.pattern - b.pattern) })
 		s.visit(at.text+string(c), next)
 	}
 	s.steps += len(others)
+}
+
+// groupsFor divides the alphabet into the characters that some threads treat alike. Few states differ in that.
+func (s *search) groupsFor(threads []thread) [][]rune {
+	var key []byte
+	for _, t := range threads {
+		key = s.patterns[t.pattern].appendRanges(key, t.pc)
+	}
+	if groups, isKnown := s.groups[string(key)]; isKnown {
+		return groups
+	}
+	var groups [][]rune
+	indexes := map[string]int{}
+	for _, c := range alphabet {
+		takers := keyOf(slices.DeleteFunc(slices.Clone(threads), func(t thread) bool {
+			_, takes := s.patterns[t.pattern].step(t.pc, c)
+			return !takes
+		}))
+		if _, isKnown := indexes[takers]; !isKnown {
+			indexes[takers], groups = len(groups), append(groups, nil)
+		}
+		groups[indexes[takers]] = append(groups[indexes[takers]], c)
+	}
+	s.groups[string(key)] = groups
+	return groups
 }

@@ -1,6 +1,7 @@
 package automaton
 
 import (
+	"encoding/binary"
 	"errors"
 	"regexp/syntax"
 	"slices"
@@ -8,10 +9,13 @@ import (
 )
 
 // A Pattern is a compiled regular expression. Like those of Go, it matches anywhere in a text unless it is anchored.
+// It is not for concurrent use.
 type Pattern struct {
 	program []syntax.Inst
 	start   uint32
 	lowers  bool
+	// groups is shared by the searches of which this is the universe.
+	groups map[string][][]rune
 }
 
 const anchors = syntax.EmptyBeginText | syntax.EmptyEndText
@@ -35,7 +39,7 @@ func Compile(source string, lowers bool) (*Pattern, error) {
 		return Compile(`^(?s:.*)(?:`+source+`)`, lowers)
 	}
 	start := uint32(program.Start)
-	return &Pattern{slices.Clip(slices.Clone(program.Inst)), start, lowers}, nil
+	return &Pattern{program: slices.Clone(program.Inst), start: start, lowers: lowers}, nil
 }
 
 // closure lists, in order, the instructions that some lead to without a character. A match makes the others moot.
@@ -90,4 +94,18 @@ func (p *Pattern) step(pc uint32, c rune) (uint32, bool) {
 		return pc, true
 	}
 	return p.program[pc].Out, p.consumes(pc) && p.program[pc].MatchRune(c)
+}
+
+// appendRanges appends a key for the characters that an instruction takes. One that takes none adds nothing.
+func (p *Pattern) appendRanges(key []byte, pc uint32) []byte {
+	if !p.consumes(pc) {
+		return key
+	}
+	for _, bound := range p.program[pc].Rune {
+		key = binary.AppendUvarint(key, uint64(bound)+2)
+	}
+	if p.lowers {
+		return append(key, 1)
+	}
+	return append(key, 0)
 }
