@@ -49,7 +49,8 @@ func TestTheReportMarksOnlyTheRouteAtFault(t *testing.T) {
 func TestTheReportSaysWhatKongAnswers(t *testing.T) {
 	browser := startBrowser(t)
 	withPlugin := func(plugin string) string {
-		return strings.Replace(applications(1), "session, config: {idling_timeout: 1, secret: made-up-secret}", plugin, 1)
+		const session = "session, config: {idling_timeout: 1, secret: made-up-secret}"
+		return strings.Replace(applications(1), session, plugin, 1)
 	}
 	for name, c := range map[string]struct {
 		args                 []string
