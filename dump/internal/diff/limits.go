@@ -42,9 +42,9 @@ func limitsOf(r *router.Router, route *router.Route) (l limits) {
 	case hashOn == "cookie" || algorithm == "sticky-sessions":
 		l[balancing] = cookieAffinity
 	case hashOn != "none":
-		l[balancing] = hashAffinity + " of the " + hashOn
+		l[balancing] = hashAffinity + " of the " + choiceOr(hashOn, "request")
 	default:
-		l[balancing] = algorithm + " balancing"
+		l[balancing] = choiceOr(algorithm, "unknown") + " balancing"
 	}
 	l[retries] = fmt.Sprint(ptr.Deref(service.Retries, 5), " retries")
 	l[backendTLS] = fmt.Sprintf("backend verification %t, with a client certificate %t",
@@ -56,6 +56,18 @@ const (
 	cookieAffinity = "affinity by cookie"
 	hashAffinity   = "affinity by a hash"
 )
+
+// choiceOr quotes only what Kong accepts for hash_on or algorithm. Anything else could be a secret.
+func choiceOr(value, other string) string {
+	choices := []string{
+		"consumer", "ip", "header", "path", "query_arg", "uri_capture",
+		"round-robin", "consistent-hashing", "least-connections", "latency",
+	}
+	if slices.Contains(choices, value) {
+		return value
+	}
+	return other
+}
 
 // setTimeouts takes milliseconds, or 0 for what is not compared.
 func (l *limits) setTimeouts(connect, read, write int) {
