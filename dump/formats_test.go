@@ -49,8 +49,10 @@ func TestEveryFormatVersionOpens(t *testing.T) {
 }
 
 // pasted.tar.gz holds a value that its writer kept, and that today's redaction replaces.
+// operator.tar.gz has a route that its writer attached, and that Kong Operator 2.1 does not.
 func TestBundlesOfTheReleaseReplay(t *testing.T) {
-	for _, path := range []string{"../testdata/formats/1/bundle.tar.gz", "../testdata/formats/1/pasted.tar.gz"} {
+	for _, name := range []string{"bundle", "pasted", "operator"} {
+		path := "../testdata/formats/1/" + name + ".tar.gz"
 		input, err := dump.Load(t.Context(), dump.Input{Paths: []string{path}}, dump.Hooks{})
 		if err != nil {
 			t.Fatal(err)

@@ -20,6 +20,8 @@ type Settings struct {
 	// ControllerVersion is the release to match, such as 3.4.18 or operator-2.1.0. It is empty in the settings of a
 	// bundle that is older than this field, which is translated as it was then: see [Settings.KnowsVersions].
 	ControllerVersion string `json:"controllerVersion,omitempty"`
+	// Revision counts the corrections to how releases are modelled. A bundle is translated as it was when it was made.
+	Revision int `json:"revision,omitempty"`
 
 	IngressClass           string          `json:"ingressClass"`
 	WatchNamespaces        []string        `json:"watchNamespaces,omitempty"`
@@ -69,6 +71,7 @@ const newestController = "3.5.13"
 func DefaultSettings() Settings {
 	return Settings{
 		ControllerVersion:      newestController,
+		Revision:               1,
 		IngressClass:           "kong",
 		GatewayControllerName:  "konghq.com/kic-gateway-controller",
 		ConfigMapLabelSelector: "konghq.com/configmap",

@@ -248,7 +248,9 @@ func fitsTLSMode(pass *pipeline.Pass, kind gatewayv1.Kind, tls *gatewayv1.Listen
 	case tls == nil || kind == "GRPCRoute":
 		return true
 	case kind == "TLSRoute":
-		return *tls.Mode == gatewayv1.TLSModePassthrough || versions.Of(&pass.Settings).Has(versions.TLSRoutesStable)
+		release := versions.Of(&pass.Settings)
+		return *tls.Mode == gatewayv1.TLSModePassthrough ||
+			release.Has(versions.TLSRoutesStable) && release.Has(versions.OwnListenerRules)
 	default:
 		return *tls.Mode == gatewayv1.TLSModeTerminate && kind != "UDPRoute"
 	}

@@ -99,7 +99,7 @@ func concludeGateways(pass *pipeline.Pass) error {
 func concludeStatus(pass *pipeline.Pass, grants lookup.Grants, gateway *gatewayv1.Gateway) gatewayv1.GatewayStatus {
 	var status gatewayv1.GatewayStatus
 	operator := operatorListeners{pass, versions.Of(&pass.Settings)}
-	isManaged := !lookup.IsUnmanaged(pass.State, gateway)
+	isManaged := !lookup.IsUnmanaged(pass.State, gateway) && operator.release.Has(versions.OwnListenerRules)
 	ports, ok := publishedPorts(pass, gateway)
 	ok = ok && (!isManaged || operator.acceptGateway(gateway))
 	status.Conditions = []metav1.Condition{condition(gateway, accepted, ok), condition(gateway, programmed, ok)}

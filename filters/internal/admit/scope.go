@@ -52,7 +52,8 @@ func scope(pass *pipeline.Pass) error {
 				if kind.Controller != "" || kind.Gate != "" {
 					pass.Report(codes.BeingDeleted, at, "it is being deleted")
 				}
-			case isStable(release, kind) && !versions.IsOperatorUnnamed(&pass.Settings): // The version goes into tags.
+			case isStable(release, kind) && release.Has(versions.OwnListenerRules) &&
+				!versions.IsOperatorUnnamed(&pass.Settings): // The version goes into tags.
 				o = object.Clone(o)
 				o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind().GroupKind().WithVersion("v1"))
 				pass.State.Put(o)

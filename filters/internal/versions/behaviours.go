@@ -33,6 +33,7 @@ const (
 	WildcardSNIs
 	StrandedHostsInvalid
 	RepeatedHeadersSkipped
+	OwnListenerRules
 	NoTLSRoutes
 	NoGRPCOrPortRoutes
 	AllListenersOrNone
@@ -42,6 +43,9 @@ const (
 	ServicePerTimeout
 	GRPCMatchesExact
 )
+
+// firstRevised is the first behaviour that came with revision 1 of the settings.
+const firstRevised = OwnListenerRules
 
 // A Row describes a behaviour.
 type Row struct {
@@ -137,8 +141,7 @@ var Table = [...]Row{
 	},
 	ManagesGateways: {
 		"manages-gateways", "2.0 2.1 2.2 2.3",
-		"A Gateway is accepted though its class is not marked as unmanaged, and gets a Service with its ports. " +
-			"A listener takes only one certificate",
+		"A Gateway is accepted though its class is not marked as unmanaged, and gets a Service with its ports",
 	},
 	UnprogrammedListenersToo: {
 		"unprogrammed-listeners-too", "2.0 2.1 2.2 2.3",
@@ -167,6 +170,10 @@ var Table = [...]Row{
 	RepeatedHeadersSkipped: {
 		"repeated-headers-skipped", "2.2.1-3 2.3",
 		"Of the matches on one header, only the first counts",
+	},
+	OwnListenerRules: {
+		"own-listener-rules", "2.0 2.1 2.2 2.3",
+		"A listener takes only one certificate and the route kinds of its protocol, and shares no hostname",
 	},
 	NoTLSRoutes: {
 		"no-tlsroutes", "2.0 2.1",

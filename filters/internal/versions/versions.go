@@ -53,9 +53,11 @@ func IsOperatorUnnamed(settings *pipeline.Settings) bool {
 
 // Of returns the release that the settings name, or the nearest that is known.
 func Of(settings *pipeline.Settings) *Release {
-	r := nearest(cmp.Or(settings.ControllerVersion, Reference))
+	isRevised := settings.Revision > 0
+	r := nearest(cmp.Or(settings.ControllerVersion, Reference), isRevised)
 	for behaviour, row := range Table {
-		r.has[behaviour] = slices.ContainsFunc(strings.Fields(row.In), r.isIn)
+		isKnown := isRevised || Behaviour(behaviour) < firstRevised
+		r.has[behaviour] = isKnown && slices.ContainsFunc(strings.Fields(row.In), r.isIn)
 	}
 	return r
 }
@@ -73,7 +75,7 @@ func (r *Release) String() string {
 }
 
 // nearest takes a version that leaves out its last numbers for the newest that it could mean.
-func nearest(version string) *Release {
+func nearest(version string, withCandidates bool) *Release {
 	const unsaid = 1 << 30
 	numbers, isOperator := strings.CutPrefix(version, "operator")
 	major, minor, patch := unsaid, unsaid, unsaid
@@ -83,7 +85,7 @@ func nearest(version string) *Release {
 	for _, line := range Lines {
 		order := cmp.Or(cmp.Compare(major, line.Major), cmp.Compare(minor, line.Minor))
 		switch {
-		case line.Operator != isOperator, line.IsCandidate && minor == unsaid:
+		case line.Operator != isOperator, line.IsCandidate && (minor == unsaid || !withCandidates):
 		case order == 0:
 			return &Release{line: line, patch: min(patch, line.Newest), exact: patch <= line.Newest}
 		case order > 0:
