@@ -84,6 +84,7 @@ func TestServe(t *testing.T) {
 		{path: "/debug/vars/config" + field("{.services[9]}"), status: 400, want: "selects nothing"},
 		{path: "/debug/vars/events", status: 404, want: "dump adds it when"},
 		{path: "/debug/vars/manifest", status: 404, want: "the parts are"},
+		{path: "/route?url=shop.example.com/cart", status: 200, want: `/manifests/shop.yaml"`},
 		{path: "/debug/pprof/", status: 404},
 		{method: "POST", path: "/debug/vars/config", status: 405},
 		{path: "/", host: "localhost:8470", status: 200},

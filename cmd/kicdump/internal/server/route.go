@@ -15,7 +15,7 @@ import (
 )
 
 // routeHandler answers as the route command does: for each url, with its method, header, from and consumer, or else
-// with the routing table, narrowed by host and namespace. The format is json, or text. Like a bundle, it names no file.
+// with the routing table, narrowed by host and namespace. The format is json, or text.
 func routeHandler(result *dump.Result) http.HandlerFunc {
 	prepared := sync.OnceValues(result.Traffic)
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -38,9 +38,6 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 		}
 		if len(questions) == 0 {
 			rows := traffic.Table(query.Get("host"), query.Get("namespace"))
-			for _, row := range rows {
-				row.File, row.Line = "", 0
-			}
 			table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: rows}
 			send(w, query.Get("format"), screenOf(result, nil), table, table.Text)
 			return
@@ -49,6 +46,9 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
+		}
+		if query.Get("format") == "text" {
+			withoutFiles(answers)
 		}
 		list := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers}
 		send(w, query.Get("format"), screenOf(result, answers), list, list.Text)
@@ -60,7 +60,11 @@ func follow(traffic *dump.Traffic, questions []dump.Question) ([]*dump.Answer, e
 	if err != nil {
 		return nil, err
 	}
-	answers, err := traffic.Follow(questions)
+	return traffic.Follow(questions)
+}
+
+// withoutFiles is for text that the page shows, which like a bundle names no file.
+func withoutFiles(answers []*dump.Answer) {
 	for _, a := range answers {
 		if a.Winner != nil {
 			a.Winner.File, a.Winner.Line = "", 0
@@ -72,7 +76,6 @@ func follow(traffic *dump.Traffic, questions []dump.Question) ([]*dump.Answer, e
 			a.Findings[i].File, a.Findings[i].Line = "", 0
 		}
 	}
-	return answers, err
 }
 
 func questionsIn(query url.Values) (questions []dump.Question, _ error) {
