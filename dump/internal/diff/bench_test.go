@@ -12,18 +12,18 @@ import (
 func BenchmarkCompare(b *testing.B) {
 	for name, route := range map[string]func(i, side int) string{
 		"hosts": func(i, side int) string {
-			return ingress("kong", fmt.Sprint("i", i), fmt.Sprintf("h%d.test /v%d Prefix one", i, side))
+			return ingress(i, fmt.Sprintf("h%d.test", i), fmt.Sprint("/v", side), "Prefix")
 		},
 		"prefixes": func(i, side int) string {
-			return ingress("kong", fmt.Sprint("i", i), fmt.Sprintf("a.test /v%d-%d Prefix one", side, i))
+			return ingress(i, "a.test", fmt.Sprintf("/v%d-%d", side, i), "Prefix")
 		},
 		"headers": func(i, side int) string {
-			return ingress("kong", fmt.Sprint("i", i), "a.test /api Prefix one",
-				fmt.Sprint("headers.x-tenant=t", i), fmt.Sprint("strip-path=", side == 1))
+			return ingress(i, "a.test", "/api", "Prefix",
+				fmt.Sprint("headers.x-tenant: t", i), fmt.Sprintf("strip-path: '%t'", side == 1))
 		},
 		"regexes": func(i, side int) string {
 			path := fmt.Sprintf("/~/(v1|v2)/t%d/%s$", i, []string{"[^/]+", "[0-9]+"}[side])
-			return ingress("kong", fmt.Sprint("i", i), "a.test "+path+" ImplementationSpecific one")
+			return ingress(i, "a.test", path, "ImplementationSpecific")
 		},
 	} {
 		var sides [2]strings.Builder
@@ -38,4 +38,19 @@ func BenchmarkCompare(b *testing.B) {
 			}
 		})
 	}
+}
+
+// ingress writes one of a host and a path, with Kong's annotations as "NAME: 'VALUE'".
+func ingress(i int, host, path, pathType string, annotations ...string) string {
+	for j := range annotations {
+		annotations[j] = "konghq.com/" + annotations[j]
+	}
+	return fmt.Sprintf(`---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: i%d, annotations: {%s}}
+spec:
+  ingressClassName: kong
+  rules: [{host: %s, http: {paths: [{path: %q, pathType: %s, backend: {service: {name: one, port: {number: 80}}}}]}}]
+`, i, strings.Join(annotations, ", "), host, path, pathType)
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
-	"github.com/kicdump/kicdump/dump/internal/nginx"
-	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -76,10 +74,11 @@ func (t *trafficDiffer) replay(log *follow.Log) error {
 
 // hostsByChange gives an example of each host on which some request changes, and of each other that was served.
 func (t *trafficDiffer) hostsByChange() (changed, others []string) {
-	_, named := takenBy(t.before)
-	for name := range named {
-		if host := strings.Replace(name, "*", "sample", 1); host != "" && !t.hosts[host] {
-			t.hosts[host] = false
+	for _, route := range t.before.Routes() {
+		for _, name := range route.Conditions().Hosts {
+			if host := strings.Replace(name, "*", "sample", 1); !t.hosts[host] {
+				t.hosts[host] = false
+			}
 		}
 	}
 	for _, host := range slices.Sorted(maps.Keys(t.hosts)) {
@@ -122,12 +121,10 @@ func (t *trafficDiffer) tryOn(
 }
 
 func (t *trafficDiffer) hadTLS(request router.Request) bool {
-	if t.move == nil || !t.move.servers[t.move.from.ServerOf(request.Host)] {
-		return follow.UsesTLS(t.before, request)
+	if usesTLS, isMoved := t.move.UsesTLS(request); isMoved {
+		return usesTLS
 	}
-	request.Scheme = "http"
-	answer := t.move.from.Follow(request)
-	return answer.Certificate != object.Ref{} || answer.Cause == nginx.HTTPSRedirect
+	return follow.UsesTLS(t.before, request)
 }
 
 // fits reports whether a logged request can have been for the host that was tried.
@@ -135,7 +132,7 @@ func (r *tried) fits(logged follow.Logged) bool {
 	if r.moved == nil {
 		return r.before.Route != nil && logged.Upstream == ""
 	}
-	return r.moved.Location != nil && !r.moved.Location.IsUnrouted() && r.moved.Location.MayBeNamed(logged.Upstream)
+	return r.moved.Fits(logged.Upstream)
 }
 
 // hideRequest takes out all that is made from a request of a log.

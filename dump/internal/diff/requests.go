@@ -9,7 +9,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/follow"
-	"github.com/kicdump/kicdump/dump/internal/nginx"
+	"github.com/kicdump/kicdump/dump/internal/move"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -20,7 +20,7 @@ type trafficDiffer struct {
 	*differ
 	before, after *router.Router
 	// move is nil unless a host moves from ingress-nginx.
-	move *move
+	move *move.Move
 	// changes has one request for each kind of change.
 	changes  map[trafficKey]*tried
 	verdicts map[[2]*router.Route]routeVerdict
@@ -36,7 +36,7 @@ type trafficDiffer struct {
 
 type trafficKey struct {
 	before, after *router.Route
-	location      *nginx.Location
+	moved         move.Kind
 	differs       string
 }
 
@@ -45,7 +45,7 @@ type tried struct {
 	request       router.Request
 	before, after router.Outcome
 	// moved takes the place of before, for a request that ingress-nginx served.
-	moved   *moved
+	moved   *move.Verdict
 	differs []string
 	// isOwn is set for the sample of a route, which reads better than any other request.
 	isOwn bool
@@ -57,11 +57,7 @@ func (r *tried) key() trafficKey {
 	if slices.Equal(r.differs, []string{"certificate"}) { // That is the host's, whatever the route.
 		return trafficKey{differs: "certificate of " + r.request.Host}
 	}
-	key := trafficKey{before: r.before.Route, after: r.after.Route, differs: strings.Join(r.differs, " ")}
-	if r.moved != nil {
-		key.location, key.differs = r.moved.Location, key.differs+fmt.Sprint(r.moved.hints)
-	}
-	return key
+	return trafficKey{r.before.Route, r.after.Route, r.moved.Kind(), strings.Join(r.differs, " ")}
 }
 
 // compareTraffic fills in the diff's traffic, once it has its changes. entities are the baseline's.
@@ -92,7 +88,14 @@ func (d *differ) compareTraffic(entities []*flat.Entity, log *follow.Log) error 
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, fmt.Sprintf(
 			"The baseline uses the %s router, and the input uses %s.", flavor, current.Settings.RouterFlavor))
 	}
-	t.move = t.findMove()
+	t.move = move.Find(move.Side{Objects: d.earlierObjects(), Router: t.before, IsRedacted: d.baseline.Redacted},
+		move.Side{
+			Objects: current.Objects, Router: t.after, IsRedacted: current.Redacted,
+			LacksIngresses: d.Real.Unknown(object.Ref{Kind: "Ingress"}),
+		})
+	if t.move != nil {
+		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, move.Caveat)
+	}
 	t.explore(flavor != current.Settings.RouterFlavor || !d.isSameKong())
 	if log != nil {
 		if err := t.replay(log); err != nil {
@@ -105,7 +108,7 @@ func (d *differ) compareTraffic(entities []*flat.Entity, log *follow.Log) error 
 
 // explore tries the routes' own samples, and then one request of each class.
 func (t *trafficDiffer) explore(allMatter bool) {
-	space := router.Space{Routers: []*router.Router{t.before, t.after}, Boundaries: t.move.boundaries()}
+	space := router.Space{Routers: []*router.Router{t.before, t.after}, Boundaries: t.move.Boundaries()}
 	space.Boundaries = append(space.Boundaries, t.certificateBoundaries()...)
 	var untouched map[*router.Route]bool
 	if !allMatter {
@@ -126,7 +129,7 @@ func (t *trafficDiffer) explore(allMatter bool) {
 			}
 		}
 	}
-	t.diff.Comparison.Routes = len(names) + t.move.countLocations()
+	t.diff.Comparison.Routes = len(names) + t.move.Paths()
 	t.diff.Comparison.sampledIf(space.Explore(func(request router.Request) { t.record(request, false) }))
 }
 
@@ -167,8 +170,14 @@ func (t *trafficDiffer) skipAnnotation(what, annotation string, ref object.Ref) 
 func (t *trafficDiffer) try(request router.Request) (r tried, isKnown bool) {
 	request.IsAdmitted = true // Who gets in is compared for the route as a whole.
 	r = tried{request: request, before: t.before.Follow(request), after: t.after.Follow(request)}
-	if r.moved = t.move.compare(&r); r.moved != nil {
-		r.before, r.differs = router.Outcome{}, r.moved.differs
+	if r.moved = t.move.Compare(request, r.before, r.after); r.moved != nil {
+		r.before, r.differs = router.Outcome{}, r.moved.Differs
+		for _, skipped := range r.moved.Skipped {
+			t.skipAnnotation(skipped.What, skipped.Annotation, skipped.Object)
+		}
+		if r.moved.Unknown != "" {
+			t.diff.Comparison.sampledIf(someUnknown)
+		}
 	} else {
 		r.differs = t.differences(&r)
 	}

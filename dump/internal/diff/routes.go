@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/limits"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -46,7 +47,7 @@ func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict 
 			slices.EqualFunc(was.Plugins, is.Plugins, t.isSameConfig),
 	}
 	v.pluginsDiffer = !slices.EqualFunc(compared(t.before, before, was), compared(t.after, after, is), t.isSamePlugin)
-	v.was, v.is = limitsOf(t.before, before).otherThan(limitsOf(t.after, after))
+	v.was, v.is = limits.Of(t.before, before).OtherThan(limits.Of(t.after, after))
 	return v
 }
 

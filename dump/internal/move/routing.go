@@ -1,4 +1,4 @@
-package diff
+package move
 
 import (
 	"fmt"
@@ -36,7 +36,7 @@ var statusHints = map[nginx.Cause]string{
 }
 
 // compareStatus is for a request that at least one side answers by itself.
-func (m *move) compareStatus(c *moved, r *tried) {
+func (m *Move) compareStatus(c *Verdict, r tried) {
 	after := r.after
 	// ingress-nginx drops the last slash in its own redirects, and redirects even what it has no backend for.
 	isSameLocation := func(location string) bool {
@@ -51,7 +51,7 @@ func (m *move) compareStatus(c *moved, r *tried) {
 		}
 	case c.Status == after.Status && c.Cause != nginx.Redirect &&
 		isSameLocation(strings.Replace(after.Location, "https:", "http:", 1)):
-		m.skip("redirects that Kong sends to https, and ingress-nginx to the request's scheme", c.Location.Ingress)
+		c.skip("redirects that Kong sends to https, and ingress-nginx to the request's scheme", c.Location.Ingress)
 	case isOwn:
 		c.differsIn("status", hint)
 	case after.Route == nil && c.Server != "" && !m.kongsHosts[c.Server]:
@@ -67,7 +67,7 @@ func (m *move) compareStatus(c *moved, r *tried) {
 	}
 }
 
-func pathsHint(c *moved) string {
+func pathsHint(c *Verdict) string {
 	if c.Location.IsRegex() {
 		return regexHint
 	}
@@ -78,13 +78,13 @@ func pathsHint(c *moved) string {
 }
 
 // compareProxying is for a request that both sides pass on.
-func (m *move) compareProxying(c *moved, r *tried) {
+func (m *Move) compareProxying(c *Verdict, r tried) {
 	route := r.after.Route
 	facts := m.after.Facts(route)
 	switch {
 	case backendsOf(c.Answer) == follow.BackendOf(route.Service, facts.Backend):
 	case c.IsOtherCase:
-		m.skip("a canary's header in another case, which only Kong matches", c.Canary)
+		c.skip("a canary's header in another case, which only Kong matches", c.Canary)
 		return
 	case c.Canary != (object.Ref{}):
 		c.differsIn("backend", canaryHint)
@@ -140,7 +140,7 @@ func protocolOf(answer nginx.Answer, request router.Request) string {
 	return "http"
 }
 
-func (m *move) compareCertificate(c *moved, request router.Request) {
+func (m *Move) compareCertificate(c *Verdict, request router.Request) {
 	if request.Scheme != "https" || c.Certificate == (object.Ref{}) {
 		return
 	}

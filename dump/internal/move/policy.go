@@ -1,4 +1,4 @@
-package diff
+package move
 
 import (
 	"cmp"
@@ -13,7 +13,9 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
+	"github.com/kicdump/kicdump/dump/internal/limits"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -27,7 +29,7 @@ var authSuccessors = map[nginx.Auth]struct{ plugin, hint string }{
 		"or verify clients in front of Kong."},
 }
 
-func (m *move) compareAccess(c *moved, route *router.Route) {
+func (m *Move) compareAccess(c *Verdict, route *router.Route) {
 	l, access := c.Location, m.after.Facts(route).Access
 	checks := !access.Open || len(access.Unknown) > 0
 	for _, auth := range l.Auth() {
@@ -38,10 +40,10 @@ func (m *move) compareAccess(c *moved, route *router.Route) {
 		if !checks || !hasIt || locksOut && len(access.Unknown) == 0 {
 			c.differsIn("access", successor.hint)
 		} else {
-			m.skip("which credentials pass "+string(auth), l.Ingress)
+			c.skip("which credentials pass "+string(auth), l.Ingress)
 		}
 	}
-	c.opens = l.Auth() != nil && access.IsPublic()
+	c.Opens = l.Auth() != nil && access.IsPublic()
 	if l.Auth() == nil && !access.Open {
 		c.differsIn("access", "ingress-nginx asked for no credentials here; take the plugins that do off this route.")
 	}
@@ -49,7 +51,7 @@ func (m *move) compareAccess(c *moved, route *router.Route) {
 		c.differsIn("access", "Use the plugin ip-restriction, with the same ranges under allow and deny.")
 	}
 	if l.Access.IsEither && l.Auth() != nil && l.Access.Allow != nil {
-		m.skip("satisfy: any, since Kong's plugins ask for both the address and the credentials", l.Ingress)
+		c.skip("satisfy: any, since Kong's plugins ask for both the address and the credentials", l.Ingress)
 	}
 }
 
@@ -72,45 +74,45 @@ func tellNginxAccess(l *nginx.Location) string {
 		text = "anyone"
 	}
 	if count := len(l.Access.Allow); count > 0 {
-		text += ", only from " + counted(count, "range", "ranges")
+		text += ", only from " + verdict.Count(count, "range")
 	}
 	if count := len(l.Access.Deny); count > 0 {
-		text += ", not from " + counted(count, "range", "ranges")
+		text += ", not from " + verdict.Count(count, "range")
 	}
 	return text
 }
 
-// limitHints are by the indexes of [limits].
-var limitHints = limits{
-	connectTimeout:    "Annotate the Service with konghq.com/connect-timeout, in milliseconds.",
-	readTimeout:       "Annotate the Service with konghq.com/read-timeout, in milliseconds.",
-	writeTimeout:      "Annotate the Service with konghq.com/write-timeout, in milliseconds.",
-	requestBuffering:  `Set konghq.com/request-buffering to "true" or "false".`,
-	responseBuffering: `Set konghq.com/response-buffering to "true" or "false".`,
-	bodyLimit:         "Use the plugin request-size-limiting, with the same allowed_payload_size.",
-	balancing: "Name a KongUpstreamPolicy in the Service's konghq.com/upstream-policy, with " +
+// limitHints are by the indexes of [limits.Limits].
+var limitHints = limits.Limits{
+	limits.ConnectTimeout:    "Annotate the Service with konghq.com/connect-timeout, in milliseconds.",
+	limits.ReadTimeout:       "Annotate the Service with konghq.com/read-timeout, in milliseconds.",
+	limits.WriteTimeout:      "Annotate the Service with konghq.com/write-timeout, in milliseconds.",
+	limits.RequestBuffering:  `Set konghq.com/request-buffering to "true" or "false".`,
+	limits.ResponseBuffering: `Set konghq.com/response-buffering to "true" or "false".`,
+	limits.BodyLimit:         "Use the plugin request-size-limiting, with the same allowed_payload_size.",
+	limits.Balancing: "Name a KongUpstreamPolicy in the Service's konghq.com/upstream-policy, with " +
 		"algorithm: consistent-hashing and a hashOn.",
 }
 
-func (m *move) compareLimits(c *moved, route *router.Route) {
+func (m *Move) compareLimits(c *Verdict, route *router.Route) {
 	differs := func(was, is, hint string) {
 		if was != "" && was != is {
 			c.was, c.is = append(c.was, was), append(c.is, is)
 			c.differsIn("limits", hint)
 		}
 	}
-	given, now := c.Location.Limits, limitsOf(m.after, route)
-	var then limits
-	then.setTimeouts(1000*given.ConnectSeconds, 1000*given.ReadSeconds, 1000*given.SendSeconds)
-	then.setBuffering(given.RequestBuffering, given.ResponseBuffering)
+	given, now := c.Location.Limits, limits.Of(m.after, route)
+	var then limits.Limits
+	then.SetTimeouts(1000*given.ConnectSeconds, 1000*given.ReadSeconds, 1000*given.SendSeconds)
+	then.SetBuffering(given.RequestBuffering, given.ResponseBuffering)
 	if given.BodyBytes != nil {
-		then.setBodyLimit(*given.BodyBytes)
+		then.SetBodyLimit(*given.BodyBytes)
 	}
 	switch {
 	case given.HasCookieAffinity:
-		then[balancing] = cookieAffinity
-	case given.IsHashed && !strings.HasPrefix(now[balancing], "affinity"):
-		then[balancing] = hashAffinity
+		then[limits.Balancing] = limits.CookieAffinity
+	case given.IsHashed && !strings.HasPrefix(now[limits.Balancing], "affinity"):
+		then[limits.Balancing] = limits.HashAffinity
 	}
 	for i := range then {
 		differs(then[i], now[i], limitHints[i])
@@ -124,7 +126,7 @@ func (m *move) compareLimits(c *moved, route *router.Route) {
 	if given.PerSecond+given.PerMinute > 0 && !slices.ContainsFunc(plugins, limitsRate) {
 		differs("a rate limit", "no rate limit", "Use the plugin rate-limiting, with limit_by: ip.")
 	} else if given.PerSecond+given.PerMinute > 0 {
-		m.skip("how many requests a rate limit lets through", c.Location.Ingress)
+		c.skip("how many requests a rate limit lets through", c.Location.Ingress)
 	}
 }
 

@@ -1,4 +1,4 @@
-package diff_test
+package move_test
 
 import (
 	"fmt"
