@@ -6,34 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-
 	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
-
-// Overlay lays the objects of another pass over those of a pass, as applying them would.
-// An object keeps the UID, the creation time and the status of the one that it replaces.
-func Overlay(pass, overlay *pipeline.Pass) {
-	pass.Sources = maps.Clone(pass.Sources)
-	for _, o := range overlay.Objects.All() {
-		ref := object.RefOf(o)
-		if replaced := pass.Objects.Find(ref); replaced != nil {
-			o.SetUID(replaced.GetUID())
-			o.SetCreationTimestamp(replaced.GetCreationTimestamp())
-			if gateway, ok := o.(*gatewayv1.Gateway); ok { // An operator's verdict on it cannot be worked out.
-				gateway.Generation = replaced.GetGeneration()
-				gateway.Status = replaced.(*gatewayv1.Gateway).Status
-			}
-		}
-		pass.Objects.Put(o)
-		pass.Sources[ref] = overlay.Sources[ref]
-	}
-	replaced := func(f pipeline.Finding) bool { return overlay.Objects.Find(f.Subject()) != nil }
-	pass.SetFindings(append(slices.DeleteFunc(pass.Findings(), replaced), overlay.Findings()...))
-	pass.Redacted = pass.Redacted && overlay.Redacted
-}
 
 func matching(pass *pipeline.Pass, patterns []pipeline.Pattern) (refs []object.Ref, _ error) {
 	known := slices.Collect(maps.Keys(pass.Sources)) // With those that did not decode.

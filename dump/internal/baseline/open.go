@@ -34,6 +34,10 @@ func Open(a *analysis.Analysis, b *Baseline) (*Opened, error) {
 		return nil, fmt.Errorf("%s: %w", b.Source, err)
 	}
 	opened.Model, opened.Notes = pass.Model, slices.Concat(b.Notes, analysis.VersionNotes(pass))
+	if !pass.Settings.Knows("kong-version") && !SameKong(pass.Settings, a.Real.Settings) {
+		opened.Notes = append(opened.Notes, fmt.Sprintf("The baseline does not say which Kong it has, "+
+			"so that is assumed to be %s. For another, pass --last-good-kong-version.", pass.Settings.KongVersion))
+	}
 	if opened.Redacted {
 		return opened, nil
 	}

@@ -2,7 +2,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/bundle"
 	"github.com/kicdump/kicdump/dump/internal/running"
 	"github.com/kicdump/kicdump/dump/live"
@@ -168,15 +165,29 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 
 // finish takes a pass that has been read to what was asked for.
 func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, hooks Hooks) error {
-	if err := l.learnSettings(ctx); err != nil {
+	settle := func() error {
+		err := l.learnSettings(ctx)
+		if err == nil {
+			l.readEvents(ctx, hooks.Warn)
+		}
 		return err
 	}
-	l.readEvents(ctx, hooks.Warn)
-	if err := l.edit(overlay, hooks.Warn); err != nil {
-		return err
+	edit := func() error { return l.edit(overlay, hooks.Warn) }
+	steps := []func() error{settle, edit}
+	if !l.hasOwnSettings() { // They follow from what the objects deploy, and an edit can change that.
+		steps = []func() error{edit, settle, func() error { return l.settleEarlier(l.Before) }}
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
 	}
 	hooks.Loaded(l.Pass)
 	return l.narrow(ctx, hooks.Steps)
+}
+
+func (l *Loaded) hasOwnSettings() bool {
+	return l.cluster != nil || l.Bundle != nil || l.Pass.Complete > 0
 }
 
 func (in Input) check() error {
@@ -260,55 +271,4 @@ func (in Input) namedFiles() []string {
 		}
 	}
 	return files
-}
-
-// learnSettings settles what translation depends on. Those that were given win, then the input's own or the
-// discovered ones, then those of a Kong that the input is compared with.
-func (l *Loaded) learnSettings(ctx context.Context) error {
-	settings := &l.Pass.Settings
-	if l.cluster == nil {
-		l.own.settings = settings.Clone()
-	}
-	l.own.schemas = l.Pass.Schemas
-	hasOwn := l.cluster != nil || l.Bundle != nil || l.Pass.Complete > 0
-	if err := l.input.settle(l.Pass, l.IsManifests(), hasOwn); err != nil {
-		return err
-	}
-	if len(l.input.LastGoodSettings) > 0 { // Both sides are then translated with what is known of versions today.
-		settings.ControllerVersion = cmp.Or(settings.ControllerVersion, pipeline.DefaultSettings().ControllerVersion)
-	}
-	if l.own.isKnown("kong-version") {
-		l.Pass.Schemas = baseline.SchemasFor(l.own.schemas, l.own.settings, *settings)
-	}
-	spareUnreadablePlugins(l.Pass, l.own.settings.KongSchemas(l.own.schemas))
-	if settings.Now.IsZero() {
-		settings.Now = time.Now().UTC().Truncate(time.Second)
-	}
-	for _, folder := range l.input.Schemas {
-		if err := read.Schemas(l.Pass, folder); err != nil {
-			return err
-		}
-	}
-	if !isURL(l.input.LastGood) {
-		return nil
-	}
-
-	var err error
-	l.remote, err = contact(ctx, l.input.LastGood, l.input.Access)
-	if err != nil {
-		return err
-	}
-	if l.Bundle == nil && l.Pass.Complete == 0 { // A bundle and a stage document have settings of their own.
-		l.remote.teach(ctx, settings)
-	}
-	return nil
-}
-
-func (in Input) applySettings(settings *pipeline.Settings) error {
-	for _, s := range in.Settings {
-		if err := settings.Set(s.Name, s.Value, cmp.Or(s.Origin, "flag")); err != nil {
-			return fmt.Errorf("--%s: %w", s.Name, err)
-		}
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/internal/container"
 	"github.com/kicdump/kicdump/dump/internal/operator"
@@ -107,9 +108,10 @@ func (l *Loaded) separateGateways() (gateways []string) {
 	return gateways
 }
 
-// namesOperator reports whether a Gateway of some objects is Kong Operator's.
-func namesOperator(pass *pipeline.Pass) bool {
-	return len(operator.Instances(pass.Objects, nil, pipeline.DefaultSettings())) > 0
+// hasOperator reports whether some objects have Kong Operator start a controller. settings may have its name.
+func hasOperator(pass *pipeline.Pass, settings pipeline.Settings) bool {
+	objects, _ := operator.Decode(ptr.Deref(pass.Others, pipeline.Others{}).Operator)
+	return len(instancesIn(pass, objects, settings)) > 0
 }
 
 // configMapsOf is a source of the values that a pod in manifests takes from other objects.

@@ -45,36 +45,6 @@ func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	return all, nil
 }
 
-// settle gives manifests the settings of the controller and the Kong that they deploy, and over those the caller's.
-// Objects that have no settings of their own may be Kong Operator's, and then get that one's.
-func (in Input) settle(pass *pipeline.Pass, isManifests, hasOwn bool) error {
-	given := in
-	if isManifests {
-		given = in.withDefaults()
-	}
-	chosen, err := given.chosen()
-	if err != nil {
-		return err
-	}
-	if !hasOwn && pass.Others != nil {
-		takeDeployed(pass, chosen)
-		takeOperator(pass, chosen)
-	}
-	return given.applySettings(&pass.Settings)
-}
-
-func (in Input) withDefaults() Input {
-	in.Settings = slices.Concat(in.Defaults, in.Settings)
-	return in
-}
-
-// chosen gives the caller's settings, with none of the input's.
-func (in Input) chosen() (pipeline.Settings, error) {
-	settings := pipeline.DefaultSettings()
-	err := in.applySettings(&settings)
-	return settings, err
-}
-
 // asChangeOf returns what manifests leave open, given those that they replace. What the change deletes is missing,
 // even if it was the last of its kind. What was taken to exist still is, though the change adds one of its kind.
 func asChangeOf(pass, before *pipeline.Pass) *pipeline.Repository {

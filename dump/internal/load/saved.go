@@ -8,7 +8,6 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/bundle"
-	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -126,13 +125,11 @@ func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {
 	for _, file := range saved.changed {
 		found.touched = append(found.touched, file.Name)
 	}
-	isToOperator := operator.IsNamedIn(l.Pass.Settings) && len(twin.Objects.OfKind("GatewayClass")) > 0
-	if l.IsManifests() && twin.Repository != nil && (deploysKong(twin) || isToOperator || namesOperator(twin)) {
-		// The change may be to the controller itself.
-		twin.Settings.Now, twin.Schemas, like = l.Pass.Settings.Now, l.Pass.Schemas, twin
-		if err := l.input.settle(twin, true, false); err != nil {
+	if l.IsManifests() && twin.Repository != nil {
+		if err := l.settleEarlier(twin); err != nil {
 			return err
 		}
+		like = twin
 	}
 	found.Baseline, err = baseline.OfManifests(saved.source, twin, like)
 	found.objects = func() (*pipeline.Pass, error) { return twin.Fork(), nil }
