@@ -54,8 +54,8 @@ func (a *Analysis) Compare(lastGood *LastGood) (*Diff, error) {
 	return nil, nil
 }
 
-// CompareLog is [Analysis.Compare] that also counts the requests of a log that change. It shows none of their values.
-func (a *Analysis) CompareLog(lastGood *LastGood, log *Log) (*Diff, error) {
+// compareLog is [Analysis.Compare] that also counts the requests of a log that change. It shows none of their values.
+func (a *Analysis) compareLog(lastGood *LastGood, log *Log) (*Diff, error) {
 	earlier := cmp.Or(lastGood.Baseline, diff.BaselineOf(a.runs, load.Stored(lastGood)))
 	if earlier == nil {
 		return nil, errors.New("there is no last good config to send the requests to; name one with --last-good")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
-	"github.com/kicdump/kicdump/pipeline"
 )
 
 type diffCommand struct {
@@ -46,56 +44,32 @@ func newDiff(cli *cli) *cobra.Command {
 }
 
 func (c *diffCommand) run(cmd *cobra.Command, _ []string) error {
-	ctx := cmd.Context()
 	log, err := c.readLog()
 	if err != nil {
 		return err
 	}
-	in, err := c.loadRunning(ctx, &c.input)
+	job, err := c.job(&c.input)
 	if err != nil {
 		return err
 	}
-	lastGood, err := in.LastGood(ctx)
-	if err != nil {
-		return err
-	}
-	if !lastGood.Found() {
-		return cmp.Or(lastGood.Missing, errors.New("diff needs something to compare with; name it with --last-good"))
-	}
-	analysis, err := in.analyze(ctx)
-	if err != nil {
-		return err
-	}
-	var diff *dump.Diff
-	if log == nil {
-		diff, err = analysis.Compare(lastGood)
-	} else {
-		diff, err = analysis.CompareLog(lastGood, log)
-	}
+	compared, err := dump.Compare(cmd.Context(), job, log)
 	if err != nil {
 		return err
 	}
 
-	result := view.Diff{
-		Diff: diff, OnlyOutcomes: c.failOn == "outcome",
-		Rejected: view.AtLeast(pipeline.Rejected, analysis.Redacted.Findings()),
-	}
+	result := view.Diff{Diff: compared.Diff, Rejected: compared.Rejected, OnlyOutcomes: c.failOn == "outcome"}
 	switch c.format {
 	case "json":
-		c.out.JSON(diff)
+		c.out.JSON(compared.Diff)
 	case "markdown":
 		result.Markdown(c.out)
 	default:
 		result.Text(c.out)
-		if lastGood.Controller != nil {
-			view.Controller(c.out, analysis.ExplainController(lastGood.Controller))
+		if compared.Controller != nil {
+			view.Controller(c.out, *compared.Controller)
 		}
 	}
-	isFound := len(diff.Changes) > 0
-	if result.OnlyOutcomes { // Kong keeps its last config in place of one that it rejects.
-		isFound = len(result.Rejected) > 0
-	}
-	if isFound || diff.ChangesOutcome() || len(diff.Findings) > 0 {
+	if compared.Differs(result.OnlyOutcomes) {
 		return errFound
 	}
 	return nil

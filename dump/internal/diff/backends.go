@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -19,14 +21,16 @@ import (
 // compareBackends finds the changes that send requests to other pods, and that Kong's config shows only as targets
 // that come and go, if at all.
 func (d *differ) compareBackends() error {
-	was, isBlind := d.earlierObjects(), d.blind
+	was := d.earlierObjects()
 	if was == nil {
 		return nil
 	}
 	var used []object.Ref
+	isReplaced := map[object.Ref]bool{}
 	for _, service := range d.Real.Model.Services {
 		for _, backend := range service.Backends {
 			used = append(used, backend.Target, backend.By.Object)
+			isReplaced[backend.Target] = isReplaced[backend.Target] || d.touched[entityName{"upstreams", service.Host}]
 		}
 	}
 	for _, ref := range object.Distinct(used, 0) {
@@ -40,9 +44,13 @@ func (d *differ) compareBackends() error {
 			return err
 		}
 		patch = slices.DeleteFunc(patch, func(o Operation) bool { return o.Op != jsondiff.OperationReplace })
-		if !isBlind && !maps.Equal(selectorOf(before), selectorOf(after)) {
+		then, now := specOf(before), specOf(after)
+		if !d.blind && !maps.Equal(then.Selector, now.Selector) {
 			mask := shown("[redacted]") // Redaction keeps no labels.
 			patch = append(patch, Operation{Op: jsondiff.OperationReplace, Path: "/selector", Value: mask, Old: mask})
+		}
+		if isReplaced[ref] { // Otherwise the targets of one upstream show it.
+			patch = append(patch, d.externalNameChange(ref, then.ExternalName, now.ExternalName)...)
 		}
 		if len(patch) > 0 {
 			d.diff.Changes = append(d.diff.Changes, Change{
@@ -54,11 +62,21 @@ func (d *differ) compareBackends() error {
 	return nil
 }
 
-func selectorOf(o object.Object) map[string]string {
+func specOf(o object.Object) corev1.ServiceSpec {
 	if k8sService, isService := o.(*corev1.Service); isService {
-		return k8sService.Spec.Selector
+		return k8sService.Spec
 	}
-	return nil
+	return corev1.ServiceSpec{}
+}
+
+func (d *differ) externalNameChange(ref object.Ref, was, is string) []Operation {
+	if was == is || d.blind && analysis.IsPlaceholder(was+is) {
+		return nil
+	}
+	mask := func(host string) json.RawMessage {
+		return shown(d.masker.Entity("services", ref.String(), map[string]any{"host": host}, nil)["host"])
+	}
+	return []Operation{{Op: jsondiff.OperationReplace, Path: "/externalName", Value: mask(is), Old: mask(was)}}
 }
 
 // backendsOf gives a Service's target ports, or a route's weights. A baseline with a model shows those as traffic.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kicdump/kicdump/dump/internal/operator"
+	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -56,6 +58,9 @@ func (c *Comparison) sampledIf(reason string) {
 
 func (c *Comparison) String() string {
 	text := "Compared " + counted(c.Routes, "route", "routes")
+	if c.Requests == 0 && len(c.NotCompared) > 0 {
+		return text + ": each is the same on both sides, apart from what was not compared."
+	}
 	if c.Requests == 0 {
 		return text + ": proven, since each is the same on both sides."
 	}
@@ -67,4 +72,23 @@ func (c *Comparison) String() string {
 		return text + ": proven for every class of request, apart from what was not compared."
 	}
 	return text + ": proven for every class of request."
+}
+
+// addUncompared names what a change rests on, and no request was sent through.
+func (d *differ) addUncompared() {
+	add := func(what string, objects []object.Ref) {
+		if len(objects) > 0 {
+			d.diff.Comparison.NotCompared = append(d.diff.Comparison.NotCompared, Uncompared{What: what, Objects: objects})
+		}
+	}
+	var assumed []object.Ref
+	for _, u := range d.Real.Unknowns() {
+		if u.Sort == pipeline.AssumedObject && d.baseline.IsNewlyAssumed(u.Object()) {
+			assumed = append(assumed, u.Object())
+		}
+	}
+	add("objects that the change needs, and that are assumed to exist", assumed)
+	if gateways := operator.Merged(d.Real); gateways != nil {
+		add("which of Kong Operator's Gateways serves each route", gateways)
+	}
 }

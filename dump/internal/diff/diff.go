@@ -57,6 +57,8 @@ type Change struct {
 	// Objects are those that are responsible, the likeliest first.
 	Objects  []object.Ref `json:"objects"`
 	Rejected bool         `json:"rejected,omitempty"`
+	// Gateway is set where several of Kong Operator's were compared, each with a Kong of its own.
+	Gateway string `json:"gateway,omitempty"`
 	// AffectsRequests is set if it changes what Kong does in a way that the diff's traffic does not show.
 	AffectsRequests bool        `json:"affectsRequests,omitempty"`
 	Patch           []Operation `json:"patch"`
@@ -94,8 +96,11 @@ type differ struct {
 	// touched holds the entities that may differ, with their real names.
 	touched map[entityName]bool
 	// patterns has the paths that requests were made from. A regular expression starts with ~.
-	patterns    []string
-	isInOneSide map[*flat.Entity]bool
+	patterns []string
+	// partners gives each entity that is on both sides as it is on the other.
+	partners map[*flat.Entity]*flat.Entity
+	// pluginsBefore holds the names of the baseline's plugins.
+	pluginsBefore map[string]bool
 }
 
 type entityName struct{ entityType, name string }
@@ -123,7 +128,7 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 	d.keysExpire = opened.Hashed && !opened.Listed && slices.ContainsFunc(after, hasTTL)
 
 	pairs := flat.Match(before, after)
-	d.isInOneSide = inOneSide(pairs)
+	d.notePairs(pairs)
 	for i, pair := range pairs {
 		if err := d.compare(pair, i); err != nil {
 			return nil, err
@@ -136,10 +141,11 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 	slices.SortStableFunc(d.diff.Endpoints, compareChanges)
 	d.diff.SecretsMoved = d.secretsMoved()
 	d.diff.lastGood = sync.OnceValue(func() map[string]any { return d.redactBaseline(pairs) })
-	if err := d.compareTraffic(before, log); err != nil {
+	if err := d.compareTraffic(before, after, log); err != nil {
 		return nil, err
 	}
 	d.addNotes()
+	d.addUncompared()
 	if err := a.Mend(context.Background()); err != nil {
 		return nil, err
 	}

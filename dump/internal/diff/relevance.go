@@ -55,14 +55,16 @@ func (d *differ) earlierObjects() *object.Store {
 	return d.baseline.Objects
 }
 
-func inOneSide(pairs []flat.Pair) map[*flat.Entity]bool {
-	lone := map[*flat.Entity]bool{}
+func (d *differ) notePairs(pairs []flat.Pair) {
+	d.partners, d.pluginsBefore = make(map[*flat.Entity]*flat.Entity, 2*len(pairs)), map[string]bool{}
 	for _, pair := range pairs {
-		if pair.Before == nil || pair.After == nil {
-			lone[pair.Either()] = true
+		if pair.Before != nil && pair.After != nil {
+			d.partners[pair.Before], d.partners[pair.After] = pair.After, pair.Before
+		}
+		if pair.Before != nil && pair.Before.Type == "plugins" {
+			d.pluginsBefore[pair.Before.Text("name")] = true
 		}
 	}
-	return lone
 }
 
 // affectsRequests reports whether a change alters what Kong does in a way that comparing routes does not show.
@@ -82,12 +84,27 @@ func (d *differ) affectsRequests(pair flat.Pair, change Change) bool {
 		isForSome := e.Text("consumer")+e.Text("consumer_group") != "" && e.Text("route")+e.Text("service") == ""
 		return change.Action == Changed || isForSome
 	case "targets":
-		return !d.isInOneSide[e.Parent()]
+		return d.partners[e.Parent()] != nil
+	}
+	// A credential that no plugin asked for before lets no one in who was kept out.
+	for _, credential := range kong.CredentialTypes() {
+		if credential.Entity == pair.Either().Type && change.Action == Added {
+			return d.pluginsBefore[credential.Label]
+		}
 	}
 	return true
 }
 
 // ChangesOutcome reports whether Kong would treat some request differently, however many entities were replaced.
 func (d *Diff) ChangesOutcome() bool {
-	return len(d.Traffic) > 0 || slices.ContainsFunc(d.Changes, func(c Change) bool { return c.AffectsRequests })
+	return len(d.Traffic) > 0 || d.countAffecting() > 0
+}
+
+func (d *Diff) countAffecting() (count int) {
+	for _, change := range d.Changes {
+		if change.AffectsRequests {
+			count++
+		}
+	}
+	return count
 }

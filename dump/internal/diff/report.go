@@ -64,6 +64,11 @@ func (t *trafficDiffer) tellBefore(change *RequestChange, r *tried) {
 			access := t.verdictOn(r.before.Route, r.after.Route).access
 			change.Before.Access, change.After.Access = access.before, access.after
 			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
+		case "plugins":
+			verdict := t.verdictOn(r.before.Route, r.after.Route)
+			if change.Configs = verdict.plugins.configs; r.after.Status != 0 {
+				change.Configs = verdict.answering.configs
+			}
 		case "limits":
 			verdict := t.verdictOn(r.before.Route, r.after.Route)
 			change.Before.Limits, change.After.Limits = verdict.was, verdict.is

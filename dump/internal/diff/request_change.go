@@ -20,6 +20,10 @@ type RequestChange struct {
 	Differs []string       `json:"differs"`
 	Before  follow.Outcome `json:"before"`
 	After   follow.Outcome `json:"after"`
+	// Configs is set if the same plugins run, with other configs.
+	Configs []ConfigChange `json:"configs,omitempty"`
+	// Gateway is as that of a [Change].
+	Gateway string `json:"gateway,omitempty"`
 	// IsOpened is set if it needed credentials before, and reaches a backend without any now.
 	IsOpened bool `json:"opened,omitempty"`
 	// Lost and Gained are the consumers that lose and gain access.
@@ -42,16 +46,19 @@ func (c RequestChange) Request() string {
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		text += ", " + name + ": " + c.Headers[name]
 	}
+	if c.Gateway != "" {
+		text += ", on the Gateway " + c.Gateway
+	}
 	return text
 }
 
 // Was tells in one line what happened before, as far as that differs.
-func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost) }
+func (c RequestChange) Was() string { return c.tell(c.Before, c.After, c.Lost, false) }
 
 // Is tells in one line what happens now, as far as that differs.
-func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained) }
+func (c RequestChange) Is() string { return c.tell(c.After, c.Before, c.Gained, true) }
 
-func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers) string {
+func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumers, isNow bool) string {
 	var parts []string
 	for _, aspect := range c.Differs {
 		switch aspect {
@@ -76,9 +83,11 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 		case "certificate":
 			parts = append(parts, tellCertificate(outcome.Certificate))
 		case "plugins":
-			parts = append(parts, "runs "+outcome.PluginNames())
-			if slices.Equal(outcome.Plugins, other.Plugins) {
-				parts = append(parts, "with a config of its own")
+			if c.Configs == nil {
+				parts = append(parts, "runs "+outcome.PluginNames())
+			}
+			for _, config := range c.Configs {
+				parts = append(parts, "runs "+config.tell(isNow))
 			}
 		}
 	}

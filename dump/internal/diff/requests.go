@@ -32,6 +32,9 @@ type trafficDiffer struct {
 	shifts map[[2]consumerList]*follow.Consumers
 	// hosts has each that was tried, and whether a request for it changes.
 	hosts map[string]bool
+	// flatOf has the plugins of both routers in the form in which they compare.
+	flatOf        map[*kong.Plugin]*flat.Entity
+	configsMasked int
 }
 
 type trafficKey struct {
@@ -60,8 +63,8 @@ func (r *tried) key() trafficKey {
 	return trafficKey{r.before.Route, r.after.Route, r.moved.Kind(), strings.Join(r.differs, " ")}
 }
 
-// compareTraffic fills in the diff's traffic, once it has its changes. entities are the baseline's.
-func (d *differ) compareTraffic(entities []*flat.Entity, log *follow.Log) error {
+// compareTraffic fills in the diff's traffic, once it has its changes.
+func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) error {
 	current := d.current()
 	d.diff.Traffic, d.diff.Comparison = []RequestChange{}, &Comparison{Method: Proven}
 	for range current.Model.Routes() {
@@ -82,7 +85,11 @@ func (d *differ) compareTraffic(entities []*flat.Entity, log *follow.Log) error 
 	}
 	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	var flavor string
-	t.before, flavor = d.baseline.Router(d.Analysis, entities, current.Settings)
+	t.before, flavor = d.baseline.Router(d.Analysis, before, current.Settings)
+	t.flatOf = map[*kong.Plugin]*flat.Entity{}
+	for _, e := range slices.Concat(before, after) {
+		t.flatOf[e.Plugin] = e
+	}
 	if flavor != current.Settings.RouterFlavor {
 		d.diff.Baseline.RouterFlavor = flavor
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, fmt.Sprintf(
@@ -239,12 +246,13 @@ func (t *trafficDiffer) differences(r *tried) (differs []string) {
 		verdict := t.verdictOn(before.Route, after.Route)
 		add("backend", verdict.backendDiffers || before.Host != after.Host)
 		add("path", before.Path != after.Path || before.NewMethod != after.NewMethod)
-		add("plugins", verdict.pluginsDiffer)
+		add("plugins", verdict.plugins.differ)
 		add("access", verdict.access != nil)
 		add("limits", verdict.was != nil)
 	} else if before.AnsweredBy != "" && after.AnsweredBy != "" && before.Route != nil && after.Route != nil {
 		// Whoever does not get in has another answer.
 		verdict := t.verdictOn(before.Route, after.Route)
+		add("plugins", verdict.answering.differ)
 		if add("access", verdict.access != nil); verdict.backendDiffers && before.Status >= 500 {
 			t.skip("another backend behind a plugin that answers with an error", after.Route.Owner())
 		}

@@ -3,15 +3,21 @@ package diff
 import (
 	"reflect"
 	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/limits"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 // A routeVerdict says how two routes differ, whatever the request.
 type routeVerdict struct {
-	backendDiffers, pluginsDiffer bool
+	backendDiffers bool
+	// plugins is for a request that the backend gets, and answering for one that a plugin answers.
+	plugins, answering pluginVerdict
 	// access is nil if the same clients get in.
 	access *accessChange
 	// was and is are the limits that differ.
@@ -21,7 +27,7 @@ type routeVerdict struct {
 }
 
 func (v routeVerdict) isSame() bool {
-	return !v.backendDiffers && !v.pluginsDiffer && v.access == nil && v.was == nil && v.rewritesAlike
+	return !v.backendDiffers && !v.plugins.differ && v.access == nil && v.was == nil && v.rewritesAlike
 }
 
 func (t *trafficDiffer) verdictOn(before, after *router.Route) routeVerdict {
@@ -46,37 +52,29 @@ func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict 
 		rewritesAlike: was.StripPath == is.StripPath && was.Backend.Path == is.Backend.Path &&
 			slices.EqualFunc(was.Plugins, is.Plugins, t.isSameConfig),
 	}
-	v.pluginsDiffer = !slices.EqualFunc(compared(t.before, before, was), compared(t.after, after, is), t.isSamePlugin)
+	then, now := t.compared(t.before, before, was), t.compared(t.after, after, is)
+	v.plugins, v.answering = t.comparePlugins(then, now), t.comparePlugins(besidesAnswer(then), besidesAnswer(now))
 	v.was, v.is = limits.Of(t.before, before).OtherThan(limits.Of(t.after, after))
+	balancedThen, balancedNow := t.before.Balancing(before.Service), t.after.Balancing(after.Service)
+	v.compareHashKeys(balancedThen, balancedNow)
+	if t.baseline.Model != nil && !t.blind && !reflect.DeepEqual(balancedThen.Healthchecks, balancedNow.Healthchecks) {
+		t.skip("the effect of other health checks", after.Owner())
+	}
 	return v
 }
 
-// compared lists the plugins whose effect is more than the path: those for anyone, then those that a route or its
-// service has for some consumers.
-func compared(r *router.Router, route *router.Route, facts router.Facts) []router.Plugin {
-	const most = 100
-	forSome, _ := r.ConsumerPlugins(route, most)
-	forSome = slices.DeleteFunc(forSome, func(p router.Plugin) bool { return p.Scope == "global" })
-	return append(slices.DeleteFunc(follow.TellingPlugins(facts), onlyRewrites), forSome...)
-}
-
-func onlyRewrites(plugin router.Plugin) bool {
-	replace, _ := plugin.Entity.Config["replace"].(map[string]any)
-	return plugin.Name == "request-transformer" && len(plugin.Entity.Config) == 1 && len(replace) == 1 &&
-		replace["uri"] != nil
-}
-
-// isSamePlugin leaves a new config of one object to the changes. Another object with another config is another plugin.
-func (t *trafficDiffer) isSamePlugin(a, b router.Plugin) bool {
-	isReplaced := a.Object != b.Object && t.baseline.Model != nil && !t.blind && !t.isSameConfig(a, b)
-	return a.Name == b.Name && a.Consumer == b.Consumer && a.ConsumerGroup == b.ConsumerGroup && !isReplaced
-}
-
-func (t *trafficDiffer) isSameConfig(a, b router.Plugin) bool {
-	if t.baseline.Model == nil { // Its plugins have been normalised, so only the diff can tell.
-		return a.Name == b.Name && a.Object == b.Object && !t.touched[entityName{"plugins", a.Name}]
+// compareHashKeys does not quote them, since limits are in kicdump's own words.
+func (v *routeVerdict) compareHashKeys(was, is kong.Balancing) {
+	keyOf := func(b kong.Balancing) string {
+		keys := map[string]*string{
+			"header": b.HashOnHeader, "cookie": b.HashOnCookie,
+			"query_arg": b.HashOnQueryArg, "uri_capture": b.HashOnURICapture,
+		}
+		return strings.ToLower(ptr.Deref(keys[ptr.Deref(b.HashOn, "")], ""))
 	}
-	return a.Name == b.Name && reflect.DeepEqual(a.Entity.Config, b.Entity.Config)
+	if ptr.Equal(was.HashOn, is.HashOn) && keyOf(was) != keyOf(is) {
+		v.was, v.is = append(v.was, "affinity by one "+*was.HashOn), append(v.is, "affinity by another "+*is.HashOn)
+	}
 }
 
 // untouchedRoutes finds those that both sides have, and that match and treat requests in the same way on both.

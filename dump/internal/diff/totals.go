@@ -22,8 +22,11 @@ func (d *Diff) Totals() string {
 		}
 	}
 	total := cmp.Or(strings.Join(parts, ", "), "No changes")
-	if d.HasBlindSpots() {
+	switch {
+	case d.HasBlindSpots():
 		total += " in what was checked"
+	case len(d.Changes) == 0 && len(d.Traffic) > 0:
+		total += " to Kong's config"
 	}
 	if len(d.Findings) > 0 {
 		total += "; " + counted(len(d.Findings), "new finding", "new findings")
@@ -47,7 +50,9 @@ func (d *Diff) TrafficTotals() string {
 	switch {
 	case len(d.Traffic) > 0:
 		return counted(len(d.Traffic), "sample request changes its", "sample requests change their") + " outcome."
-	case d.Traffic == nil || d.TrafficUnknown > 0 || len(d.Changes) == 0 || d.HasBlindSpots() || d.ChangesOutcome():
+	case d.countAffecting() > 0:
+		return counted(d.countAffecting(), "change affects", "changes affect") + " requests."
+	case d.Traffic == nil || d.TrafficUnknown > 0 || len(d.Changes) == 0 || d.HasBlindSpots():
 		return ""
 	case d.Comparison != nil && len(d.Comparison.NotCompared) > 0:
 		return "In what was compared, no request changes its outcome."

@@ -24,8 +24,8 @@ func Config(entities []*Entity) *kong.Config {
 			upstreams[e.LinkName()] = as[kong.Upstream](e)
 			config.Upstreams = append(config.Upstreams, upstreams[e.LinkName()])
 		case "plugins":
-			plugin := as[kong.Plugin](e)
-			plugin.ID, config.Plugins = e.ID, append(config.Plugins, plugin)
+			e.Plugin = as[kong.Plugin](e)
+			e.Plugin.ID, config.Plugins = e.ID, append(config.Plugins, e.Plugin)
 		case "consumers":
 			consumer := as[kong.Consumer](e)
 			consumer.ID, consumers[e.LinkName()] = e.ID, consumer

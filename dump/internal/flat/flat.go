@@ -21,6 +21,8 @@ type Entity struct {
 	Tagged object.Ref
 	// Model is the entity of a model that it was made from, if any.
 	Model *kong.Entity
+	// Plugin is what a router has for it, if it is one: that of its model, or of the last [Config].
+	Plugin *kong.Plugin
 
 	parent *Entity
 	// paths are a route's in their own order, which decides between two that match.
@@ -53,6 +55,7 @@ func (f Form) FromModel(model *kong.Config) []*Entity {
 			Type: modelEntity.Type, Fields: modelEntity.Fields(), Model: modelEntity,
 			parent: flattened[modelEntity.Parent],
 		}
+		e.Plugin, _ = modelEntity.Value.(*kong.Plugin)
 		switch e.Type {
 		case "consumers":
 			consumers[modelEntity.Origin.Owner().Object] = e

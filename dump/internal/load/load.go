@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/kicdump/kicdump/dump/internal/bundle"
+	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/dump/internal/running"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/filters/read"
@@ -117,6 +118,28 @@ type Hooks struct {
 
 // One reads an input that has one environment.
 func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
+	all, err := inParts(ctx, input, hooks, func(l *Loaded) []*Loaded { return []*Loaded{l} })
+	if err != nil {
+		return nil, err
+	}
+	if gateways := operator.Merged(all[0].Pass); gateways != nil {
+		hooks.Warn(fmt.Sprintf("Kong Operator runs a Kong for each of %d Gateways, and they are taken as one; "+
+			"choose one with --gateway-to-reconcile", len(gateways)))
+	}
+	return all[0], nil
+}
+
+// EachGateway is [One] for each Gateway of Kong Operator, where each can be compared with what it was.
+func EachGateway(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
+	return inParts(ctx, input, hooks, func(l *Loaded) []*Loaded {
+		if input.namesObjects() || l.hadSharedIngresses() {
+			return []*Loaded{l}
+		}
+		return l.byGateway()
+	})
+}
+
+func inParts(ctx context.Context, input Input, hooks Hooks, split func(*Loaded) []*Loaded) ([]*Loaded, error) {
 	l, err := start(ctx, input, hooks)
 	if err != nil {
 		return nil, err
@@ -133,10 +156,13 @@ func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.finish(ctx, overlay, hooks); err != nil {
-		return nil, err
+	parts := split(l)
+	for _, part := range parts {
+		if err := part.finish(ctx, overlay, hooks); err != nil {
+			return nil, err
+		}
 	}
-	return l, nil
+	return parts, nil
 }
 
 func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {

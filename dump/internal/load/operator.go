@@ -108,6 +108,19 @@ func (l *Loaded) separateGateways() (gateways []string) {
 	return gateways
 }
 
+// hadSharedIngresses reports whether the last good config has Ingresses on one Kong for all Gateways.
+func (l *Loaded) hadSharedIngresses() bool {
+	if !l.input.namesFiles() {
+		return false
+	}
+	saved, err := l.saved()
+	if err != nil || saved.environments == nil {
+		return false
+	}
+	was := l.twinOf(saved)
+	return len(was.Objects.OfKind("Ingress")) > 0 && !hasOperator(was, pipeline.DefaultSettings())
+}
+
 // hasOperator reports whether some objects have Kong Operator start a controller. settings may have its name.
 func hasOperator(pass *pipeline.Pass, settings pipeline.Settings) bool {
 	objects, _ := operator.Decode(ptr.Deref(pass.Others, pipeline.Others{}).Operator)

@@ -10,6 +10,9 @@ import (
 )
 
 func printChange(p *terminal.Printer, change dump.Change) {
+	if change.Gateway != "" {
+		change.Name += ", on the Gateway " + change.Gateway
+	}
 	switch change.Action {
 	case dump.Added:
 		p.Line(terminal.Green, "+ %s %s", change.Entity, change.Name)
