@@ -9,13 +9,13 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
-	"github.com/kicdump/kicdump/filters/read"
 )
 
 type diffCommand struct {
 	*cli
-	input                          flags.Input
-	format, failOn, requests, host string
+	input          flags.Input
+	requests       flags.Requests
+	format, failOn string
 }
 
 func newDiff(cli *cli) *cobra.Command {
@@ -34,9 +34,8 @@ func newDiff(cli *cli) *cobra.Command {
 	flags.Format(cmd, &c.format, "text", "json", "markdown")
 	flags.Choice(cmd, &c.failOn, "fail-on", "change", "exit 1 on any change, or only if a request's outcome changes",
 		"change", "outcome")
-	cmd.Flags().StringVar(&c.requests, "requests", "",
-		"count the requests that change in this `FILE`: an access log, a HAR file or a list")
-	cmd.Flags().StringVar(&c.host, "host", "", "the `HOST` of the requests that the log gives none")
+	c.requests.Register(cmd, "count the requests that change in this `FILE`: an access log, a HAR file or a list",
+		"the `HOST` of the requests that the log gives none")
 	c.input.RegisterLastGood(cmd)
 	c.input.RegisterEarlier(cmd)
 	c.input.Register(cmd)
@@ -77,19 +76,15 @@ func (c *diffCommand) run(cmd *cobra.Command, _ []string) error {
 
 // readLog gives nil if no file is named.
 func (c *diffCommand) readLog() (*dump.Log, error) {
-	if c.requests == "" && c.host != "" {
+	switch {
+	case c.requests.File() == "" && c.requests.Host != "":
 		return nil, errors.New("--host goes with --requests")
-	}
-	if c.requests == "" {
+	case c.requests.File() == "":
 		return nil, nil
 	}
-	text, err := read.Text(c.requests)
+	text, err := c.requests.Read(&c.input)
 	if err != nil {
 		return nil, err
 	}
-	log, err := dump.ParseLog(c.requests, text)
-	if err != nil {
-		return nil, err
-	}
-	return log.On(c.host), nil
+	return c.requests.Log(text)
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
-	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
 )
 
 type routeCommand struct {
 	*cli
-	input                          flags.Input
-	format, method, requests, host string
-	nameMap, from, consumer        string
-	headers                        []string
+	input                   flags.Input
+	requests                flags.Requests
+	format, method          string
+	nameMap, from, consumer string
+	headers                 []string
 }
 
 func newRoute(cli *cli) *cobra.Command {
@@ -42,9 +42,8 @@ func newRoute(cli *cli) *cobra.Command {
 	cmd.Flags().StringArrayVarP(&c.headers, "header", "H", nil, "send the header `'NAME: VALUE'` with each URL")
 	cmd.Flags().StringVar(&c.from, "from", "", "the `ADDRESS` that connects to Kong, such as a load balancer's")
 	cmd.Flags().StringVar(&c.consumer, "consumer", "", "ask with the credentials of the consumer with this `NAME`")
-	cmd.Flags().StringVar(&c.requests, "requests", "",
-		"follow the list of requests in this `FILE`, and exit 1 if an expectation fails; or sum up an access log")
-	cmd.Flags().StringVar(&c.host, "host", "",
+	c.requests.Register(cmd,
+		"follow the list of requests in this `FILE`, and exit 1 if an expectation fails; or sum up an access log",
 		"list only the routes for this `HOST`, where * is any text; or the host of a log's requests")
 	cmd.Flags().StringVar(&c.nameMap, "name-map", "",
 		"apply the aliases of an anonymous bundle to requests, using the name map in this `FILE`")
@@ -55,7 +54,7 @@ func newRoute(cli *cli) *cobra.Command {
 }
 
 func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
-	switch asks := len(urls) > 0 || c.requests != ""; {
+	switch asks := len(urls) > 0 || c.requests.File() != ""; {
 	case len(urls) == 0 && (cmd.Flags().Changed("method") || c.headers != nil):
 		return errors.New("-X and -H go with a URL; in a --requests file, each request has its own")
 	case !asks && c.from+c.consumer != "":
@@ -65,17 +64,14 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	case !asks:
 		return c.printTable(cmd)
 	}
-	var listed string
-	if c.requests != "" {
-		var err error
-		if listed, err = read.Text(c.requests); err != nil {
-			return err
-		}
+	listed, err := c.requests.Read(&c.input)
+	if err != nil {
+		return err
 	}
 	if dump.IsLog(listed) {
 		return c.printTally(cmd, urls, listed)
 	}
-	if c.host != "" {
+	if c.requests.Host != "" {
 		return errors.New("--host is for the routing table or a log; for another Host header, use -H 'Host: NAME'")
 	}
 	questions, err := c.questions(urls, listed, cmd.Flags().Changed("method"))
@@ -96,7 +92,7 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	if err != nil {
 		return err
 	}
-	result := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers, File: c.requests}
+	result := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers, File: c.requests.File()}
 	if c.format == "json" {
 		c.out.JSON(result)
 	} else {
@@ -128,8 +124,8 @@ func (c *routeCommand) questions(args []string, text string, hasMethod bool) (qu
 		}
 		questions = append(questions, question)
 	}
-	if c.requests != "" {
-		listed, err := dump.ParseQuestions(c.requests, text)
+	if c.requests.File() != "" {
+		listed, err := dump.ParseQuestions(c.requests.File(), text)
 		if err != nil {
 			return nil, err
 		}
@@ -175,7 +171,7 @@ func (c *routeCommand) printTable(cmd *cobra.Command) error {
 		return err
 	}
 	namespace := cmd.Flag("namespace").Value.String()
-	table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(c.host, namespace)}
+	table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(c.requests.Host, namespace)}
 	if c.format == "json" {
 		c.out.JSON(table)
 	} else {
@@ -189,7 +185,7 @@ func (c *routeCommand) printTally(cmd *cobra.Command, urls []string, text string
 	if len(urls) > 0 {
 		return errors.New("a log in --requests goes with no URL")
 	}
-	log, err := dump.ParseLog(c.requests, text)
+	log, err := c.requests.Log(text)
 	if err != nil {
 		return err
 	}
@@ -197,7 +193,7 @@ func (c *routeCommand) printTally(cmd *cobra.Command, urls []string, text string
 	if err != nil {
 		return err
 	}
-	tally := view.Tally{TrafficBasis: traffic.Basis(), Tally: traffic.Tally(log.On(c.host))}
+	tally := view.Tally{TrafficBasis: traffic.Basis(), Tally: traffic.Tally(log)}
 	if c.format == "json" {
 		c.out.JSON(tally)
 	} else {

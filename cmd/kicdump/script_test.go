@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/ed25519"
 	"encoding/pem"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,7 +49,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exitsWith, "keygen": generateKey, "mode": hasMode, "empty": isEmpty,
-			"halve": halve, "join": join, "replace": replaceIn,
+			"halve": halve, "join": join, "replace": replaceIn, "gzip": compress,
 		},
 	})
 }
@@ -127,4 +130,13 @@ func replaceIn(ts *testscript.TestScript, _ bool, args []string) {
 
 func writeIn(ts *testscript.TestScript, name, content string) {
 	ts.Check(os.WriteFile(ts.MkAbs(name), []byte(content), 0o600))
+}
+
+// gzip FILE writes FILE.gz.
+func compress(ts *testscript.TestScript, _ bool, args []string) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := io.WriteString(w, ts.ReadFile(args[0]))
+	ts.Check(errors.Join(err, w.Close()))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]+".gz"), packed.Bytes(), 0o600))
 }

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -13,24 +12,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/kicdump/kicdump/dump/internal/analysis"
-	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
+	"github.com/kicdump/kicdump/redact"
 )
 
 // compareBackends finds the changes that send requests to other pods, and that Kong's config shows only as targets
 // that come and go, if at all.
 func (d *differ) compareBackends() error {
-	was := d.earlierObjects()
+	was, isBlind := d.earlierObjects(), d.blind
 	if was == nil {
 		return nil
 	}
 	var used []object.Ref
-	isReplaced := map[object.Ref]bool{}
 	for _, service := range d.Real.Model.Services {
 		for _, backend := range service.Backends {
 			used = append(used, backend.Target, backend.By.Object)
-			isReplaced[backend.Target] = isReplaced[backend.Target] || d.touched[entityName{"upstreams", service.Host}]
 		}
 	}
 	for _, ref := range object.Distinct(used, 0) {
@@ -44,13 +41,9 @@ func (d *differ) compareBackends() error {
 			return err
 		}
 		patch = slices.DeleteFunc(patch, func(o Operation) bool { return o.Op != jsondiff.OperationReplace })
-		then, now := specOf(before), specOf(after)
-		if !d.blind && !maps.Equal(then.Selector, now.Selector) {
+		if !isBlind && !maps.Equal(selectorOf(before), selectorOf(after)) {
 			mask := shown("[redacted]") // Redaction keeps no labels.
 			patch = append(patch, Operation{Op: jsondiff.OperationReplace, Path: "/selector", Value: mask, Old: mask})
-		}
-		if isReplaced[ref] { // Otherwise the targets of one upstream show it.
-			patch = append(patch, d.externalNameChange(ref, then.ExternalName, now.ExternalName)...)
 		}
 		if len(patch) > 0 {
 			d.diff.Changes = append(d.diff.Changes, Change{
@@ -62,21 +55,11 @@ func (d *differ) compareBackends() error {
 	return nil
 }
 
-func specOf(o object.Object) corev1.ServiceSpec {
+func selectorOf(o object.Object) map[string]string {
 	if k8sService, isService := o.(*corev1.Service); isService {
-		return k8sService.Spec
+		return k8sService.Spec.Selector
 	}
-	return corev1.ServiceSpec{}
-}
-
-func (d *differ) externalNameChange(ref object.Ref, was, is string) []Operation {
-	if was == is || d.blind && analysis.IsPlaceholder(was+is) {
-		return nil
-	}
-	mask := func(host string) json.RawMessage {
-		return shown(d.masker.Entity("services", ref.String(), map[string]any{"host": host}, nil)["host"])
-	}
-	return []Operation{{Op: jsondiff.OperationReplace, Path: "/externalName", Value: mask(is), Old: mask(was)}}
+	return nil
 }
 
 // backendsOf gives a Service's target ports, or a route's weights. A baseline with a model shows those as traffic.
@@ -99,7 +82,25 @@ func (d *differ) backendsOf(o object.Object) map[string]any {
 }
 
 // isPod reports whether a target is the address of one. The name of an ExternalName is someone's choice.
-func isPod(target *flat.Entity) bool {
-	_, err := netip.ParseAddrPort(target.Text("target"))
+func isPod(target string) bool {
+	_, err := netip.ParseAddrPort(target)
 	return err == nil
+}
+
+// namedTargets lists those of a backend that are no pods.
+func namedTargets(backend router.Backend) (names []string) {
+	for _, target := range backend.Targets {
+		if !isPod(target.Address) {
+			names = append(names, target.Address)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (d *differ) shownTargets(names []string) (shown []string) {
+	for _, name := range names {
+		masked := d.masker.Entity("targets", "a target of the diff", map[string]any{"target": name}, nil)
+		shown = append(shown, string(redact.Unmask(fmt.Append(nil, masked["target"]))))
+	}
+	return shown
 }

@@ -146,6 +146,9 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 	}
 	d.addNotes()
 	d.addUncompared()
+	if log != nil {
+		d.diff.addUncounted(log)
+	}
 	if err := a.Mend(context.Background()); err != nil {
 		return nil, err
 	}

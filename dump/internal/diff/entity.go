@@ -54,7 +54,7 @@ func (d *differ) compare(pair flat.Pair, position int) error {
 	}
 	change.Entity = kong.Singular(d.masker.Type(entity.Type))
 	change.Objects = responsible(pair, change.Patch)
-	if entity.Type != "targets" || !isPod(entity) {
+	if entity.Type != "targets" || !isPod(entity.Text("target")) {
 		change.Rejected, change.AffectsRequests = d.blamed[change.Subject()], d.affectsRequests(pair, change)
 		d.diff.Changes = append(d.diff.Changes, change)
 		return nil

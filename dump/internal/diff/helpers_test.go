@@ -47,6 +47,11 @@ func compare(t testing.TB, was, is, flavor string) *diff.Diff {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return diffOf(t, earlier, now)
+}
+
+func diffOf(t testing.TB, earlier *baseline.Baseline, now *pipeline.Pass) *diff.Diff {
+	t.Helper()
 	a, err := dump.Analyze(t.Context(), now, dump.Options{})
 	if err != nil {
 		t.Fatal(err)

@@ -18,8 +18,12 @@ type Logged struct {
 	Ambiguous int `json:"ambiguous"`
 	// Unknown ones depend on what is redacted, not read or not modelled.
 	Unknown int `json:"unknown"`
+	// Unrouted ones have a host in the log, and reach no route on either side.
+	Unrouted int `json:"unrouted"`
 	// SkippedLines are about no request.
 	SkippedLines int `json:"skippedLines"`
+	// Uncounted says which changes the counts leave out.
+	Uncounted []string `json:"uncounted,omitempty"`
 }
 
 func (l *Logged) String() string {
@@ -30,10 +34,30 @@ func (l *Logged) String() string {
 	if l.Unknown > 0 {
 		text += fmt.Sprintf("; for %d it is not known", l.Unknown)
 	}
+	if l.Unrouted > 0 {
+		text += fmt.Sprintf("; %d reach no route on either side", l.Unrouted)
+	}
 	if l.SkippedLines > 0 {
 		text += "; skipped " + counted(l.SkippedLines, "line", "lines") + " with no request"
 	}
+	if l.Uncounted != nil {
+		text += ". This does not count " + strings.Join(l.Uncounted, ", or ")
+	}
 	return text + "."
+}
+
+// addUncounted comes last, when the diff has all else.
+func (d *Diff) addUncounted(log *follow.Log) {
+	add := func(applies bool, what string) {
+		if applies {
+			d.Logged.Uncounted = append(d.Logged.Uncounted, what)
+		}
+	}
+	hasHeaders := slices.ContainsFunc(log.Requests, func(l follow.Logged) bool { return len(l.Headers) > 0 })
+	goesByHeader := slices.ContainsFunc(d.Traffic, func(c RequestChange) bool { return len(c.Headers) > 0 })
+	add(d.countAffecting() > 0, "the changes to credentials, plugin configs and backends")
+	add(goesByHeader && !hasHeaders, "the changes that depend on a header, since the log has none")
+	add(len(d.Comparison.NotCompared) > 0, "what was not compared")
 }
 
 // mostGuesses bounds the requests without a host, times the hosts that they are tried on.
@@ -57,6 +81,8 @@ func (t *trafficDiffer) replay(log *follow.Log) error {
 		switch {
 		case !isKnown:
 			total.Unknown++
+		case r == nil && logged.Host != "" && t.isUnrouted(logged):
+			total.Unrouted++
 		case r == nil:
 		case isAmbiguous:
 			total.Ambiguous++
@@ -118,6 +144,11 @@ func (t *trafficDiffer) tryOn(
 		}
 	}
 	return change, isKnown, isAmbiguous, tries
+}
+
+// isUnrouted is for a request whose outcome does not change.
+func (t *trafficDiffer) isUnrouted(logged follow.Logged) bool {
+	return t.after.Match(logged.On(logged.Host, t.hadTLS)).Route == nil
 }
 
 func (t *trafficDiffer) hadTLS(request router.Request) bool {

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
@@ -27,15 +29,15 @@ type pluginVerdict struct {
 
 // compared lists the plugins whose effect is more than the path: those for anyone, then those that a route or its
 // service has for some consumers.
-func (t *trafficDiffer) compared(r *router.Router, route *router.Route, facts router.Facts) []router.Plugin {
+func (s flatSide) compared(r *router.Router, route *router.Route, facts router.Facts) []router.Plugin {
 	const most = 100
 	forSome, _ := r.ConsumerPlugins(route, most)
 	forSome = slices.DeleteFunc(forSome, func(p router.Plugin) bool { return p.Scope == "global" })
-	return append(slices.DeleteFunc(follow.TellingPlugins(facts), t.onlyRewrites), forSome...)
+	return append(slices.DeleteFunc(follow.TellingPlugins(facts), s.onlyRewrites), forSome...)
 }
 
-func (t *trafficDiffer) onlyRewrites(plugin router.Plugin) bool {
-	config, _ := t.flatOf[plugin.Entity].Fields["config"].(map[string]any)
+func (s flatSide) onlyRewrites(plugin router.Plugin) bool {
+	config, _ := s.plugins[plugin.Entity].Fields["config"].(map[string]any)
 	replace, _ := config["replace"].(map[string]any)
 	return plugin.Name == "request-transformer" && len(config) == 1 && len(replace) == 1 && replace["uri"] != nil
 }
@@ -68,29 +70,53 @@ func (t *trafficDiffer) comparePlugins(was, is []router.Plugin) (v pluginVerdict
 }
 
 func (t *trafficDiffer) pairOf(was, is router.Plugin) flat.Pair {
-	return flat.Pair{Before: t.flatOf[was.Entity], After: t.flatOf[is.Entity]}
+	return flat.Pair{Before: t.flatBefore.plugins[was.Entity], After: t.flatAfter.plugins[is.Entity]}
 }
 
 func (t *trafficDiffer) isSameConfig(was, is router.Plugin) bool {
-	if was.Name != is.Name {
-		return false
+	return was.Name == is.Name && reflect.DeepEqual(t.configsOf(t.pairOf(was, is)))
+}
+
+// configsOf gives those of a plugin, without the fields that only a newer Kong has and that nobody has set.
+func (d *differ) configsOf(pair flat.Pair) (before, after map[string]any) {
+	before, _ = d.forgive(pair)["config"].(map[string]any)
+	after, _ = pair.After.Fields["config"].(map[string]any)
+	if !d.isSameKong() {
+		name := pair.After.Text("name")
+		older := d.baseline.Schemas(d.current()).Plugin(name)
+		after = withoutNewDefaults(after, older.Child("config"), d.schemas().Plugin(name).Child("config"))
 	}
-	pair := t.pairOf(was, is)
-	return reflect.DeepEqual(t.forgive(pair)["config"], pair.After.Fields["config"])
+	return before, after
+}
+
+func withoutNewDefaults(record map[string]any, older, newer *kong.Field) (rest map[string]any) {
+	for name, value := range record {
+		inner, isRecord := value.(map[string]any)
+		switch {
+		case older.Child(name) == nil && len(newer.WithoutDefaults(map[string]any{name: value})) == 0:
+			continue
+		case isRecord:
+			value = withoutNewDefaults(inner, older.Child(name), newer.Child(name))
+		}
+		if rest == nil {
+			rest = map[string]any{}
+		}
+		rest[name] = value
+	}
+	return rest
 }
 
 // configChange has no patch if the configs differ only in secrets that cannot be compared.
 func (t *trafficDiffer) configChange(pair flat.Pair) ConfigChange {
 	place := fmt.Sprint("plugin ", t.configsMasked, " of the requests")
 	t.configsMasked++
-	mask := func(fields map[string]any) map[string]any {
-		bare := map[string]any{"name": fields["name"], "config": fields["config"]}
-		if fields["config"] == nil {
-			bare["config"] = map[string]any{}
-		}
-		return t.masker.Entity("plugins", place, bare, t.secretFields(pair))
+	mask := func(config map[string]any) map[string]any {
+		fields := map[string]any{"name": pair.After.Text("name"), "config": map[string]any{}}
+		maps.Copy(fields["config"].(map[string]any), config)
+		return t.masker.Entity("plugins", place, fields, t.secretFields(pair))
 	}
-	before, after := mask(t.forgive(pair)), mask(pair.After.Fields)
+	was, is := t.configsOf(pair)
+	before, after := mask(was), mask(is)
 	patch, _ := patchOf(before, after) // Both were decoded from JSON.
 	return ConfigChange{fmt.Sprint(after["name"]), patch}
 }

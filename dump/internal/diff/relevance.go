@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -82,7 +83,14 @@ func (d *differ) affectsRequests(pair flat.Pair, change Change) bool {
 		return change.Action == Changed
 	case "plugins":
 		isForSome := e.Text("consumer")+e.Text("consumer_group") != "" && e.Text("route")+e.Text("service") == ""
-		return change.Action == Changed || isForSome
+		if change.Action != Changed {
+			return isForSome
+		}
+		// Other protocols show as a plugin that runs or does not.
+		isOther := func(o Operation) bool {
+			return isOfSubstance(o) && !strings.HasPrefix(o.Path, "/config") && !strings.HasPrefix(o.Path, "/protocols")
+		}
+		return !reflect.DeepEqual(d.configsOf(pair)) || slices.ContainsFunc(change.Patch, isOther)
 	case "targets":
 		return d.partners[e.Parent()] != nil
 	}

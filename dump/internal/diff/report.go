@@ -64,6 +64,9 @@ func (t *trafficDiffer) tellBefore(change *RequestChange, r *tried) {
 			access := t.verdictOn(r.before.Route, r.after.Route).access
 			change.Before.Access, change.After.Access = access.before, access.after
 			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
+		case "backend":
+			targets := t.verdictOn(r.before.Route, r.after.Route).targets
+			change.Before.Targets, change.After.Targets = t.shownTargets(targets[0]), t.shownTargets(targets[1])
 		case "plugins":
 			verdict := t.verdictOn(r.before.Route, r.after.Route)
 			if change.Configs = verdict.plugins.configs; r.after.Status != 0 {

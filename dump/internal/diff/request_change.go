@@ -66,6 +66,9 @@ func (c RequestChange) tell(outcome, other follow.Outcome, only *follow.Consumer
 			parts = append(parts, outcome.String())
 		case "backend":
 			parts = append(parts, "goes to "+outcome.Backend+" over "+outcome.Protocol)
+			if outcome.Targets != nil {
+				parts = append(parts, "at "+strings.Join(outcome.Targets, " and "))
+			}
 			if outcome.Host != other.Host {
 				parts = append(parts, "with Host: "+cmp.Or(outcome.Host, "the target's address"))
 			}

@@ -32,9 +32,9 @@ type trafficDiffer struct {
 	shifts map[[2]consumerList]*follow.Consumers
 	// hosts has each that was tried, and whether a request for it changes.
 	hosts map[string]bool
-	// flatOf has the plugins of both routers in the form in which they compare.
-	flatOf        map[*kong.Plugin]*flat.Entity
-	configsMasked int
+
+	flatBefore, flatAfter flatSide
+	configsMasked         int
 }
 
 type trafficKey struct {
@@ -86,10 +86,7 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	var flavor string
 	t.before, flavor = d.baseline.Router(d.Analysis, before, current.Settings)
-	t.flatOf = map[*kong.Plugin]*flat.Entity{}
-	for _, e := range slices.Concat(before, after) {
-		t.flatOf[e.Plugin] = e
-	}
+	t.flatBefore, t.flatAfter = flatSideOf(before), flatSideOf(after)
 	if flavor != current.Settings.RouterFlavor {
 		d.diff.Baseline.RouterFlavor = flavor
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, fmt.Sprintf(

@@ -1,12 +1,16 @@
 package diff
 
 import (
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/limits"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -16,6 +20,8 @@ import (
 // A routeVerdict says how two routes differ, whatever the request.
 type routeVerdict struct {
 	backendDiffers bool
+	// targets is set if a backend has other external names under another upstream, which no change would show.
+	targets [2][]string
 	// plugins is for a request that the backend gets, and answering for one that a plugin answers.
 	plugins, answering pluginVerdict
 	// access is nil if the same clients get in.
@@ -52,29 +58,64 @@ func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict 
 		rewritesAlike: was.StripPath == is.StripPath && was.Backend.Path == is.Backend.Path &&
 			slices.EqualFunc(was.Plugins, is.Plugins, t.isSameConfig),
 	}
-	then, now := t.compared(t.before, before, was), t.compared(t.after, after, is)
+	targets := [2][]string{namedTargets(was.Backend), namedTargets(is.Backend)}
+	isHidden := t.blind && analysis.IsPlaceholder(fmt.Sprint(targets))
+	if before.Service.Host != after.Service.Host && !slices.Equal(targets[0], targets[1]) && !isHidden {
+		v.backendDiffers, v.targets = true, targets
+	}
+	then, now := t.flatBefore.compared(t.before, before, was), t.flatAfter.compared(t.after, after, is)
 	v.plugins, v.answering = t.comparePlugins(then, now), t.comparePlugins(besidesAnswer(then), besidesAnswer(now))
 	v.was, v.is = limits.Of(t.before, before).OtherThan(limits.Of(t.after, after))
-	balancedThen, balancedNow := t.before.Balancing(before.Service), t.after.Balancing(after.Service)
-	v.compareHashKeys(balancedThen, balancedNow)
-	if t.baseline.Model != nil && !t.blind && !reflect.DeepEqual(balancedThen.Healthchecks, balancedNow.Healthchecks) {
-		t.skip("the effect of other health checks", after.Owner())
+	if v.was == nil {
+		v.was, v.is = t.compareTuning(before, after)
 	}
 	return v
 }
 
-// compareHashKeys does not quote them, since limits are in kicdump's own words.
-func (v *routeVerdict) compareHashKeys(was, is kong.Balancing) {
-	keyOf := func(b kong.Balancing) string {
-		keys := map[string]*string{
-			"header": b.HashOnHeader, "cookie": b.HashOnCookie,
-			"query_arg": b.HashOnQueryArg, "uri_capture": b.HashOnURICapture,
+// tuning has the fields of a service and its upstream that bear on requests, and that no limit tells of.
+var tuning = strings.Fields(`client_certificate ca_certificates tls_verify_depth
+	hash_on_header hash_on_cookie hash_on_cookie_path hash_on_query_arg hash_on_uri_capture
+	hash_fallback hash_fallback_header hash_fallback_query_arg hash_fallback_uri_capture sticky_sessions_cookie`)
+
+// compareTuning quotes no value, since limits are in kicdump's own words.
+func (t *trafficDiffer) compareTuning(before, after *router.Route) (was, is []string) {
+	then, now := t.flatBefore.tuningOf(before.Service), t.flatAfter.tuningOf(after.Service)
+	for _, field := range tuning {
+		if !reflect.DeepEqual(then[field], now[field]) {
+			was, is = append(was, "one "+field), append(is, "another "+field)
 		}
-		return strings.ToLower(ptr.Deref(keys[ptr.Deref(b.HashOn, "")], ""))
 	}
-	if ptr.Equal(was.HashOn, is.HashOn) && keyOf(was) != keyOf(is) {
-		v.was, v.is = append(v.was, "affinity by one "+*was.HashOn), append(v.is, "affinity by another "+*is.HashOn)
+	if !t.blind && t.isSameKong() && !reflect.DeepEqual(then["healthchecks"], now["healthchecks"]) {
+		t.skip("the effect of other health checks", after.Owner())
 	}
+	return was, is
+}
+
+// A flatSide has the entities behind one side's router, in the form in which they compare.
+type flatSide struct {
+	named   map[entityName]*flat.Entity
+	plugins map[*kong.Plugin]*flat.Entity
+}
+
+func flatSideOf(entities []*flat.Entity) flatSide {
+	side := flatSide{map[entityName]*flat.Entity{}, map[*kong.Plugin]*flat.Entity{}}
+	for _, e := range entities {
+		switch e.Type {
+		case "services", "upstreams":
+			side.named[entityName{e.Type, e.LinkName()}] = e
+		case "plugins":
+			side.plugins[e.Plugin] = e
+		}
+	}
+	return side
+}
+
+func (s flatSide) tuningOf(service *kong.Service) map[string]any {
+	fields := map[string]any{}
+	for _, name := range []entityName{{"upstreams", service.Host}, {"services", service.Name}} {
+		maps.Copy(fields, ptr.Deref(s.named[name], flat.Entity{}).Fields)
+	}
+	return fields
 }
 
 // untouchedRoutes finds those that both sides have, and that match and treat requests in the same way on both.

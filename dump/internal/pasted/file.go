@@ -28,9 +28,18 @@ func IsLog(text string) bool {
 	return false
 }
 
-// linesOf takes any of the three line endings.
+// linesOf takes any of the three line endings. The items of a JSON array count as lines.
 func linesOf(text string) iter.Seq[string] {
-	return strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	if !strings.HasPrefix(strings.TrimSpace(text), "[") || !gjson.Valid(text) {
+		return strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	}
+	return func(yield func(string) bool) {
+		for _, item := range gjson.Parse(text).ForEach {
+			if !item.Get("url").Exists() && !yield(item.Raw) { // One with a URL is of a list of requests.
+				return
+			}
+		}
+	}
 }
 
 var harStart = regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{`)
@@ -76,7 +85,11 @@ var (
 
 func fromLine(line string) (follow.Logged, bool) {
 	if start := strings.IndexByte(line, '{'); start >= 0 && gjson.Valid(line[start:]) {
-		return fromJSON(gjson.Parse(line[start:]))
+		record := gjson.Parse(line[start:])
+		if inner := record.Get("log"); inner.Type == gjson.String { // Docker and Fluent Bit wrap a line so.
+			return fromLine(inner.Str)
+		}
+		return fromJSON(record)
 	}
 	match := accessLine.FindStringSubmatch(line)
 	if match == nil {

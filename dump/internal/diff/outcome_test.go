@@ -1,0 +1,106 @@
+package diff_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/kicdump/kicdump/dump"
+	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/filters"
+	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+)
+
+const (
+	asIngress = `
+---
+{apiVersion: networking.k8s.io/v1, kind: Ingress,
+ metadata: {name: shop, annotations: {konghq.com/plugins: "a,b", konghq.com/preserve-host: "false"}},
+ spec: {ingressClassName: kong, rules: [{host: a.test, http: {paths: [
+  {path: /, pathType: Prefix, backend: {service: {name: shop, port: {number: 80}}}}]}}]}}`
+	asHTTPRoute = `
+---
+{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute,
+ metadata: {name: shop, annotations: {konghq.com/plugins: "a,b", konghq.com/preserve-host: "false"}},
+ spec: {parentRefs: [{name: kong}], hostnames: [a.test], rules: [{backendRefs: [{name: shop, port: 80}]}]}}`
+	behindRoute = `
+---
+{apiVersion: v1, kind: Service, spec: {type: ExternalName, externalName: one.test, ports: [{port: 80}]},
+ metadata: {name: shop, annotations: {konghq.com/upstream-policy: sticky, konghq.com/plugins: c,
+  konghq.com/retries: "2", konghq.com/path: /v1, konghq.com/host-header: inner.test}}}
+---
+{apiVersion: configuration.konghq.com/v1beta1, kind: KongUpstreamPolicy, metadata: {name: sticky},
+ spec: {algorithm: consistent-hashing, hashOn: {header: x-user}, hashOnFallback: {input: ip}}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: a}, plugin: key-auth,
+ config: {key_names: [x-key]}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: b}, plugin: cors, disabled: false,
+ config: {origins: ["https://a.test"]}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: c}, plugin: rate-limiting,
+ config: {minute: 5}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongConsumer, username: till, credentials: [first],
+ metadata: {name: till, annotations: {kubernetes.io/ingress.class: kong}}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: first, labels: {konghq.com/credential: key-auth}},
+ stringData: {key: made-up-one}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: second, labels: {konghq.com/credential: key-auth}},
+ stringData: {key: made-up-two}}`
+)
+
+// A move replaces the route, the service, the upstream and their plugins, so no entity shows as changed.
+func TestAnEditCountsThoughAMoveReplacesItsEntity(t *testing.T) {
+	t.Parallel()
+	answering := strings.NewReplacer("plugin: rate-limiting", "plugin: request-termination",
+		"{minute: 5}", "{message: closed}").Replace(behindRoute)
+	for _, c := range []struct{ objects, from, to string }{
+		{behindRoute, "", ""},
+		{behindRoute, "x-key", "x-token"},
+		{behindRoute, "https://a.test", "*"},
+		{behindRoute, "minute: 5", "minute: 500"},
+		{behindRoute, "disabled: false", "disabled: true"},
+		{behindRoute, "disabled: false", "protocols: [tcp]"},
+		{behindRoute, "one.test", "two.test"},
+		{behindRoute, "x-user", "x-tenant"},
+		{behindRoute, "input: ip", "input: path"},
+		{behindRoute, `retries: "2"`, `retries: "0"`},
+		{behindRoute, "/v1,", "/v2,"},
+		{behindRoute, "inner.test", "outer.test"},
+		{behindRoute, "made-up-one", "made-up-new"},
+		{behindRoute, "[first]", "[first, second]"},
+		{answering, "", ""},
+		{answering, "closed", "gone"},
+		{answering, "disabled: false", "disabled: true"},
+	} {
+		was := surroundings + asIngress + c.objects
+		is := surroundings + asHTTPRoute + strings.Replace(c.objects, c.from, c.to, 1)
+		for kind, d := range map[string]*dump.Diff{
+			"manifests": compare(t, was, is, kong.TraditionalCompatible), "a config": compareWithConfig(t, was, is),
+		} {
+			if d.ChangesOutcome() != (c.from != "") {
+				t.Errorf("from %q to %q, against %s: %s %s", c.from, c.to, kind, d.Totals(), d.TrafficTotals())
+			}
+		}
+	}
+}
+
+func compareWithConfig(t *testing.T, was, is string) *dump.Diff {
+	t.Helper()
+	earlier := passOf(t, was, kong.TraditionalCompatible)
+	if err := (pipeline.Pipeline{Filters: filters.All()}).Run(t.Context(), earlier); err != nil {
+		t.Fatal(err)
+	}
+	var text bytes.Buffer
+	if err := earlier.Config.WriteJSON(&text); err != nil {
+		t.Fatal(err)
+	}
+	config, err := baseline.Parse("old.json", text.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return diffOf(t, config, passOf(t, is, kong.TraditionalCompatible))
+}
