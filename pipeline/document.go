@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,16 +17,18 @@ const FormatVersion = 1
 
 // Context is what a later run needs besides the objects or the model. Stage documents and bundles carry it.
 type Context struct {
-	FormatVersion int          `json:"formatVersion"`
-	Redacted      bool         `json:"redacted"`
-	Kept          []string     `json:"kept,omitempty"`
-	Settings      Settings     `json:"settings"`
-	Schemas       kong.Schemas `json:"schemas,omitzero"`
-	Gaps          []Gap        `json:"gaps,omitempty"`
-	Cuts          []Cut        `json:"cuts,omitempty"`
-	Repository    *Repository  `json:"repository,omitempty"`
-	Surroundings  Surroundings `json:"surroundings,omitzero"`
-	Health        *Health      `json:"health,omitempty"`
+	FormatVersion int      `json:"formatVersion"`
+	Redacted      bool     `json:"redacted"`
+	Kept          []string `json:"kept,omitempty"`
+	// RedactedFor is the Kong whose schemas redaction went by, if that is not the one in the settings.
+	RedactedFor  string       `json:"redactedFor,omitempty"`
+	Settings     Settings     `json:"settings"`
+	Schemas      kong.Schemas `json:"schemas,omitzero"`
+	Gaps         []Gap        `json:"gaps,omitempty"`
+	Cuts         []Cut        `json:"cuts,omitempty"`
+	Repository   *Repository  `json:"repository,omitempty"`
+	Surroundings Surroundings `json:"surroundings,omitzero"`
+	Health       *Health      `json:"health,omitempty"`
 	// Findings are those of the stages that the later run will not repeat.
 	Findings []Finding `json:"findings,omitempty"`
 }
@@ -33,9 +36,18 @@ type Context struct {
 // Context returns the context of a pass as it is now.
 func (p *Pass) Context() Context {
 	return Context{
-		FormatVersion, p.Redacted, p.Kept, p.Settings, p.Schemas, p.Gaps, p.Cuts, p.Repository, p.Surroundings,
-		p.Health, p.Findings(),
+		FormatVersion, p.Redacted, p.Kept, p.RedactedFor(), p.Settings, p.Schemas, p.Gaps, p.Cuts, p.Repository,
+		p.Surroundings, p.Health, p.Findings(),
 	}
+}
+
+// RedactedFor gives the version of Kong that the input was redacted for, if the settings now have another.
+// A field's name or a choice that only this one has may then be a placeholder.
+func (p *Pass) RedactedFor() string {
+	if p.redactedFor == p.Settings.KongVersion {
+		return ""
+	}
+	return p.redactedFor
 }
 
 // Resume gives a pass the context that an earlier one left.
@@ -45,6 +57,9 @@ func (p *Pass) Resume(c Context) error {
 		return fmt.Errorf(format, c.FormatVersion, FormatVersion)
 	}
 	p.Redacted, p.Kept = c.Redacted, c.Kept
+	if c.Redacted {
+		p.redactedFor = cmp.Or(c.RedactedFor, c.Settings.KongVersion)
+	}
 	p.Settings, p.Schemas, p.Gaps, p.Cuts = c.Settings, c.Schemas, c.Gaps, c.Cuts
 	p.Repository, p.Surroundings, p.Health = c.Repository, c.Surroundings, c.Health
 	p.SetFindings(append(p.Findings(), c.Findings...))

@@ -39,8 +39,9 @@ type Pass struct {
 	Complete Stage
 	Done     []string
 
-	findings []*Finding
-	reported map[findingKey]*Finding
+	redactedFor string
+	findings    []*Finding
+	reported    map[findingKey]*Finding
 }
 
 // NewPass starts a pass on these objects, with the controller's default settings.
@@ -59,7 +60,7 @@ func (p *Pass) Fork() *Pass {
 		Redacted: p.Redacted, Kept: p.Kept, Complete: p.Complete, Done: slices.Clone(p.Done), Model: p.Model,
 	}
 	fork.Repository, fork.Others, fork.Surroundings, fork.Health = p.Repository, p.Others, p.Surroundings, p.Health
-	fork.Cuts = p.Cuts
+	fork.Cuts, fork.redactedFor = p.Cuts, p.redactedFor
 	if p.State != nil {
 		fork.State = p.State.Clone()
 	}

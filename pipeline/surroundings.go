@@ -13,7 +13,7 @@ import (
 // Others holds what was read of the kinds that translation does not read. It is not redacted and never written out:
 // settings are taken from it, and the filter surroundings draws its conclusions and drops it.
 type Others struct {
-	// Operator has the objects of Kong Operator's own kinds.
+	// Operator has the objects of Kong Operator's own kinds, and the pods that may be the operator itself.
 	Operator []json.RawMessage
 	// Pods are running, or are the templates of workloads. One that cannot be Kong's has only its labels and ports.
 	Pods     []*corev1.Pod

@@ -35,6 +35,7 @@ func (s Search) takeOperator(ctx context.Context, pass *pipeline.Pass) bool {
 	for _, doubt := range chosen.Apply(&pass.Settings, given, managers, source) {
 		pass.Report(SettingUnknown, object.Place{}, "%s", doubt)
 	}
+	chosen.ReportRefusals(pass)
 	if chosen.Gateway != "" {
 		_ = pass.Settings.Set("gateway-to-reconcile", chosen.Gateway, "the ControlPlane") // The names are a cluster's.
 	}

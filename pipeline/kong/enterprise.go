@@ -2,6 +2,7 @@ package kong
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,15 @@ func (s Schemas) Enterprise(major, minor int) Schemas {
 // IsEnterpriseField reports whether a plugin of the newest Kong Enterprise has a field, such as config.redis.host.
 func IsEnterpriseField(plugin, path string) bool {
 	return Schemas{}.Enterprise(3, NewestEnterprise).Plugin(plugin).at(path) != nil
+}
+
+var itemIndex = regexp.MustCompile(`\[\d+\]`)
+
+// IsEnterpriseChoice reports whether a field of a plugin of the newest Kong Enterprise lists a value as a choice.
+func IsEnterpriseChoice(plugin, path string, value any) bool {
+	field := Schemas{}.Enterprise(3, NewestEnterprise).Plugin(plugin).at(itemIndex.ReplaceAllString(path, ".[]"))
+	text, isText := value.(string)
+	return field != nil && isText && slices.Contains(words(field.OneOf), text)
 }
 
 // PublishedFor gives the minor version of Kong Enterprise 3 whose schemas serve for a version, or 0 if none do.

@@ -17,12 +17,9 @@ import (
 const pluginsAnnotation = "konghq.com/plugins"
 
 func (in *Instance) metricsExtensions() (refs []object.Ref) {
-	for _, o := range in.controller {
-		for _, e := range o.Extensions {
-			if e.Kind == "DataPlaneMetricsExtension" {
-				e.Namespace = cmp.Or(e.Namespace, in.Namespace)
-				refs = append(refs, object.Ref{Kind: e.Kind, Namespace: e.Namespace, Name: e.Name})
-			}
+	for _, e := range in.controller.Extensions {
+		if e.Kind == "DataPlaneMetricsExtension" {
+			refs = append(refs, object.Ref{Kind: e.Kind, Namespace: cmp.Or(e.Namespace, in.Namespace), Name: e.Name})
 		}
 	}
 	return refs

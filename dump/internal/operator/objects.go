@@ -2,6 +2,9 @@ package operator
 
 import (
 	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +20,8 @@ type Object struct {
 
 	Spec struct {
 		// These are a GatewayConfiguration's.
-		ControlPlaneOptions options `json:"controlPlaneOptions"`
-		DataPlaneOptions    options `json:"dataPlaneOptions"`
+		ControlPlaneOptions *options `json:"controlPlaneOptions"`
+		DataPlaneOptions    options  `json:"dataPlaneOptions"`
 
 		// These are a ControlPlane's or a DataPlane's. DataPlane is a name before Kong Operator 2, and then an object.
 		options
@@ -27,54 +30,45 @@ type Object struct {
 		// These are a DataPlaneMetricsExtension's.
 		ServiceSelector struct{ MatchNames []struct{ Name string } }                  `json:"serviceSelector"`
 		Config          struct{ Latency, Bandwidth, UpstreamHealth, StatusCode bool } `json:"config"`
+
+		// This is a WatchNamespaceGrant's.
+		From []grantee `json:"from"`
 	} `json:"spec"`
 	Status struct {
 		DataPlane struct {
 			Name string `json:"name"`
 		} `json:"dataPlane"`
 	} `json:"status"`
+
+	// pod is set if this is a pod of the operator itself.
+	pod corev1.Pod
+	// mistyped names a field of the wrong type. The object then has only its kind and metadata.
+	mistyped string
 }
 
-type options struct {
-	IngressClass    string `json:"ingressClass"`
-	WatchNamespaces struct {
-		Type string   `json:"type"`
-		List []string `json:"list"`
-	} `json:"watchNamespaces"`
-	FeatureGates []namedState `json:"featureGates"`
-	Controllers  []namedState `json:"controllers"`
-	Translation  struct {
-		CombinedServices state `json:"combinedServicesFromDifferentHTTPRoutes"`
-		DrainSupport     state `json:"drainSupport"`
-		Fallback         struct {
-			UseLastValidConfig state `json:"useLastValidConfig"`
-		} `json:"fallbackConfiguration"`
-	} `json:"translation"`
-	Extensions    []struct{ Kind, Namespace, Name string }           `json:"extensions"`
-	ObjectFilters struct{ Secrets, ConfigMaps metav1.LabelSelector } `json:"objectFilters"`
-	Konnect       struct {
-		Licensing namedState `json:"licensing"`
-		// AuthRef is a GatewayConfiguration's, for a gateway that takes its config from Konnect.
-		AuthRef *struct{} `json:"authRef"`
-	} `json:"konnect"`
+// A grantee is whom a WatchNamespaceGrant lets in.
+type grantee struct{ Group, Kind, Namespace string }
 
-	// Deployment is that of Kong or, before Kong Operator 2, of a controller of its own.
-	Deployment *struct {
-		PodTemplateSpec corev1.Pod `json:"podTemplateSpec"`
-	} `json:"deployment"`
+// isIn takes an object that names no namespace to be in any: a manifest gets its own only when it is applied.
+func (o *Object) isIn(namespace string) bool { return o.Namespace == namespace || o.Namespace == "" }
+
+func find(objects []*Object, kind, namespace, name string) *Object {
+	for _, o := range objects {
+		if o.Kind == kind && o.Name == name && o.isIn(namespace) {
+			return o
+		}
+	}
+	return nil
 }
 
-type namedState struct {
-	Name  string `json:"name"`
-	State state  `json:"state"`
-}
-
-// A state is enabled, disabled or empty.
-type state string
-
-// asFlag gives true, false or nothing.
-func (s state) asFlag() string {
-	return map[state]string{"enabled": "true", "disabled": "false"}[s]
+// controllerOptions gathers those of a GatewayConfiguration.
+func (o *Object) controllerOptions() (all options) {
+	if o.Spec.ControlPlaneOptions != nil {
+		all = o.Spec.ControlPlaneOptions.stored()
+	}
+	all.Extensions = slices.Concat(o.Spec.Extensions, all.Extensions)
+	all.Konnect.AuthRef = o.Spec.Konnect.AuthRef
+	return all
 }
 
 // standaloneDataPlane names the DataPlane of a ControlPlane that belongs to no Gateway.
@@ -88,13 +82,21 @@ func (o *Object) standaloneDataPlane() string {
 	return target.Ref.Name
 }
 
-// Decode skips what is not understood, and says whether there was any.
+// Decode skips what is not understood. whole is unset if there was any for which [ReportFaults] cannot name the field.
 func Decode(texts []json.RawMessage) (objects []*Object, whole bool) {
 	for _, text := range texts {
 		o := &Object{}
-		if json.Unmarshal(text, o) == nil {
-			objects = append(objects, o)
+		var wrong *json.UnmarshalTypeError
+		switch err := json.Unmarshal(text, o); {
+		case o.Kind == "Pod":
+			_ = json.Unmarshal(text, &o.pod) // The reader has written it.
+		case errors.As(err, &wrong):
+			field := strings.Replace(wrong.Field, "spec.options.", "spec.", 1)
+			o = &Object{TypeMeta: o.TypeMeta, ObjectMeta: o.ObjectMeta, mistyped: field}
+		case err != nil:
+			continue
 		}
+		objects = append(objects, o)
 	}
 	return objects, len(objects) == len(texts)
 }

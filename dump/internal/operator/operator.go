@@ -4,12 +4,10 @@ package operator
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -27,40 +25,87 @@ type Instance struct {
 	// Gateway is NAMESPACE/NAME, unless the controller serves Ingresses alone. DataPlane is a name, if it is known.
 	Gateway, DataPlane string
 
-	// controller and kong are applied in order.
-	controller, kong []options
-	// lacking names the GatewayConfigurations that are referred to, and absent.
-	lacking []string
+	controller options
+	kong       corev1.Pod
+	// manager runs it, in the release that version names. isMisnamed is set if that has another name than the class.
+	manager    manager
+	version    string
+	isMisnamed bool
+	parameters []parametersRef
 	// origin says where the settings are from.
 	origin string
+}
+
+// A parametersRef leads from a Gateway or its class to a GatewayConfiguration.
+type parametersRef struct {
+	object.Ref
+	group string
+	isOwn bool
+	// target is nil if it is not in the input.
+	target *Object
+}
+
+func (r parametersRef) describe() string {
+	if r.isOwn {
+		return "its infrastructure.parametersRef"
+	}
+	return "the parametersRef of its class"
 }
 
 // Instances lists the controllers that the objects describe, but those that given settings rule out.
 func Instances(store *object.Store, objects []*Object, given pipeline.Settings) []*Instance {
 	var all []*Instance
+	managers := managersAmong(objects, store)
 	for _, o := range objects {
 		if o.Kind == "ControlPlane" {
-			all = append(all, ofControlPlane(o, objects))
+			all = append(all, ofControlPlane(o, objects, managerOf(managers, o.Namespace)))
 		}
-	}
-	name := controllerName
-	if given.Origins["gateway-api-controller-name"] != "" && IsNamedIn(given) {
-		name = given.GatewayControllerName
 	}
 	for _, gateway := range object.List[*gatewayv1.Gateway](store) {
 		class := object.Get[*gatewayv1.GatewayClass](store, "", string(gateway.Spec.GatewayClassName))
-		if class == nil || string(class.Spec.ControllerName) != name {
+		if class == nil {
 			continue
 		}
-		instance := ofGateway(gateway, class, objects)
-		i := slices.IndexFunc(all, func(other *Instance) bool { return other.Gateway == instance.Gateway })
+		in := claim(gateway, string(class.Spec.ControllerName), managers, given)
+		if in == nil {
+			continue
+		}
+		in.configure(gateway, class, objects)
+		i := slices.IndexFunc(all, func(other *Instance) bool { return other.Gateway == in.Gateway })
 		if i < 0 {
-			all = append(all, instance)
+			all = append(all, in)
 		} else {
-			all[i].kong = slices.Concat(instance.kong, all[i].kong) // The ControlPlane is what came of the rest.
+			all[i].kong = withPod(in.kong, all[i].kong) // The ControlPlane is what came of the rest.
 		}
 	}
 	return slices.DeleteFunc(all, func(in *Instance) bool { return in.isRuledOut(given) })
+}
+
+// claim gives nil unless a Gateway, whose class has this controller name, is meant for Kong Operator.
+func claim(gateway *gatewayv1.Gateway, name string, managers []manager, given pipeline.Settings) *Instance {
+	in := &Instance{
+		Namespace: gateway.Namespace,
+		Gateway:   gateway.Namespace + "/" + gateway.Name,
+		origin:    "the GatewayConfiguration",
+	}
+	in.Name = "Gateway " + in.Gateway
+	named := slices.DeleteFunc(slices.Clone(managers), func(m manager) bool { return m.controllerName() != name })
+	switch {
+	case given.Knows("gateway-api-controller-name") && IsNamedIn(given):
+		if name != given.GatewayControllerName {
+			return nil
+		}
+	case len(named) == 0 && name != controllerName:
+		return nil
+	default:
+		in.isMisnamed = len(named) == 0
+	}
+	if len(named) > 0 {
+		managers = named
+	}
+	in.manager = managerOf(managers, in.Namespace)
+	in.version, _ = in.release(given)
+	return in
 }
 
 // IsNamedIn reports whether settings ask for Kong Operator.
@@ -86,19 +131,16 @@ func (in *Instance) isRuledOut(given pipeline.Settings) bool {
 	if given.GatewayToReconcile != "" {
 		return in.Gateway != given.GatewayToReconcile
 	}
-	class := "kong"
-	for _, o := range in.controller {
-		class = cmp.Or(o.IngressClass, class)
-	}
-	return given.Origins["ingress-class"] != "" && class != given.IngressClass
+	return given.Knows("ingress-class") && cmp.Or(in.controller.IngressClass, "kong") != given.IngressClass
 }
 
-func ofControlPlane(plane *Object, objects []*Object) *Instance {
+func ofControlPlane(plane *Object, objects []*Object, m manager) *Instance {
 	in := &Instance{
 		Name:       "ControlPlane " + plane.Namespace + "/" + plane.Name,
 		Namespace:  plane.Namespace,
 		DataPlane:  cmp.Or(plane.standaloneDataPlane(), plane.Status.DataPlane.Name),
-		controller: []options{plane.Spec.options},
+		controller: plane.Spec.stored(),
+		manager:    m,
 		origin:     "the ControlPlane",
 	}
 	for _, owner := range plane.OwnerReferences {
@@ -108,59 +150,39 @@ func ofControlPlane(plane *Object, objects []*Object) *Instance {
 		}
 	}
 	if dataPlane := find(objects, "DataPlane", plane.Namespace, in.DataPlane); dataPlane != nil {
-		in.kong = []options{dataPlane.Spec.options}
+		in.kong = dataPlane.Spec.pod()
 	}
 	return in
 }
 
-// ofGateway takes the GatewayConfiguration of the class, and then that of the Gateway.
-func ofGateway(gateway *gatewayv1.Gateway, class *gatewayv1.GatewayClass, objects []*Object) *Instance {
-	in := &Instance{
-		Namespace: gateway.Namespace,
-		Gateway:   gateway.Namespace + "/" + gateway.Name,
-		origin:    "the GatewayConfiguration",
-	}
-	in.Name = "Gateway " + in.Gateway
-	take := func(kind gatewayv1.Kind, namespace, name string) {
-		if configuration := find(objects, string(kind), namespace, name); configuration != nil {
-			in.controller = append(in.controller, configuration.Spec.options, configuration.Spec.ControlPlaneOptions)
-			in.kong = append(in.kong, configuration.Spec.DataPlaneOptions)
-		} else if kind == "GatewayConfiguration" {
-			in.lacking = append(in.lacking, name)
+// configure merges the GatewayConfiguration of a Gateway into that of its class.
+func (in *Instance) configure(gateway *gatewayv1.Gateway, class *gatewayv1.GatewayClass, objects []*Object) {
+	take := func(group gatewayv1.Group, kind gatewayv1.Kind, namespace, name string, isOwn bool) {
+		to := object.Ref{Kind: string(kind), Namespace: namespace, Name: name}
+		ref := parametersRef{to, string(group), isOwn, find(objects, "GatewayConfiguration", namespace, name)}
+		in.parameters = append(in.parameters, ref)
+		if ref.target != nil && !in.ignores(ref) {
+			in.controller = patched(in.controller, ref.target.controllerOptions())
+			in.kong = withPod(in.kong, ref.target.Spec.DataPlaneOptions.pod())
 		}
 	}
 	if ref := class.Spec.ParametersRef; ref != nil {
-		take(ref.Kind, string(ptr.Deref(ref.Namespace, "")), ref.Name)
+		take(ref.Group, ref.Kind, string(ptr.Deref(ref.Namespace, "")), ref.Name, false)
 	}
 	if ref := ptr.Deref(gateway.Spec.Infrastructure, gatewayv1.GatewayInfrastructure{}).ParametersRef; ref != nil {
-		take(ref.Kind, gateway.Namespace, ref.Name)
+		take(ref.Group, ref.Kind, gateway.Namespace, ref.Name, true)
 	}
-	return in
 }
 
-// find takes an object that names no namespace to be in any: a manifest gets its own only when it is applied.
-func find(objects []*Object, kind, namespace, name string) *Object {
-	for _, o := range objects {
-		if o.Kind == kind && o.Name == name && (o.Namespace == namespace || o.Namespace == "") {
-			return o
-		}
-	}
-	return nil
+// ignores reports whether the release is older than a Gateway's own configuration.
+func (in *Instance) ignores(ref parametersRef) bool {
+	return ref.isOwn && isOfLine(in.version, "2.0")
 }
 
-// kongPod merges the templates of Kong's pod, each as a patch on the less specific ones.
-func (in *Instance) kongPod() *corev1.Pod {
-	merged, pod := []byte("{}"), &corev1.Pod{}
-	for _, o := range in.kong {
-		if o.Deployment == nil || o.Deployment.PodTemplateSpec.Spec.Containers == nil {
-			continue
-		}
-		patch, _ := json.Marshal(o.Deployment.PodTemplateSpec) // It was decoded from JSON.
-		if patched, err := strategicpatch.StrategicMergePatch(merged, patch, pod); err == nil {
-			merged = patched
-		}
+// withPod passes over a patch with no containers, which would delete those of the base.
+func withPod(base, patch corev1.Pod) corev1.Pod {
+	if patch.Spec.Containers == nil {
+		return base
 	}
-	_ = json.Unmarshal(merged, pod) // It is made of pods.
-	pod.Namespace = in.Namespace
-	return pod
+	return patched(base, patch)
 }

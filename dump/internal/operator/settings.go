@@ -13,12 +13,15 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 )
 
-const fromDefaults = "Kong Operator's defaults"
+const (
+	fromDefaults = "Kong Operator's defaults"
+	secretLabel  = "konghq.com/secret"
+)
 
 // defaults are where Kong Operator 2 differs from the controller.
 var defaults = [][2]string{
 	{"cluster-domain", "cluster.local"},
-	{"secret-label-selector", "konghq.com/secret"},
+	{"secret-label-selector", secretLabel},
 	{"enable-drain-support", "true"},
 	{"combined-services-from-different-httproutes", "true"},
 }
@@ -26,9 +29,7 @@ var defaults = [][2]string{
 // The Kong that a release deploys unless it is told otherwise. Without a release, it is that of 2.2.
 const assumedKong = "3.14.0.0"
 
-var otherKongs = map[string]string{
-	"operator-2.0.": "3.11.0.0", "operator-2.1.": "3.13.0.0", "operator-2.3.": "3.15.0.0",
-}
+var otherKongs = map[string]string{"2.0": "3.11.0.0", "2.1": "3.13.0.0", "2.3": "3.15.0.0"}
 
 // ownFlags gives the settings that are flags of the operator itself, under its names for them.
 var ownFlags = [][2]string{
@@ -36,6 +37,7 @@ var ownFlags = [][2]string{
 	{"gateway-api-controller-name", "controller-name"},
 	{"secret-label-selector", "secret-label-selector"},
 	{"configmap-label-selector", "config-map-label-selector"},
+	{"", "watch-namespaces"}, // It sets nothing, and may keep a controller from being started.
 }
 
 // controllers gives what follows --enable-controller- for each name in a ControlPlane that is not simply that, in
@@ -52,44 +54,48 @@ func (in *Instance) Apply(
 	settings *pipeline.Settings, given pipeline.Settings, pods []*corev1.Pod, source container.Source,
 ) (doubts []string) {
 	s := &setter{settings: settings}
-	var manager *container.Container
-	for _, pod := range pods {
-		manager = cmp.Or(manager, container.Operator(pod, source))
+	if in.manager.Container == nil {
+		in.manager = managerOf(managersIn(pods, source), in.Namespace)
 	}
-	// Before 2.0, the operator ran the controller in a Deployment, with that one's defaults.
-	isFirstMajor := slices.ContainsFunc(in.controller, func(o options) bool { return o.Deployment != nil })
-	switch {
-	case IsNamedIn(given) && given.ControllerVersion != "operator":
-		s.set("controller-version", given.ControllerVersion, given.Origins["controller-version"])
-	case manager != nil && manager.Version() != "":
-		s.set("controller-version", "operator-"+manager.Version(), "Kong Operator's image")
-	case isFirstMajor:
-		s.set("controller-version", "operator-1", in.origin)
-	default:
-		s.set("controller-version", "operator", "Kong Operator's objects")
-	}
-
+	version, origin := in.release(given)
+	s.set("controller-version", version, origin)
 	s.set("gateway-api-controller-name", controllerName, fromDefaults)
-	if !isFirstMajor {
+	if !isOfLine(version, "1") { // That ran the controller in a Deployment, with that one's defaults.
 		s.takeDefaults()
 	}
-	if manager != nil {
-		s.takeOwnFlags(manager)
+	s.takeOwnFlags(in.manager)
+	s.takeOptions(in)
+	for _, filter := range in.filters() {
+		if len(filter.labels) > 0 && !filter.labels.Has(filter.own) {
+			s.set(filter.option, strings.TrimLeft(filter.own+","+filter.labels.String(), ","), in.origin)
+		}
 	}
-	for _, o := range in.controller {
-		s.takeOptions(in, o)
-	}
-	s.takeFilters(in)
 	if in.Gateway == "" && in.Name != "" {
 		for _, kind := range []string{"gateway", "httproute", "grpcroute"} {
 			s.set("enable-controller-gwapi-"+kind, "false", in.origin)
 		}
 	}
-	if kong := container.Gateway(in.kongPod(), source); kong != nil {
+	in.kong.Namespace = in.Namespace
+	if kong := container.Gateway(&in.kong, source); kong != nil {
 		kong.ApplyPatch(settings, "the options of the DataPlane")
 	}
 	return s.doubts
 }
+
+// release gives the setting controller-version, and where that is from.
+func (in *Instance) release(given pipeline.Settings) (version, origin string) {
+	switch {
+	case IsNamedIn(given) && given.ControllerVersion != "operator":
+		return given.ControllerVersion, given.Origins["controller-version"]
+	case in.manager.version() != "":
+		return "operator-" + in.manager.version(), "Kong Operator's image"
+	case in.controller.Deployment != nil:
+		return "operator-1", in.origin
+	}
+	return "operator", "Kong Operator's objects"
+}
+
+func isOfLine(version, line string) bool { return strings.HasPrefix(version+".", "operator-"+line+".") }
 
 type setter struct {
 	settings *pipeline.Settings
@@ -108,33 +114,26 @@ func (s *setter) takeDefaults() {
 	}
 	s.set("kong-version", assumedKong, fromDefaults)
 	for line, kong := range otherKongs {
-		if strings.HasPrefix(s.settings.ControllerVersion+".", line) {
+		if isOfLine(s.settings.ControllerVersion, line) {
 			s.set("kong-version", kong, fromDefaults)
 		}
 	}
 }
 
-func (s *setter) takeOwnFlags(manager *container.Container) {
+func (s *setter) takeOwnFlags(m manager) {
 	for _, names := range ownFlags {
-		variable := strings.ToUpper(strings.ReplaceAll(names[1], "-", "_"))
-		value, isSet := manager.Variable("KONG_OPERATOR_" + variable)
-		if !isSet {
-			value, isSet = manager.Variable("GATEWAY_OPERATOR_" + variable)
-		}
-		if flag := manager.Flag(names[1]); flag.Origin != "" {
-			value, isSet = flag.Value, true
-		}
-		switch {
+		switch value, isSet := m.flag(names[1]); {
 		case !isSet, names[1] == "controller-name" && value == container.Value{}:
-		case value.Secret || value.Unresolved != "":
+		case !isKnown(value):
 			s.doubts = append(s.doubts, "Kong Operator's --"+names[1]+" is from a Secret, or could not be resolved")
-		default:
+		case names[0] != "":
 			s.set(names[0], value.Text, "Kong Operator's pod")
 		}
 	}
 }
 
-func (s *setter) takeOptions(in *Instance, o options) {
+func (s *setter) takeOptions(in *Instance) {
+	o := in.controller
 	setIfGiven := func(name, value string) {
 		if value != "" {
 			s.set(name, value, in.origin)
@@ -164,21 +163,22 @@ func (s *setter) takeOptions(in *Instance, o options) {
 	}
 }
 
-// takeFilters adds the labels of objectFilters to the operator's own.
-func (s *setter) takeFilters(in *Instance) {
-	var secrets, configMaps labels.Set
-	for _, o := range in.controller {
-		secrets = labels.Merge(secrets, o.ObjectFilters.Secrets.MatchLabels)
-		configMaps = labels.Merge(configMaps, o.ObjectFilters.ConfigMaps.MatchLabels)
-	}
-	add := func(option, own string, filter labels.Set) {
-		if filter.Has(own) {
-			s.doubts = append(s.doubts, fmt.Sprintf("the objectFilters of %s repeat Kong Operator's own label %s, "+
-				"so the operator does not start the controller", in.origin, own))
-		} else if len(filter) > 0 {
-			s.set(option, strings.TrimLeft(own+","+filter.String(), ","), in.origin)
+// A filter has the labels that objectFilters add to the operator's own one, in an option.
+type filter struct {
+	option, own string
+	labels      labels.Set
+}
+
+func (in *Instance) filters() []filter {
+	own := func(flag, otherwise string) string {
+		if value, isSet := in.manager.flag(flag); isSet && isKnown(value) {
+			return value.Text
 		}
+		return otherwise
 	}
-	add("secret-label-selector", s.settings.SecretLabelSelector, secrets)
-	add("configmap-label-selector", s.settings.ConfigMapLabelSelector, configMaps)
+	secrets, configMaps := in.controller.ObjectFilters.Secrets, in.controller.ObjectFilters.ConfigMaps
+	return []filter{
+		{"secret-label-selector", own("secret-label-selector", secretLabel), secrets.MatchLabels},
+		{"configmap-label-selector", own("config-map-label-selector", "konghq.com/configmap"), configMaps.MatchLabels},
+	}
 }

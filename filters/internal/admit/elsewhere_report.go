@@ -1,12 +1,13 @@
 package admit
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
-	"github.com/kicdump/kicdump/filters/internal/versions"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -46,19 +47,29 @@ func (a absences) report(pass *pipeline.Pass) {
 
 // reportUnlabelled is for the Secrets that something will make. The filter secrets finds those that are there.
 func (a absences) reportUnlabelled(pass *pipeline.Pass) {
-	if !versions.Of(&pass.Settings).Has(versions.LabelledSecretsOnly) {
-		return
-	}
 	for ref, absence := range a {
-		lacking := pass.Settings.SelectorFor(ref.Kind)
-		maps.DeleteFunc(lacking, func(key, value string) bool { return absence.Labels[key] == value })
+		lacking := lookup.LackingLabels(&pass.Settings, ref.Kind, absence.Labels)
 		if absence.Labels != nil && len(lacking) > 0 {
 			pass.Report(codes.OperatorRefuses, object.Place{Object: absence.by[0]},
 				"%s makes %s without the label %s, so Kong Operator does not see it",
 				absence.From, lookup.Name(ref), lookup.Labels(lacking)).
-				Involve(absence.by...).Suggest("Add that to the labels in the template for the Secret.")
+				Involve(absence.by...).Suggest("%s", labelHint(pass, absence, lacking))
 		}
 	}
+}
+
+// labelHint tells a Secret that an annotation asks for from one that has a template of its own.
+func labelHint(pass *pipeline.Pass, absence *absence, lacking map[string]string) string {
+	asksForIt := func(ref object.Ref) bool {
+		source := pass.Sources[ref]
+		return source.File == absence.Source.File && source.Line == absence.Source.Line
+	}
+	if i := slices.IndexFunc(absence.by, asksForIt); i >= 0 && absence.From == "cert-manager" {
+		labels, _ := json.Marshal(lacking) // They are strings.
+		return fmt.Sprintf(`Give the %s the annotation cert-manager.io/secret-template: '{"labels":%s}'.`,
+			absence.by[i].Kind, labels)
+	}
+	return "Add that to the labels in the template for the Secret."
 }
 
 func nameOfNeed(ref object.Ref) string {

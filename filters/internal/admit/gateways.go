@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -70,8 +71,7 @@ func concludeGateways(pass *pipeline.Pass) error {
 			finding := pass.Report(codes.OtherController, at,
 				"its class %s is for the controller %s", className, class.Spec.ControllerName).
 				Involve(object.RefOf(class))
-			name, own := string(class.Spec.ControllerName), pipeline.DefaultSettings().GatewayControllerName
-			if strings.Contains(name, "konghq.com") && name != operatorName && !strings.HasPrefix(name, own) {
+			if own := pipeline.DefaultSettings().GatewayControllerName; isNearly(string(class.Spec.ControllerName), own) {
 				finding.Severity = pipeline.Warning
 				finding.Suggest("By default, Kong's controllers are %s and %s.", own, operatorName)
 			}
@@ -96,10 +96,16 @@ func concludeGateways(pass *pipeline.Pass) error {
 	return nil
 }
 
+// isNearly reports whether a controller's name looks like a mistake for one of Kong's. A suffix marks a second one.
+func isNearly(name, own string) bool {
+	isNear := strings.Contains(name, "konghq") || pipeline.NearMiss(name, []string{own, operatorName}) != ""
+	return isNear && name != operatorName && !strings.HasPrefix(name, own)
+}
+
 func concludeStatus(pass *pipeline.Pass, grants lookup.Grants, gateway *gatewayv1.Gateway) gatewayv1.GatewayStatus {
 	var status gatewayv1.GatewayStatus
 	operator := operatorListeners{pass, versions.Of(&pass.Settings)}
-	isManaged := !lookup.IsUnmanaged(pass.State, gateway) && operator.release.Has(versions.OwnListenerRules)
+	isManaged := operator.release.Has(versions.OwnListenerRules) // The operator does not read the mark unmanaged.
 	ports, ok := publishedPorts(pass, gateway)
 	ok = ok && (!isManaged || operator.acceptGateway(gateway))
 	status.Conditions = []metav1.Condition{condition(gateway, accepted, ok), condition(gateway, programmed, ok)}
@@ -117,14 +123,14 @@ func concludeStatus(pass *pipeline.Pass, grants lookup.Grants, gateway *gatewayv
 		usable = (!isManaged || operator.acceptCertificates(listener, at)) && usable
 		usable = certificatesResolve(pass, grants, gateway, listener, at) && usable
 		usable = ports.serve(pass, listener, at) && usable
-		other, hint := conflictOf(gateway.Spec.Listeners, i), conflictHint
+		conflict, hint := "", conflictHint
 		if isManaged && !versions.IsOperatorUnnamed(&pass.Settings) {
-			other, hint = operatorConflictOf(gateway.Spec.Listeners, i), operatorConflictHint
+			conflict, hint = operatorConflictOf(gateway.Spec.Listeners, i), operatorConflictHint
+		} else if other := conflictOf(gateway.Spec.Listeners, i); other != "" {
+			conflict = fmt.Sprintf("conflicts with %s on port %d", other, listener.Port)
 		}
-		if other != "" {
-			pass.Report(codes.ListenerUnusable, at,
-				"listener %s conflicts with %s on port %d", listener.Name, other, listener.Port).
-				Suggest("%s", hint)
+		if conflict != "" {
+			pass.Report(codes.ListenerUnusable, at, "listener %s %s", listener.Name, conflict).Suggest("%s", hint)
 			usable = false
 		}
 		status.Listeners = append(status.Listeners, gatewayv1.ListenerStatus{

@@ -78,6 +78,10 @@ func certificatesResolve(
 		if secret == nil {
 			return pass.Unknown(want)
 		}
+		if isHiddenFromOperator(pass, secret) {
+			lookup.Missing(pass, codes.SecretMissing, want, at, consequence)
+			return false
+		}
 		if !isPEM(secret.Data[corev1.TLSCertKey]) || !isPEM(secret.Data[corev1.TLSPrivateKeyKey]) {
 			pass.Report(codes.CertificateUnusable, object.At(secret, "data"),
 				"tls.crt or tls.key is missing or is not PEM, so %s", consequence).

@@ -2,7 +2,9 @@ package admit
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -55,9 +57,9 @@ func (o operatorListeners) acceptGateway(gateway *gatewayv1.Gateway) bool {
 	for i, listener := range gateway.Spec.Listeners {
 		at := object.At(gateway, "spec").Item("listeners", i)
 		kinds := routeKinds[listener.Protocol]
-		if other := operatorConflictOf(gateway.Spec.Listeners, i); other != "" {
-			o.pass.Report(code, at, "listener %s conflicts with %s, so %s does not set the Gateway up",
-				listener.Name, other, o.release).Suggest(operatorConflictHint)
+		if conflict := operatorConflictOf(gateway.Spec.Listeners, i); conflict != "" {
+			o.pass.Report(code, at, "listener %s %s, so %s does not set the Gateway up",
+				listener.Name, conflict, o.release).Suggest(operatorConflictHint)
 		} else if kinds == nil || awaitedRelease(o.release, kinds[0]) != "" {
 			finding := o.pass.Report(code, at.Dot("protocol"),
 				"%s does not set up a Gateway that has a listener with the protocol %s", o.release, listener.Protocol)
@@ -76,14 +78,17 @@ func (o operatorListeners) acceptGateway(gateway *gatewayv1.Gateway) bool {
 const operatorConflictHint = "Kong Operator lets no two listeners have one hostname, even on different ports. " +
 	"Listeners on one port need the same protocol, which is not TLS."
 
-// operatorConflictOf is [conflictOf] by the operator's rule.
-func operatorConflictOf(listeners []gatewayv1.Listener, i int) gatewayv1.SectionName {
+// operatorConflictOf is [conflictOf] by the operator's rule. It says what the conflict is.
+func operatorConflictOf(listeners []gatewayv1.Listener, i int) string {
 	self := listeners[i]
 	for j, other := range listeners {
 		canSharePort := other.Protocol == self.Protocol && self.Protocol != gatewayv1.TLSProtocolType
-		sharesHostname := self.Hostname != nil && ptr.Equal(self.Hostname, other.Hostname)
-		if j != i && (other.Port == self.Port && !canSharePort || sharesHostname) {
-			return other.Name
+		switch {
+		case j == i:
+		case other.Port == self.Port && !canSharePort:
+			return fmt.Sprintf("conflicts with %s on port %d", other.Name, self.Port)
+		case self.Hostname != nil && ptr.Equal(self.Hostname, other.Hostname):
+			return fmt.Sprintf("has the same hostname as %s", other.Name)
 		}
 	}
 	return ""
@@ -97,6 +102,15 @@ func (o operatorListeners) acceptCertificates(listener gatewayv1.Listener, at ob
 		"listener %s has several certificates, and Kong Operator allows only one", listener.Name).
 		Suggest("Give each certificate a listener with its hostname.")
 	return false
+}
+
+// isHiddenFromOperator reports whether a Secret lacks the operator's own label, which is the one with no value in the
+// selector. The labels of objectFilters hide it only from the controller, and leave its listener programmed.
+func isHiddenFromOperator(pass *pipeline.Pass, secret object.Object) bool {
+	own, _, _ := strings.Cut(pass.Settings.SecretLabelSelector, ",")
+	value := secret.GetLabels()[own]
+	return own != "" && !strings.Contains(own, "=") && value != "true" && value != "internal" &&
+		versions.Of(&pass.Settings).Has(versions.OwnListenerRules) && !pass.Unknown(object.RefOf(secret))
 }
 
 // reportAwaitedRelease is for a route that has been attached, though the assumed release would not do so.

@@ -1,7 +1,9 @@
 package admit
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,17 +38,17 @@ func scope(pass *pipeline.Pass) error {
 			switch {
 			case !pass.Settings.Watches(o.GetNamespace()):
 				if isMeantForUs(pass, classes, o) {
-					pass.Report(codes.NotWatched, at, "the controller does not watch namespace %s", o.GetNamespace())
+					pass.Report(codes.NotWatched, at, "the controller does not watch namespace %s", o.GetNamespace()).
+						Suggest("%s, or move the object.", release.HowToWatch())
 				}
 			case isGone:
 				if kind.Name == "KongIngress" || isMeantForUs(pass, classes, o) {
 					pass.Report(codes.Unsupported, at, "%s has no %s, so it is left out", release, kind.Name).
-						Suggest("Use a TCPRoute or UDPRoute for traffic, and a KongUpstreamPolicy for balancing.")
+						Suggest("%s", successorOf(release, kind))
 				}
 			case off != "":
 				if isMeantForUs(pass, classes, o) {
-					pass.Report(codes.KindDisabled, at, "the controller does not read %s objects", kind.Name).
-						Suggest("Start the controller with %s. If it has that, pass the same to kicdump.", off)
+					reportOff(pass, release, kind, at, off)
 				}
 			case isDeleted(o, pass.Settings.Now):
 				if kind.Controller != "" || kind.Gate != "" {
@@ -67,7 +69,35 @@ func scope(pass *pipeline.Pass) error {
 	return nil
 }
 
-// whyOff returns the flag that would turn a kind on, or nothing if it is on.
+func successorOf(release *versions.Release, legacy *pipeline.Kind) string {
+	if legacy.Name == "KongIngress" {
+		return "Use a KongUpstreamPolicy for balancing, and annotations for the rest."
+	}
+	route := strings.Replace(legacy.Name, "Ingress", "Route", 1)
+	if awaited := awaitedRelease(release, gatewayv1.Kind(route)); awaited != "" {
+		return fmt.Sprintf("Move to %s, and use a %s. Before that release, its listener stops the whole Gateway.",
+			awaited, route)
+	}
+	return "Use a " + route + "."
+}
+
+// reportOff gives no remedy for a route that the release would not attach even if it read it.
+func reportOff(pass *pipeline.Pass, release *versions.Release, kind *pipeline.Kind, at object.Place, remedy string) {
+	awaited := awaitedRelease(release, gatewayv1.Kind(kind.Name))
+	if awaited == "" || !strings.HasSuffix(kind.Name, "Route") {
+		pass.Report(codes.KindDisabled, at, "the controller does not read %s objects", kind.Name).
+			Suggest("%s. If it has that, pass the same to kicdump.", remedy)
+		return
+	}
+	code := codes.KindDisabled
+	if versions.IsOperatorUnnamed(&pass.Settings) && kind.Gate != "" {
+		code = codes.OperatorRefuses
+	}
+	pass.Report(code, at, "%s does not read %s objects", release, kind.Name).
+		Suggest("They need %s. %s", awaited, releaseHint)
+}
+
+// whyOff says how to turn a kind on, or nothing if it is on.
 func whyOff(settings *pipeline.Settings, kind *pipeline.Kind) string {
 	needed := []string{kind.Controller}
 	if kind.Name == "BackendTLSPolicy" {
@@ -75,11 +105,11 @@ func whyOff(settings *pipeline.Settings, kind *pipeline.Kind) string {
 	}
 	for _, controller := range needed {
 		if slices.Contains(settings.DisabledControllers, controller) {
-			return "--enable-controller-" + controller + "=true"
+			return versions.Of(settings).HowToEnableController(controller)
 		}
 	}
 	if kind.Gate != "" && !settings.FeatureGates[kind.Gate] && !isStable(versions.Of(settings), kind) {
-		return "--feature-gates=" + kind.Gate + "=true"
+		return versions.Of(settings).HowToEnableGate(kind.Gate)
 	}
 	return ""
 }

@@ -144,6 +144,7 @@ func (c *certifier) claimForListener(grants lookup.Grants, gateway *gatewayv1.Ga
 	secret := object.Ref{Kind: "Secret", Namespace: lookup.In(gateway, refs[0].Namespace), Name: string(refs[0].Name)}
 	needsGrant := secret.Namespace != gateway.Namespace && !c.release.Has(versions.CertificateGrantsUnchecked)
 	switch {
+	case c.isReportedUnusable(gateway, status) && c.pass.State.Find(secret) == nil:
 	case len(refs) > 1:
 		c.pass.Report(codes.Unsupported, at,
 			"listener %s has several certificates, so Kong serves none of them", listener.Name).
@@ -156,6 +157,13 @@ func (c *certifier) claimForListener(grants lookup.Grants, gateway *gatewayv1.Ga
 			c.serve(cl, certificate, c.served[cl.host])
 		}
 	}
+}
+
+// isReportedUnusable reports whether a listener of Kong Operator has its finding already, from the filter gateways.
+func (c *certifier) isReportedUnusable(gateway *gatewayv1.Gateway, status *gatewayv1.ListenerStatus) bool {
+	asRead := object.Get[*gatewayv1.Gateway](c.pass.Objects, gateway.Namespace, gateway.Name)
+	return c.release.Has(versions.OwnListenerRules) && asRead != nil && len(asRead.Status.Listeners) == 0 &&
+		!meta.IsStatusConditionTrue(status.Conditions, "Programmed")
 }
 
 // needsProgramming reports whether a Gateway's listeners bring their certificates only while they are programmed.

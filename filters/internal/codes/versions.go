@@ -24,9 +24,10 @@ var (
 	OperatorUnchecked = define(warning, "operator-unchecked",
 		"An object is not checked: a Konnect kind, or Kong Operator's Gateway in a run for the stand-alone controller.",
 		"Check them in a run of their own, with --controller-version operator.")
-	OperatorRefuses = define(warning, "operator-refuses",
-		"By its source code, Kong Operator would not set up a Gateway, attach a route or see a Secret.",
-		"Add the object that it needs, unless that is deployed from elsewhere.")
+	OperatorRefuses = doubting("whether Kong Operator serves all of this",
+		define(warning, "operator-refuses",
+			"By its source code, Kong Operator would not set up a Gateway, attach a route or see a Secret.",
+			"Add the object that it needs, unless that is deployed from elsewhere."))
 	FieldDeprecated = define(warning, "field-deprecated",
 		"A plugin's config has a field that this Kong has deprecated, or no longer publishes.",
 		"Move to its replacement before Kong drops it.")

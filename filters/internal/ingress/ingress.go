@@ -114,7 +114,7 @@ func (t *translator) backend(
 	if !t.pass.Settings.FeatureGates[pipeline.GateServiceFacade] {
 		t.pass.Report(codes.Unsupported, at,
 			"the backend is a KongServiceFacade and their feature gate is off, so it gets no route").
-			Suggest("Start the controller with --feature-gates=%s=true.", pipeline.GateServiceFacade)
+			Suggest("%s.", versions.Of(&t.pass.Settings).HowToEnableGate(pipeline.GateServiceFacade))
 		return backend, false
 	}
 	const consequence = "this backend gets no route"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kicdump/kicdump/filters/internal/annotation"
 	"github.com/kicdump/kicdump/filters/internal/codes"
+	"github.com/kicdump/kicdump/filters/internal/versions"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -27,8 +28,8 @@ func rewrite(pass *pipeline.Pass, service *kong.Service) (ok bool) {
 		case !pass.Settings.FeatureGates[pipeline.GateRewriteURIs]:
 			finding = pass.Report(codes.Unsupported, at,
 				"the feature gate for rewrites is off, so every route to %s is left out", service.Name).
-				Suggest("Start the controller with --feature-gates=%s=true, or remove the annotation.",
-					pipeline.GateRewriteURIs)
+				Suggest("%s, or remove the annotation.",
+					versions.Of(&pass.Settings).HowToEnableGate(pipeline.GateRewriteURIs))
 		case !valid:
 			finding = pass.Report(codes.Unsupported, at,
 				"the rewrite is malformed, so every route to %s is left out", service.Name).

@@ -25,9 +25,13 @@ import (
 func Missing(
 	pass *pipeline.Pass, code *pipeline.Code, want object.Ref, by object.Place, consequence string,
 ) *pipeline.Finding {
-	if pass.Objects.Find(want) != nil {
+	if o := pass.Objects.Find(want); o != nil {
+		if lacking := LackingLabels(&pass.Settings, want.Kind, o.GetLabels()); len(lacking) > 0 {
+			return pass.Report(code, by, "%s lacks the label %s, so %s", Name(want), Labels(lacking), consequence).
+				Involve(want).Suggest("Add that. Kong Operator sees no %s without it.", want.Kind)
+		}
 		return pass.Report(code, by, "the controller has not accepted %s, so %s", Name(want), consequence).
-			Involve(want).Suggest("%s", whyNotHeld(pass, want))
+			Involve(want).Suggest("%s", whyNotHeld(want))
 	}
 	if pass.Unknown(want) {
 		return pass.Report(codes.ReferenceUnknown, by, "%s could not be read; here %s", Name(want), consequence)
@@ -40,11 +44,17 @@ func Missing(
 	return finding
 }
 
-func whyNotHeld(pass *pipeline.Pass, ref object.Ref) string {
-	selector := pass.Settings.SelectorFor(ref.Kind)
-	if len(selector) > 0 && versions.Of(&pass.Settings).Has(versions.LabelledSecretsOnly) {
-		return fmt.Sprintf("If it is in a watched namespace, label it %s; no other is seen.", Labels(selector))
+// LackingLabels gives those that Kong Operator needs on an object of a kind, besides those that it has.
+func LackingLabels(settings *pipeline.Settings, kind string, has map[string]string) map[string]string {
+	lacking := settings.SelectorFor(kind)
+	if len(lacking) == 0 || !versions.Of(settings).Has(versions.LabelledSecretsOnly) {
+		return nil
 	}
+	maps.DeleteFunc(lacking, func(key, value string) bool { return has[key] == value })
+	return lacking
+}
+
+func whyNotHeld(ref object.Ref) string {
 	if ref.Kind == "Secret" || ref.Kind == "ConfigMap" {
 		return "If it is in a watched namespace, give it the label that the controller's selector asks for. " +
 			"For a CA certificate, konghq.com/ca-cert: \"true\" does too."

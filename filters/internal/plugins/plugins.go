@@ -57,17 +57,22 @@ func attachPlugins(pass *pipeline.Pass) error {
 	}
 	addGlobals(pass, used)
 
-	mayBeOperators := sync.OnceValue(func() bool {
-		isUnchecked := func(f pipeline.Finding) bool { return f.Is(codes.OperatorUnchecked) }
-		return slices.ContainsFunc(pass.Findings(), isUnchecked)
+	ofOperator := sync.OnceValue(func() map[object.Ref]bool {
+		unchecked := map[object.Ref]bool{}
+		for _, f := range pass.Findings() {
+			if f.Is(codes.OperatorUnchecked) {
+				unchecked[f.Subject()] = true
+			}
+		}
+		return unchecked
 	})
 	for _, o := range slices.Concat(pass.State.OfKind("KongPlugin"), pass.State.OfKind("KongClusterPlugin")) {
-		if !used[o] {
+		if !used[o] && !ofOperator()[object.RefOf(o)] {
 			finding := pass.Report(codes.Unused, object.At(o, ""),
 				"no object in Kong's config references it in %s", annotation.Plugins)
 			if isGlobal(o) {
 				finding.Suggest("The label global works only on a KongClusterPlugin.")
-			} else if mayBeOperators() {
+			} else if len(ofOperator()) > 0 {
 				finding.Suggest("Kong Operator's objects, which are not checked, may use it.")
 			}
 		}

@@ -11,6 +11,18 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
+const enterpriseHint = "Only Kong Enterprise has %s. If you run that, pass its version with --kong-version."
+
+// isEnterpriseChoice reports whether a plugin has a value that is one of the choices only in Kong Enterprise.
+func isEnterpriseChoice(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem) bool {
+	plugin, isPlugin := entity.Value.(*kong.Plugin)
+	if !isPlugin || pass.Settings.Enterprise() || !strings.HasPrefix(problem.Message, "must be one of") ||
+		!strings.HasPrefix(problem.Field, "config.") {
+		return false
+	}
+	return kong.IsEnterpriseChoice(plugin.Name, problem.Field, problem.Value)
+}
+
 // hintFor says what to change, where there is more to say than to correct the value.
 func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at object.Place) string {
 	message := problem.Message
@@ -42,7 +54,7 @@ func hintFor(pass *pipeline.Pass, entity *kong.Entity, problem kong.Problem, at 
 		return "Add what is missing."
 	case strings.HasSuffix(message, "not a field that Kong knows") && !pass.Settings.Enterprise() &&
 		isPlugin && kong.IsEnterpriseField(plugin.Name, problem.Field):
-		return "Only Kong Enterprise has it. If you run that, pass its version with --kong-version."
+		return fmt.Sprintf(enterpriseHint, "it")
 	case strings.HasSuffix(message, "not a field that Kong knows") && len(problem.Choices) <= 16:
 		return "The fields here are " + strings.Join(problem.Choices, ", ") + "."
 	case strings.HasSuffix(message, "not a field that Kong knows"):

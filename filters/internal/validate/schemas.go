@@ -35,7 +35,7 @@ func checkSchemas(pass *pipeline.Pass) error {
 		if plugin, ok := entity.Value.(*kong.Plugin); ok {
 			checkPluginName(pass, schemas, plugin)
 		}
-		for _, problem := range merged(entity, problems[number]) {
+		for _, problem := range merged(entity, withoutRedacted(pass, entity, problems[number])) {
 			report(pass, entity, problem)
 		}
 	})
@@ -174,12 +174,16 @@ func report(pass *pipeline.Pass, entity *kong.Entity, m mistake) {
 			"%s, in %s; Kong %s may differ",
 			message, cmp.Or(problem.Basis, "open-source Kong 3.9"), pass.Settings.KongVersion)
 	case isEnterpriseField && !pass.Settings.Enterprise():
-		finding = pass.Report(codes.EnterpriseOnly, at, "a plugin of open-source Kong has no %s", problem.Field)
+		pass.Report(codes.EnterpriseOnly, at, "a plugin of open-source Kong has no %s", problem.Field).
+			Involve(others...)
+		return
 	default:
 		finding = pass.Report(codes.Invalid, at, "%s", message)
 	}
 	finding.Involve(others...)
-	if near := pipeline.NearMiss(text, problem.Choices); text != "" && near != "" {
+	if isEnterpriseChoice(pass, entity, problem) {
+		finding.Suggest(enterpriseHint, "that value")
+	} else if near := pipeline.NearMiss(text, problem.Choices); text != "" && near != "" {
 		finding.Suggest("Did you mean %s?", near)
 	} else if hint := hintFor(pass, entity, problem, at); hint != "" {
 		finding.Suggest("%s", hint)

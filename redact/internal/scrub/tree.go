@@ -187,7 +187,7 @@ func (n node) text(value string) string {
 	case schema.Encrypted && n.rule == allow.Unlisted:
 		n.rule = allow.Secret
 	case n.fromSecret:
-	case isSlip(value, schema.OneOf):
+	case isSlip(value, schema.OneOf), schema.OneOf != nil && kong.IsEnterpriseChoice(n.subject, n.field, value):
 		return n.showSlip(value)
 	case !takesText && quotedScalar.MatchString(value):
 		return n.show(value)

@@ -22,7 +22,7 @@ func AddAll(pass *pipeline.Pass, objects []*Object, collected *support.Collectio
 	// a large run.
 	objects = byName(objects)
 	pass.Others = othersAmong(objects)
-	reportKonnectKinds(pass, objects)
+	konnect := konnectAmong(objects)
 	if err := InParallel(objects, (*Object).decode); err != nil {
 		return err
 	}
@@ -37,6 +37,7 @@ func AddAll(pass *pipeline.Pass, objects []*Object, collected *support.Collectio
 			replaced = nil
 		}
 	}
+	konnect.report(pass)
 	isMasked := slices.ContainsFunc(objects, func(o *Object) bool { return o.isMasked })
 	pass.Gaps = append(pass.Gaps, collected.Gaps(pass.Objects, isMasked)...)
 	return nil

@@ -12,9 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 
-	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // othersAmong picks out the objects that translation does not read, and that tell of Kong's surroundings.
@@ -38,6 +36,7 @@ func othersAmong(objects []*Object) *pipeline.Others {
 		case kind == "Pod", kind == "Deployment", kind == "DaemonSet", kind == "StatefulSet", kind == "Rollout":
 			if pod := o.pod(); pod != nil {
 				others.Pods = append(others.Pods, pod)
+				others.Operator = append(others.Operator, asOperators(pod)...)
 			}
 		}
 	}
@@ -64,6 +63,19 @@ func (o *Object) pod() *corev1.Pod {
 	return pod
 }
 
+// asOperators gives a pod again if it has Kong Operator's image, since its flags say which Gateways are the operator's.
+func asOperators(pod *corev1.Pod) []json.RawMessage {
+	isOperator := func(c corev1.Container) bool {
+		return strings.Contains(c.Image, "/kong-operator:") || strings.Contains(c.Image, "/kong-operator@")
+	}
+	if !slices.ContainsFunc(pod.Spec.Containers, isOperator) {
+		return nil
+	}
+	pod.Kind = "Pod"
+	text, _ := json.Marshal(pod) // It was decoded from JSON.
+	return []json.RawMessage{text}
+}
+
 // event also reads one of the API group events.k8s.io.
 func (o *Object) event() *corev1.Event {
 	var older corev1.Event
@@ -77,24 +89,3 @@ func (o *Object) event() *corev1.Event {
 	}
 	return &older
 }
-
-// reportKonnectKinds names the objects that Kong Operator sends to Konnect, and that no controller translates.
-func reportKonnectKinds(pass *pipeline.Pass, objects []*Object) {
-	var kinds []string
-	for _, o := range objects {
-		isKongs := strings.HasSuffix(o.APIVersion, "konghq.com/v1alpha1")
-		isKind := func(start string) bool { return strings.HasPrefix(o.Ref.Kind, start) }
-		if isKongs && pipeline.KindNamed(o.Ref.Kind) == nil && slices.ContainsFunc(konnectKinds, isKind) {
-			kinds = append(kinds, o.Ref.Kind)
-		}
-	}
-	if kinds != nil {
-		pass.Report(codes.OperatorUnchecked, object.Place{}, "these kinds of Kong Operator are not checked: %s",
-			strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds))), ", ")).
-			Suggest("The operator sets them up itself, and they are no part of this config.")
-	}
-}
-
-// konnectKinds are how the names of those kinds start.
-var konnectKinds = strings.Fields("KongService KongRoute KongUpstream KongTarget KongPluginBinding KongCertificate " +
-	"KongCACertificate KongSNI KongKey KongCredential AIGateway KonnectAIGateway EventGateway MCPServer")

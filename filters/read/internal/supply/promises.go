@@ -29,6 +29,8 @@ type maker struct {
 	isEverywhere bool
 	// labels lead to all of its labels, and keys to all of its keys, unless something is at partial.
 	labels, keys, partial []string
+	// template, if set, leads to what the object must lack for its own labels to be inherited.
+	template string
 }
 
 var certManagerAnnotations = []string{
@@ -58,11 +60,11 @@ var makers = []maker{
 	},
 	{
 		from: "External Secrets", group: "external-secrets.io", kind: "ExternalSecret",
-		names: []string{"spec.target.name", "metadata.name"},
-		// Only with no template does the Secret get the labels of the ExternalSecret.
-		labels:  []string{"spec.target.template.metadata.labels", "spec.target.template.{}", "metadata.labels"},
-		keys:    []string{"spec.data.#.secretKey"},
-		partial: []string{"spec.dataFrom", "spec.target.template.data"},
+		names:    []string{"spec.target.name", "metadata.name"},
+		labels:   []string{"spec.target.template.metadata.labels"},
+		template: "spec.target.template",
+		keys:     []string{"spec.data.#.secretKey"},
+		partial:  []string{"spec.dataFrom", "spec.target.template.data"},
 	},
 	{
 		from: "External Secrets", group: "external-secrets.io", kind: "ClusterExternalSecret", isEverywhere: true,
@@ -165,7 +167,11 @@ func (m *maker) supply(text []byte) pipeline.Supply {
 		return supply
 	}
 	supply.Labels = map[string]string{}
-	for key, value := range first(text, m.labels).ForEach {
+	labels := m.labels
+	if m.template != "" && !first(text, []string{m.template}).Exists() {
+		labels = []string{"metadata.labels"}
+	}
+	for key, value := range first(text, labels).ForEach {
 		supply.Labels[key.Str] = value.String()
 	}
 	if !first(text, m.partial).Exists() {
