@@ -71,7 +71,8 @@ func concludeGateways(pass *pipeline.Pass) error {
 			finding := pass.Report(codes.OtherController, at,
 				"its class %s is for the controller %s", className, class.Spec.ControllerName).
 				Involve(object.RefOf(class))
-			if own := pipeline.DefaultSettings().GatewayControllerName; isNearly(string(class.Spec.ControllerName), own) {
+			own := pipeline.DefaultSettings().GatewayControllerName
+			if isNearly(string(class.Spec.ControllerName), own) && pass.Settings.Revision > 0 {
 				finding.Severity = pipeline.Warning
 				finding.Suggest("By default, Kong's controllers are %s and %s.", own, operatorName)
 			}

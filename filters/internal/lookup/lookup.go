@@ -26,12 +26,14 @@ func Missing(
 	pass *pipeline.Pass, code *pipeline.Code, want object.Ref, by object.Place, consequence string,
 ) *pipeline.Finding {
 	if o := pass.Objects.Find(want); o != nil {
+		cause, hint := "the controller has not accepted "+Name(want), whyNotHeld(want)
 		if lacking := LackingLabels(&pass.Settings, want.Kind, o.GetLabels()); len(lacking) > 0 {
-			return pass.Report(code, by, "%s lacks the label %s, so %s", Name(want), Labels(lacking), consequence).
-				Involve(want).Suggest("Add that. Kong Operator sees no %s without it.", want.Kind)
+			hint = fmt.Sprintf("Label it %s. Kong Operator sees no %s without that.", Labels(lacking), want.Kind)
+			if pass.Settings.Revision > 0 { // An earlier bundle replays in its own words.
+				cause = fmt.Sprintf("%s lacks the label %s", Name(want), Labels(lacking))
+			}
 		}
-		return pass.Report(code, by, "the controller has not accepted %s, so %s", Name(want), consequence).
-			Involve(want).Suggest("%s", whyNotHeld(want))
+		return pass.Report(code, by, "%s, so %s", cause, consequence).Involve(want).Suggest("%s", hint)
 	}
 	if pass.Unknown(want) {
 		return pass.Report(codes.ReferenceUnknown, by, "%s could not be read; here %s", Name(want), consequence)

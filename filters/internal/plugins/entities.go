@@ -40,9 +40,10 @@ func translateCustomEntities(pass *pipeline.Pass) error {
 			pass.Report(codes.EntityUnusable, at.Dot("type"),
 				"the controller makes %s itself, and does not accept them as custom entities", spec.Type)
 		case schema == nil && mayHaveOtherTypes(&pass.Settings):
-			pass.Report(codes.Unverified, at.Dot("type"), "kicdump has no schema for the entity type %s, "+
-				"so the config shown here lacks the entity that the controller makes if Kong has that type", spec.Type).
-				Suggest("The controller asks Kong for it. Pass it as entities/%s.json with --schemas.", spec.Type)
+			pass.Report(codes.Unverified, at.Dot("type"),
+				"kicdump has no schema for the entity type %s, so it is not in the config shown here", spec.Type).
+				Suggest("The controller makes the entity if Kong has that type. "+
+					"Pass its schema as entities/%s.json with --schemas.", spec.Type)
 		case schema == nil:
 			pass.Report(codes.EntityUnusable, at.Dot("type"),
 				"there is no schema for the entity type %s, so it is left out", spec.Type).
@@ -65,8 +66,8 @@ func translateCustomEntities(pass *pipeline.Pass) error {
 	return nil
 }
 
-// mayHaveOtherTypes reports whether Kong may have entity types that are not built in. They come with plugins, so only an
-// open-source Kong that is known to load no others than its own has none. An earlier bundle replays as it was made.
+// mayHaveOtherTypes reports whether Kong may have entity types that are not built in. They come with plugins, so an
+// open-source Kong that is known to load only its own has none. An earlier bundle replays as it was made.
 func mayHaveOtherTypes(settings *pipeline.Settings) bool {
 	isCustom := func(name string) bool {
 		return name != pipeline.BundledPlugins && !slices.Contains(kong.BundledPlugins(), name)
