@@ -191,25 +191,30 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 
 // finish takes a pass that has been read to what was asked for.
 func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, hooks Hooks) error {
-	settle := func() error {
-		err := l.learnSettings(ctx)
-		if err == nil {
-			l.readEvents(ctx, hooks.Warn)
-		}
+	if err := l.settleAndEdit(ctx, overlay, hooks.Warn); err != nil {
 		return err
-	}
-	edit := func() error { return l.edit(overlay, hooks.Warn) }
-	steps := []func() error{settle, edit}
-	if !l.hasOwnSettings() { // They follow from what the objects deploy, and an edit can change that.
-		steps = []func() error{edit, settle, func() error { return l.settleEarlier(l.Before) }}
-	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
 	}
 	hooks.Loaded(l.Pass)
 	return l.narrow(ctx, hooks.Steps)
+}
+
+func (l *Loaded) settleAndEdit(ctx context.Context, overlay *pipeline.Pass, warn func(string)) error {
+	if l.hasOwnSettings() {
+		if err := l.learnSettings(ctx); err != nil {
+			return err
+		}
+		l.readEvents(ctx, warn)
+		return l.edit(overlay, warn)
+	}
+	// The settings follow from what the objects deploy, and an edit can change that.
+	if err := l.edit(overlay, warn); err != nil {
+		return err
+	}
+	if err := l.learnSettings(ctx); err != nil {
+		return err
+	}
+	l.readEvents(ctx, warn)
+	return l.settleEarlier(l.Before)
 }
 
 func (l *Loaded) hasOwnSettings() bool {
