@@ -64,10 +64,11 @@ func overlaidOthers(under, over *pipeline.Others) *pipeline.Others {
 	nameInJSON := func(o json.RawMessage) string {
 		return gjson.GetBytes(o, "[kind,metadata.namespace,metadata.name]").Raw
 	}
+	nameOfPod := func(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 	return &pipeline.Others{
 		Operator: overlaid(under.Operator, over.Operator, nameInJSON),
 		Issuers:  overlaid(under.Issuers, over.Issuers, nameInJSON),
-		Pods:     overlaid(under.Pods, over.Pods, func(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }),
+		Pods:     overlaid(under.Pods, over.Pods, nameOfPod),
 		Webhooks: overlaid(under.Webhooks, over.Webhooks, (*admissionv1.ValidatingWebhookConfiguration).GetName),
 		Events:   under.Events,
 	}

@@ -9,17 +9,15 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Opened is a baseline that is ready to be compared with an analysis.
 type Opened struct {
 	Info
 	Content
-	// Model is that of the pass, if there is one.
-	Model *kong.Config
-	// translated is the pass that has given it.
-	translated *pipeline.Pass
+	// Translated is the pass at its model, if there is one, and Model that.
+	Translated *pipeline.Pass
+	Model      *kong.Config
 }
 
 // Open translates a baseline of objects as the analysis would, and tells its redactor of the Secrets in them.
@@ -36,7 +34,7 @@ func Open(a *analysis.Analysis, b *Baseline) (*Opened, error) {
 	if err := toModel(a.Filters).Run(context.Background(), pass); err != nil {
 		return nil, fmt.Errorf("%s: %w", b.Source, err)
 	}
-	opened.translated = pass
+	opened.Translated = pass
 	opened.Model, opened.Notes = pass.Model, slices.Concat(b.Notes, analysis.VersionNotes(pass))
 	if !pass.Settings.Knows("kong-version") && !SameKong(pass.Settings, a.Real.Settings) {
 		opened.Notes = append(opened.Notes, fmt.Sprintf("The baseline does not say which Kong it has, "+
@@ -49,11 +47,6 @@ func Open(a *analysis.Analysis, b *Baseline) (*Opened, error) {
 		return nil, err
 	}
 	return opened, a.Mend(context.Background())
-}
-
-// IsNewlyAssumed reports whether a baseline of objects gets by without assuming one.
-func (b *Opened) IsNewlyAssumed(ref object.Ref) bool {
-	return b.translated != nil && !b.translated.Unknown(ref)
 }
 
 // Entities flattens the baseline. Where it does not say which Kong had it, that is the Kong of the other side.

@@ -2,10 +2,13 @@ package diff
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -76,19 +79,46 @@ func (c *Comparison) String() string {
 
 // addUncompared names what a change rests on, and no request was sent through.
 func (d *differ) addUncompared() {
-	add := func(what string, objects []object.Ref) {
-		if len(objects) > 0 {
-			d.diff.Comparison.NotCompared = append(d.diff.Comparison.NotCompared, Uncompared{What: what, Objects: objects})
+	add := func(applies bool, what string, objects []object.Ref) {
+		if c := d.diff.Comparison; applies {
+			c.NotCompared = append(c.NotCompared, Uncompared{What: what, Objects: objects})
 		}
 	}
-	var assumed []object.Ref
+	assumed, custom, gateways := d.newlyAssumed(), d.unseenCustomEntities(), operator.Merged(d.Real)
+	add(assumed != nil, "objects that the change needs, and that are assumed to exist", assumed)
+	add(custom != nil, "custom entities that have no schema", custom)
+	add(gateways != nil, "which of Kong Operator's Gateways serves each route", gateways)
+	add(d.diff.HasBlindSpots(), "the effects of the new findings", []object.Ref{})
+}
+
+func (d *differ) newlyAssumed() (refs []object.Ref) {
 	for _, u := range d.Real.Unknowns() {
-		if u.Sort == pipeline.AssumedObject && d.baseline.IsNewlyAssumed(u.Object()) {
-			assumed = append(assumed, u.Object())
+		if was := d.baseline.Translated; u.Sort == pipeline.AssumedObject && was != nil && !was.Unknown(u.Object()) {
+			refs = append(refs, u.Object())
 		}
 	}
-	add("objects that the change needs, and that are assumed to exist", assumed)
-	if gateways := operator.Merged(d.Real); gateways != nil {
-		add("which of Kong Operator's Gateways serves each route", gateways)
+	return refs
+}
+
+// unseenCustomEntities lists those that differ, and that no change is about.
+func (d *differ) unseenCustomEntities() (refs []object.Ref) {
+	was, is := d.earlierObjects(), d.current().Objects
+	if was == nil {
+		return nil
 	}
+	isSeen := map[object.Ref]bool{}
+	for _, change := range d.diff.Changes {
+		for _, ref := range change.Objects {
+			isSeen[ref] = true
+		}
+	}
+	for _, o := range slices.Concat(was.OfKind("KongCustomEntity"), is.OfKind("KongCustomEntity")) {
+		ref := object.RefOf(o)
+		before, _ := was.Find(ref).(*crd.KongCustomEntity)
+		after, _ := is.Find(ref).(*crd.KongCustomEntity)
+		if !isSeen[ref] && (before == nil || after == nil || !reflect.DeepEqual(before.Spec, after.Spec)) {
+			isSeen[ref], refs = true, append(refs, ref)
+		}
+	}
+	return refs
 }

@@ -145,16 +145,16 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 		return nil, err
 	}
 	d.addNotes()
-	d.addUncompared()
-	if log != nil {
-		d.diff.addUncounted(log)
-	}
 	if err := a.Mend(context.Background()); err != nil {
 		return nil, err
 	}
 	d.hidePatternSecrets()
 	d.diff.Findings, err = d.newFindings()
-	d.diff.Findings = append(d.diff.Findings, d.blindSpots()...)
+	d.diff.Findings = union(d.diff.Findings, d.blindSpots())
+	d.addUncompared()
+	if log != nil {
+		d.diff.addUncounted(log)
+	}
 	return Renamed(a, d.diff), err
 }
 

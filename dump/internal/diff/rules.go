@@ -158,12 +158,12 @@ func (d *differ) secretFields(pair flat.Pair) (fields []string) {
 	return []string{"config"}
 }
 
-// blindSpots lists the findings on files whose changes the diff may lack, unless the baseline had them too.
+// blindSpots lists the findings on whose account the diff may lack changes, unless the baseline had them too.
 func (d *differ) blindSpots() []pipeline.Finding {
 	var earlier []pipeline.Finding
 	switch {
 	case d.baseline.Pass != nil:
-		earlier = redact.Hidden(d.Redactor, d.baseline.Pass.Findings())
+		earlier = redact.Hidden(d.Redactor, d.baseline.Translated.Findings())
 	case d.Real.Redacted: // What a bundle's writer could not read is no change of today.
 		return nil
 	}

@@ -27,7 +27,7 @@ var (
 	OperatorRefuses = doubting("whether Kong Operator serves all of this",
 		define(warning, "operator-refuses",
 			"By its source code, Kong Operator would not set up a Gateway, attach a route or see a Secret.",
-			"Add the object that it needs, unless that is deployed from elsewhere."))
+			"Add the object that it needs, unless that is deployed from elsewhere.", pipeline.HidesChanges))
 	FieldDeprecated = define(warning, "field-deprecated",
 		"A plugin's config has a field that this Kong has deprecated, or no longer publishes.",
 		"Move to its replacement before Kong drops it.")

@@ -9,6 +9,7 @@ import (
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/verdict"
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -80,10 +81,13 @@ func (e explainer) printRefusal(p *terminal.Printer) {
 }
 
 func printObject(p *terminal.Printer, o explain.Object) {
+	isUnverified := func(f pipeline.Finding) bool { return f.Is(filters.Unverified) }
 	p.Line(terminal.Bold, "%s", located(o.Ref, o.File, o.Line))
 	switch {
 	case !o.Held:
 		p.Line(terminal.Red, "  %s", o.Summary)
+	case len(o.Entities) == 0 && slices.ContainsFunc(o.Findings, isUnverified):
+		p.Line(terminal.Plain, "  %s It is not known what Kong entity is made from it.", o.Summary)
 	case len(o.Entities) == 0:
 		p.Line(terminal.Plain, "  %s No Kong entity is made from it.", o.Summary)
 	default:
