@@ -50,8 +50,9 @@ func TestEveryFormatVersionOpens(t *testing.T) {
 
 // pasted.tar.gz holds a value that its writer kept, and that today's redaction replaces.
 // operator.tar.gz has a route that its writer attached, and that Kong Operator 2.1 does not.
+// unrendered.tar.gz has names that are now taken for those of a template.
 func TestBundlesOfTheReleaseReplay(t *testing.T) {
-	for _, name := range []string{"bundle", "pasted", "operator"} {
+	for _, name := range []string{"bundle", "pasted", "operator", "unrendered"} {
 		path := "../testdata/formats/1/" + name + ".tar.gz"
 		input, err := dump.Load(t.Context(), dump.Input{Paths: []string{path}}, dump.Hooks{})
 		if err != nil {

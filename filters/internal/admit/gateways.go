@@ -72,7 +72,7 @@ func concludeGateways(pass *pipeline.Pass) error {
 				"its class %s is for the controller %s", className, class.Spec.ControllerName).
 				Involve(object.RefOf(class))
 			own := pipeline.DefaultSettings().GatewayControllerName
-			if isNearly(string(class.Spec.ControllerName), own) && pass.Settings.Revision > 0 {
+			if isNearly(string(class.Spec.ControllerName), own) {
 				finding.Severity = pipeline.Warning
 				finding.Suggest("By default, Kong's controllers are %s and %s.", own, operatorName)
 			}

@@ -29,9 +29,7 @@ func Missing(
 		cause, hint := "the controller has not accepted "+Name(want), whyNotHeld(want)
 		if lacking := LackingLabels(&pass.Settings, want.Kind, o.GetLabels()); len(lacking) > 0 {
 			hint = fmt.Sprintf("Label it %s. Kong Operator sees no %s without that.", Labels(lacking), want.Kind)
-			if pass.Settings.Revision > 0 { // An earlier bundle replays in its own words.
-				cause = fmt.Sprintf("%s lacks the label %s", Name(want), Labels(lacking))
-			}
+			cause = fmt.Sprintf("%s lacks the label %s", Name(want), Labels(lacking))
 		}
 		return pass.Report(code, by, "%s, so %s", cause, consequence).Involve(want).Suggest("%s", hint)
 	}

@@ -67,14 +67,13 @@ func translateCustomEntities(pass *pipeline.Pass) error {
 }
 
 // mayHaveOtherTypes reports whether Kong may have entity types that are not built in. They come with plugins, so an
-// open-source Kong that is known to load only its own has none. An earlier bundle replays as it was made.
+// open-source Kong that is known to load only its own has none.
 func mayHaveOtherTypes(settings *pipeline.Settings) bool {
 	isCustom := func(name string) bool {
 		return name != pipeline.BundledPlugins && !slices.Contains(kong.BundledPlugins(), name)
 	}
 	isKnown := settings.Knows("kong-version") && settings.KongPlugins != nil
-	return settings.Enterprise() ||
-		settings.Revision > 0 && (!isKnown || slices.ContainsFunc(settings.KongPlugins, isCustom))
+	return settings.Enterprise() || !isKnown || slices.ContainsFunc(settings.KongPlugins, isCustom)
 }
 
 // parentPlugin gives the key of the plugin that an entity hangs on, which is zero if it hangs on none.

@@ -90,7 +90,7 @@ func Identify(item parse.Item, defaultNamespace string) *Object {
 	case version.Group != kind.Group || !slices.Contains(kind.Versions, version.Version):
 		o.unreadable("apiVersion", fmt.Sprintf("no current cluster serves %s in this API version", kind.Name),
 			fmt.Sprintf("Convert it to %s.", kind.GroupVersionKind().GroupVersion()))
-	case IsUnfilled(o.Ref):
+	case IsUnfilled(o.Ref) && !gjson.Get(metadata, "uid").Exists(): // One in a bundle has a UID.
 		o.unreadable("metadata", "this is a template that has not been rendered",
 			"Pipe in the output of helm template, with -f -.")
 	case len(item.JSON) > limits.ObjectBytes:
