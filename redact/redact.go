@@ -131,6 +131,10 @@ func (r *Redactor) Learn(baseline *pipeline.Pass) error {
 	return nil
 }
 
+// Quote tells a redactor of a host or a header's name that a result takes from another controller's annotation, so
+// that patterns apply to it. Ask [Redactor.Stale] afterwards.
+func Quote(r *Redactor, annotation, name string) { r.scrubber.Quote(annotation, name) }
+
 // Stale reports whether something that was read since [Redactor.Pass], such as a credential of a baseline,
 // must be replaced in text that was kept. If so, call that again.
 func (r *Redactor) Stale() bool {

@@ -222,6 +222,9 @@ func (p *Plugin) IsModelled() bool { return traitsByName()[p.Name].run != nil }
 // MayDo says in words what a plugin of this name may do, and whether that can change what becomes of a request.
 func (p *Plugin) MayDo() (words string, matters bool) { return mayDo[p.role()], p.role() < limitsRate }
 
+// Observes reports whether the plugin leaves requests and responses as they are.
+func (p *Plugin) Observes() bool { return p.role() == observes }
+
 // MayKeepOut reports whether the plugin may refuse some clients and let others in, by a rule that is not known.
 func (p *Plugin) MayKeepOut() bool {
 	return !p.IsModelled() && (p.role() == 0 || p.role() == authorizes || p.role() == runsCode)

@@ -47,6 +47,8 @@ type Ledger struct {
 	recent [1024]string
 	// finder is for the secrets as they were when it was last asked for.
 	finder *Finder
+	// quoted has the values that [Ledger.Quote] was given, and that a pattern takes out.
+	quoted []string
 	// searched is the ledger's size when its kept text was last searched for credentials.
 	searched int
 }
@@ -172,7 +174,7 @@ var placeInObject = regexp.MustCompile(`^\w+/`)
 
 // Size grows whenever a secret or kept text is recorded.
 func (l *Ledger) Size() int {
-	size := len(l.secrets) + len(l.Kept) + len(l.Suspects)
+	size := len(l.secrets) + len(l.Kept) + len(l.Suspects) + len(l.quoted)
 	for _, page := range l.names {
 		size += len(page)
 	}

@@ -28,12 +28,15 @@ var dottedName = regexp.MustCompile(`[\w*-]+(\.[\w*-]+)*\.[[:alpha:]*][\w-]*`)
 // hideRequested has the words and addresses of each kept value that a pattern matches replaced, wherever they stand.
 // The signs between them stay, so that a host is still a host and a regular expression is still one.
 func (r *Ledger) hideRequested() {
-	if !r.HasValuePatterns {
+	if !r.HasValuePatterns && r.quoted == nil {
 		return
 	}
 	all := func(alias.Piece) bool { return true }
 	isAskedAddress := func(p alias.Piece) bool {
 		return p.IsAddress && (r.isAsked("address", p.Text) || r.isInAskedRange(p.Text))
+	}
+	for _, value := range r.quoted {
+		r.takeOut(value, all)
 	}
 	for place, kept := range r.AllKept() {
 		for value := range strings.SplitSeq(string(kept), "\n") {
@@ -49,6 +52,13 @@ func (r *Ledger) hideRequested() {
 			}
 			r.takeOut(value, isAskedAddress)
 		}
+	}
+}
+
+// Quote records a name that is shown, though the annotation that has it is not kept.
+func (r *Ledger) Quote(annotation, name string) {
+	if r.Name(name); r.isAsked("annotation", annotation) || r.isAsked("host", name) || r.isAsked("text", name) {
+		r.quoted = append(r.quoted, name)
 	}
 }
 

@@ -36,6 +36,12 @@ func (s site) suspect(keys []string, mayBeID bool) {
 	}
 }
 
+// Quote is [ledger.Ledger.Quote], and has what looks like a key in the name replaced.
+func (r *Scrubber) Quote(annotation, name string) {
+	site{Scrubber: r, place: "an annotation of the baseline"}.suspect(words.Keys(name), false)
+	r.Ledger.Quote(annotation, name)
+}
+
 // noteContext covers the settings, and the names of objects that could not be read or are assumed to exist.
 func (r *Scrubber) noteContext(real *pipeline.Pass) {
 	note := func(text string) string {
