@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kicdump/kicdump/dump/internal/move"
 	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -25,13 +26,14 @@ var moveDiffers = pipeline.Define(pipeline.Code{
 // reportMoved gives a pass a finding for each Ingress that ingress-nginx served in another way than Kong will.
 func reportMoved(pass *pipeline.Pass, diff *Diff) {
 	// An Ingress that is only deleted is no move.
-	if !slices.ContainsFunc(diff.Changes, func(c Change) bool { return c.Entity == "route" && c.Action == Added }) {
-		return
-	}
+	addsRoutes := slices.ContainsFunc(diff.Changes, func(c Change) bool {
+		return c.Entity == "route" && c.Action == Added
+	})
 	said := map[object.Ref]bool{}
 	for _, change := range diff.Traffic {
 		owner := cmp.Or(slices.Concat(change.After.Objects, change.Before.Objects)...)
-		if len(change.Hints) > 0 && !change.IsOpened && !said[owner] {
+		isMoved := addsRoutes && len(change.Hints) > 0 || slices.Contains(change.Hints, move.ClassHint)
+		if isMoved && !change.IsOpened && !said[owner] {
 			said[owner] = true
 			pass.Report(moveDiffers, object.Place{Object: owner}, "for %s, Kong differs from ingress-nginx in: %s",
 				change.Request(), strings.Join(change.Differs, ", ")).

@@ -8,6 +8,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -47,6 +48,17 @@ func Open(a *analysis.Analysis, b *Baseline) (*Opened, error) {
 		return nil, err
 	}
 	return opened, a.Mend(context.Background())
+}
+
+// EarlierObjects is nil for a baseline that is only a config, or has other names.
+func (b *Opened) EarlierObjects() *object.Store {
+	switch {
+	case b.NameMap != "":
+		return nil
+	case b.Pass != nil:
+		return b.Pass.Objects
+	}
+	return b.Objects
 }
 
 // Entities flattens the baseline. Where it does not say which Kong had it, that is the Kong of the other side.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -29,8 +30,7 @@ func (d *differ) mayDiffer() bool {
 		return true
 	}
 	// An Ingress that leaves ingress-nginx for nowhere changes nothing in Kong.
-	isGone := func(ingress object.Object) bool { return current.Objects.Find(object.RefOf(ingress)) == nil }
-	if earlier := d.earlierObjects(); earlier != nil && slices.ContainsFunc(earlier.OfKind("Ingress"), isGone) {
+	if earlier := d.earlierObjects(); earlier != nil && nginx.LosesIngress(earlier, current.Objects) {
 		return true
 	}
 	// A backend's weight reaches Kong only as that of its targets, and manifests have none.
@@ -45,16 +45,7 @@ func (d *differ) isSameKong() bool {
 	return baseline.SameKong(then, now) && then.Kong.MaxBodySize == now.Kong.MaxBodySize
 }
 
-// earlierObjects is nil for a baseline that is only a config, or has other names.
-func (d *differ) earlierObjects() *object.Store {
-	switch {
-	case d.baseline.NameMap != "":
-		return nil
-	case d.baseline.Pass != nil:
-		return d.baseline.Pass.Objects
-	}
-	return d.baseline.Objects
-}
+func (d *differ) earlierObjects() *object.Store { return d.baseline.EarlierObjects() }
 
 func (d *differ) notePairs(pairs []flat.Pair) {
 	d.partners, d.pluginsBefore = make(map[*flat.Entity]*flat.Entity, 2*len(pairs)), map[string]bool{}

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/redact"
 )
 
@@ -39,6 +42,11 @@ func anonymousDiff(redactor *redact.Redactor, real *Diff) *Diff {
 	for i, field := range diff.ownTexts() {
 		*field, *fields[i] = texts[i], texts[i]
 	}
+	for i, u := range ptr.Deref(real.Comparison, Comparison{}).NotCompared {
+		if nginx.IsDocumented(u.Annotation) {
+			diff.Comparison.NotCompared[i].Annotation, texts = u.Annotation, append(texts, u.Annotation)
+		}
+	}
 	redactor.NoteWording(strings.Join(texts, " "))
 	diff.Findings = real.Findings
 	return diff
@@ -62,7 +70,10 @@ func (d *Diff) ownTexts() []*string {
 	for i := range d.Traffic {
 		c := &d.Traffic[i]
 		if len(c.Hints) > 0 { // It is a move from ingress-nginx.
-			fields = append(fields, &c.Before.By, &c.Before.Cause, &c.Before.Unknown)
+			fields = append(fields, &c.Before.By, &c.Before.Cause, &c.Before.Unknown, &c.Before.Access)
+			for j := range c.Before.Steps {
+				fields = append(fields, &c.Before.Steps[j])
+			}
 		}
 		for _, list := range [][]string{c.Differs, c.Hints, c.Before.Limits, c.After.Limits} {
 			for j := range list {

@@ -45,7 +45,7 @@ func (t *trafficDiffer) tell(r *tried) RequestChange {
 		change.After.Certificate = follow.CertificateOf(t.after, r.request.Host)
 	}
 	if r.moved != nil {
-		change.Before = t.move.Tell(r.moved, r.request, r.after.Route, &change.After)
+		change.Before = t.move.Tell(r.moved, &change.After)
 		change.Hints, change.IsOpened = r.moved.Hints, r.moved.Opens
 	} else {
 		t.tellBefore(&change, r)

@@ -96,7 +96,7 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 		move.Side{
 			Objects: current.Objects, Router: t.after, IsRedacted: current.Redacted,
 			LacksIngresses: d.Real.Unknown(object.Ref{Kind: "Ingress"}),
-		})
+		}, d.Redactor)
 	if t.move != nil {
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, move.Caveat)
 	}
@@ -134,7 +134,12 @@ func (t *trafficDiffer) explore(allMatter bool) {
 		}
 	}
 	t.diff.Comparison.Routes = len(names) + t.move.Paths()
-	t.diff.Comparison.sampledIf(space.Explore(func(request router.Request) { t.record(request, false) }))
+	t.diff.Comparison.sampledIf(space.Explore(func(request router.Request) {
+		t.record(request, false)
+		if withQuery, matters := t.move.WithQuery(request); matters {
+			t.record(withQuery, false)
+		}
+	}))
 }
 
 // record keeps a request if it is the best example of its kind of change so far.
@@ -154,7 +159,8 @@ func (t *trafficDiffer) record(request router.Request, isOwn bool) {
 	}
 	// A request below a prefix tells more than the prefix alone.
 	known := t.changes[r.key()]
-	if known == nil || known.isOwn == isOwn && len(request.Path) > len(known.request.Path) {
+	if known == nil || known.isOwn == isOwn && len(request.Path) > len(known.request.Path) &&
+		!strings.Contains(request.Path, "?") {
 		t.changes[r.key()] = new(r)
 	}
 }
@@ -175,13 +181,18 @@ func (t *trafficDiffer) try(request router.Request) (r tried, isKnown bool) {
 	request.IsAdmitted = true // Who gets in is compared for the route as a whole.
 	r = tried{request: request, before: t.before.Follow(request), after: t.after.Follow(request)}
 	if r.moved = t.move.Compare(request, r.before, r.after); r.moved != nil {
-		r.before, r.differs = router.Outcome{}, r.moved.Differs
 		for _, skipped := range r.moved.Skipped {
 			t.skipAnnotation(skipped.What, skipped.Annotation, skipped.Object)
 		}
 		if r.moved.Unknown != "" {
 			t.diff.Comparison.sampledIf(someUnknown)
 		}
+		if r.moved.WasKongsToo && r.moved.Differs == nil {
+			r.moved = nil
+		}
+	}
+	if r.moved != nil {
+		r.before, r.differs = router.Outcome{}, r.moved.Differs
 	} else {
 		r.differs = t.differences(&r)
 	}

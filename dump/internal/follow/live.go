@@ -51,6 +51,10 @@ func (t *Traffic) routerOf(a *analysis.Analysis, config *baseline.Baseline) (*ro
 	if err != nil {
 		return nil, err
 	}
+	return t.routerOfOpened(a, opened)
+}
+
+func (t *Traffic) routerOfOpened(a *analysis.Analysis, opened *baseline.Opened) (_ *router.Router, err error) {
 	var entities []*flat.Entity
 	if opened.Pass == nil || opened.Pass.Model != nil {
 		entities = opened.Entities(a.Redacted)
@@ -65,7 +69,7 @@ func (t *Traffic) routerOf(a *analysis.Analysis, config *baseline.Baseline) (*ro
 func (t *Traffic) openOthers(a *analysis.Analysis, others Others) (err error) {
 	if others.LastGood != nil {
 		t.basis.LastGood = others.LastGood.Source
-		if t.lastGood, err = t.routerOf(a, others.LastGood); err != nil {
+		if err = t.openLastGood(a, others.LastGood); err != nil {
 			return err
 		}
 	}
@@ -99,8 +103,7 @@ func otherOutcome(r *router.Router, request router.Request) (Outcome, router.Out
 // addOthers gives an answer the outcomes under the other configs, and holds the gateways to the expectation too.
 func (t *Traffic) addOthers(answer *Answer, request router.Request, expect *Expectation) {
 	if t.lastGood != nil {
-		outcome, _ := otherOutcome(t.lastGood, request)
-		answer.LastGood = &outcome
+		answer.LastGood = t.lastGoodOutcome(request)
 	}
 	if t.fallback != nil {
 		outcome, _ := otherOutcome(t.fallback, request)

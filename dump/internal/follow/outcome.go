@@ -32,7 +32,7 @@ type Outcome struct {
 	Targets []string `json:"targets,omitempty"`
 	// Plugins names those that run for any consumer, in order, but for those whose whole effect is told here.
 	Plugins []string `json:"plugins,omitempty"`
-	// Access says who gets in. Only a diff has it.
+	// Access says who gets in. Only a diff has it, and an outcome of ingress-nginx that keeps some out.
 	Access string `json:"access,omitempty"`
 	// Limits are the timeouts, the buffering and the like that differ. Only a diff has them.
 	Limits []string `json:"limits,omitempty"`

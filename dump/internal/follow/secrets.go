@@ -185,11 +185,3 @@ func ShowSample(sample router.Request) (url string, headers map[string]string) {
 	}
 	return withoutQueryValues(sample.URL()), headers
 }
-
-// HideAdded hides what a rewrite or a redirect has added to the path of a sample request. It may be a whole URL.
-func HideAdded(text string, sample router.Request) string {
-	if text == "" {
-		return ""
-	}
-	return withoutQueryValues(locationWith(text, func(path string) string { return ownPart(path, sample.Path) }))
-}

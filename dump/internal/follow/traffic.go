@@ -10,6 +10,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -28,9 +29,11 @@ type Traffic struct {
 	helm func() *router.Router
 	// lastGood and fallback are nil if there is no such config.
 	lastGood, fallback *router.Router
-	lacksBackfill      bool
-	served             []served
-	basis              Basis
+	// nginx is nil unless the last good config has Ingresses of ingress-nginx.
+	nginx         *nginx.Controller
+	lacksBackfill bool
+	served        []served
+	basis         Basis
 
 	// analysis is nil where only redacted values decide. To hide a secret that was guessed would be to confirm it.
 	analysis *analysis.Analysis

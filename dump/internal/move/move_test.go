@@ -41,8 +41,15 @@ func kongs(kind, name, fields string) string {
 }
 
 // withPlugin is the Ingress of the rule root, with a plugin.
-func withPlugin(plugin, config string) string {
-	return ingress("kong", "a", root, "plugins=p") + kongs("KongPlugin", "p", "plugin: "+plugin+", config: "+config)
+func withPlugin(plugin, config string) string { return withPluginAs("a", plugin, config) }
+
+func withPluginAs(name, plugin, config string) string {
+	return ingress("kong", name, root, "plugins=p") + kongs("KongPlugin", "p", "plugin: "+plugin+", config: "+config)
+}
+
+// hostless is like ingress, for a rule that has no host.
+func hostless(class, name, rule string, annotations ...string) string {
+	return strings.Replace(ingress(class, name, "none "+rule, annotations...), `host: "none", `, "", 1)
 }
 
 func withService(annotations string) string {
@@ -70,14 +77,22 @@ const (
 `
 )
 
+var ada = user + kongs("KongConsumer", "ada", "username: ada, credentials: [ada]")
+
+func nginx(annotations ...string) string { return ingress("nginx", "a", root, annotations...) }
+
+// own is like nginx, for the Service that withService annotates.
+func own(annotations ...string) string {
+	return ingress("nginx", "a", "a.test / Prefix own", annotations...) + service("")
+}
+
+func configMap(name, data string) string {
+	return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}, data: {" + data + "}}\n"
+}
+
 // Each move is first made by changing the class alone, and then as its hint says.
 func TestFollowingAHintMakesTheDiffClean(t *testing.T) {
 	t.Parallel()
-	nginx := func(annotations ...string) string { return ingress("nginx", "a", root, annotations...) }
-	own := func(annotations ...string) string {
-		return ingress("nginx", "a", "a.test / Prefix own", annotations...) + service("")
-	}
-	ada := user + kongs("KongConsumer", "ada", "username: ada, credentials: [ada]")
 	redirect := func(rule, config string) string {
 		return ingress("kong", "b", rule, "plugins=r") + kongs("KongPlugin", "r", "plugin: redirect, config: "+config)
 	}
@@ -122,6 +137,50 @@ func TestFollowingAHintMakesTheDiffClean(t *testing.T) {
 			ingress("kong", "a", root) +
 				redirect("a.test / Exact one", "{status_code: 302, location: 'https://a.test/home'}"),
 		},
+		{
+			"keep_incoming_path",
+			nginx("permanent-redirect=https://b.test$request_uri"),
+			withPlugin("redirect", "{location: 'https://b.test', keep_incoming_path: true}"),
+		},
+		{
+			"status_code: 308 and keep_incoming_path",
+			nginx("from-to-www-redirect=true"),
+			ingress("kong", "a", root) + redirect("www.a.test / Prefix one",
+				"{status_code: 308, location: 'https://a.test', keep_incoming_path: true}"),
+		},
+		{"forward-auth", nginx("auth-url=https://auth.test"), withPlugin("forward-auth", "{}")},
+		{
+			"size_unit: bytes",
+			nginx("proxy-body-size=512k"),
+			withPlugin("request-size-limiting", "{allowed_payload_size: 524288, size_unit: bytes}"),
+		},
+		{
+			"same ranges under allow",
+			nginx() + configMap("nginx-ingress-controller", "whitelist-source-range: 10.0.0.0/8"),
+			withPlugin("ip-restriction", "{allow: [10.0.0.0/8]}"),
+		},
+		{
+			"and deny",
+			nginx() + configMap("ingress-nginx-controller", "block-cidrs: 10.0.0.0/8"),
+			withPlugin("ip-restriction", "{deny: [10.0.0.0/8]}"),
+		},
+		{
+			"grpc,grpcs",
+			own("backend-protocol=GRPC"),
+			ingress("kong", "a", "a.test / Prefix own", "protocols=grpc,grpcs") + service("konghq.com/protocol: grpc"),
+		},
+		{
+			"protocols: grpcs",
+			own("backend-protocol=GRPC", "tls") + certificate,
+			ingress("kong", "a", "a.test / Prefix own", "protocols=grpcs", "tls") + certificate +
+				service("konghq.com/protocol: grpc"),
+		},
+		{
+			"status_code: 404",
+			ingress("nginx", "a", "a.test /a Prefix one") + hostless("nginx", "z", "/ Prefix two"),
+			ingress("kong", "a", "a.test /a Prefix one") + hostless("kong", "z", "/ Prefix two") +
+				withPluginAs("b", "request-termination", "{status_code: 404}"),
+		},
 		{"host-aliases", nginx("server-alias=b.test"), ingress("kong", "a", root, "host-aliases=b.test")},
 		{"basic-auth", nginx("auth-type=basic", "auth-secret=users"), withPlugin("basic-auth", "{}") + ada},
 		{"openid-connect", nginx("auth-url=https://auth.test/CANARY"), withPlugin("basic-auth", "{}") + ada},
@@ -143,8 +202,7 @@ func TestFollowingAHintMakesTheDiffClean(t *testing.T) {
 		},
 		{
 			"request-buffering",
-			nginx() + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: ingress-nginx-controller}, " +
-				"data: {proxy-request-buffering: 'off'}}\n",
+			nginx() + configMap("ingress-nginx-controller", "proxy-request-buffering: 'off'"),
 			ingress("kong", "a", root, "request-buffering=false"),
 		},
 		{"response-buffering", nginx("proxy-buffering=off"), ingress("kong", "a", root, "response-buffering=false")},
@@ -174,22 +232,32 @@ func TestFollowingAHintMakesTheDiffClean(t *testing.T) {
 		t.Run(c.hint, func(t *testing.T) {
 			t.Parallel()
 			naive := strings.ReplaceAll(c.was, "ingressClassName: nginx", "ingressClassName: kong")
-			d := compare(t, surroundings+c.was, surroundings+naive, kong.TraditionalCompatible)
-			hasHint := func(change diff.RequestChange) bool {
-				return strings.Contains(fmt.Sprint(change.Hints), c.hint)
-			}
-			if text := jsontext.Compact(d.Traffic); !slices.ContainsFunc(d.Traffic, hasHint) {
-				t.Errorf("no hint has that: %s", text)
-			} else if strings.Contains(string(text), "CANARY") {
-				t.Errorf("an annotation is shown: %s", text)
-			}
-			d = compare(t, surroundings+c.was, surroundings+c.fixed, kong.TraditionalCompatible)
-			for _, change := range d.Traffic {
-				t.Errorf("%s\nwas %s\nis  %s\n%s", change.Request(), change.Was(), change.Is(), change.Hints)
-			}
-			if d.Comparison.Requests == 0 || d.TrafficUnknown > 0 {
-				t.Errorf("the fix is not compared: %+v", d.Comparison)
-			}
+			checkHint(t, c.hint, c.was, naive, c.fixed)
 		})
 	}
+}
+
+// checkHint holds that a broken move has a hint, and that the move which follows it changes no outcome.
+func checkHint(t *testing.T, hint, was, broken, fixed string) {
+	t.Helper()
+	d := compare(t, surroundings+was, surroundings+broken, kong.TraditionalCompatible)
+	hasHint := func(change diff.RequestChange) bool { return strings.Contains(fmt.Sprint(change.Hints), hint) }
+	if text := jsontext.Compact(d.Traffic); !slices.ContainsFunc(d.Traffic, hasHint) {
+		t.Errorf("no hint has that: %s", text)
+	} else if strings.Contains(string(text), "CANARY") || strings.Contains(string(text), "acme-challenge") {
+		t.Errorf("an annotation, or a path that neither side has, is shown: %s", text)
+	}
+	checkClean(t, was, fixed)
+}
+
+func checkClean(t *testing.T, was, is string) *diff.Diff {
+	t.Helper()
+	d := compare(t, surroundings+was, surroundings+is, kong.TraditionalCompatible)
+	for _, change := range d.Traffic {
+		t.Errorf("%s\nwas %s\nis  %s\n%s", change.Request(), change.Was(), change.Is(), change.Hints)
+	}
+	if d.Comparison.Requests == 0 || d.TrafficUnknown > 0 {
+		t.Errorf("the move is not compared: %+v", d.Comparison)
+	}
+	return d
 }

@@ -6,10 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	netv1 "k8s.io/api/networking/v1"
-
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 const annotationPrefix = "nginx.ingress.kubernetes.io/"
@@ -19,45 +16,64 @@ type annotations struct {
 	values map[string]string
 	// isHidden is set if there are some, and their values are redacted.
 	isHidden bool
+	// doubt says what is not known of the ConfigMap.
+	doubt string
 }
 
 var (
 	// inherited are the keys of the ConfigMap that are the default of an annotation with the same name.
 	inherited = strings.Fields(`ssl-redirect force-ssl-redirect proxy-body-size proxy-connect-timeout proxy-read-timeout
 		proxy-send-timeout proxy-buffering proxy-request-buffering whitelist-source-range denylist-source-range
-		global-auth-url http-redirect-code location-snippet server-snippet enable-modsecurity custom-http-errors`)
+		server-snippet enable-modsecurity custom-http-errors load-balance limit-rate`)
+
+	// global are those that no annotation overrides.
+	global = strings.Fields(`global-auth-url http-redirect-code no-auth-locations no-tls-redirect-locations block-cidrs
+		block-user-agents block-referers location-snippet http-snippet main-snippet proxy-set-headers add-headers
+		hide-headers use-forwarded-headers use-proxy-protocol enable-real-ip`)
+
+	// documented are the annotations that the controller has besides those of these lists.
+	documented = strings.Fields(`auth-always-set-cookie auth-proxy-set-headers auth-request-redirect auth-snippet
+		auth-response-headers auth-signin auth-signin-redirect-param configuration-snippet connection-proxy-header
+		custom-headers default-backend disable-proxy-intercept-errors enable-owasp-core-rules fastcgi-index
+		fastcgi-params-configmap http2-push-preload limit-allowlist limit-connections limit-rate-after limit-whitelist
+		mirror-host mirror-request-body mirror-target modsecurity-snippet modsecurity-transaction-id proxy-cookie-domain
+		proxy-cookie-path proxy-next-upstream proxy-next-upstream-timeout proxy-next-upstream-tries proxy-redirect-from
+		proxy-redirect-to proxy-ssl-ciphers proxy-ssl-name proxy-ssl-protocols proxy-ssl-secret proxy-ssl-server-name
+		proxy-ssl-verify proxy-ssl-verify-depth relative-redirects ssl-ciphers ssl-passthrough ssl-prefer-server-ciphers
+		stream-snippet upstream-hash-by-subset upstream-hash-by-subset-size use-port-in-redirects x-forwarded-prefix
+		server-alias canary-by-header`)
 
 	// modelled are those whose effect the model has, or that have none on what is compared. A * stands for any ending.
 	modelled = strings.Fields(`rewrite-target use-regex app-root ssl-redirect force-ssl-redirect preserve-trailing-slash
 		permanent-redirect* temporal-redirect* from-to-www-redirect http-redirect-code server-alias upstream-vhost
-		backend-protocol auth-type auth-secret* auth-realm auth-url auth-signin* auth-method auth-response-headers
+		backend-protocol auth-type auth-secret* auth-realm auth-url auth-method no-auth-locations block-cidrs
 		auth-cache-* auth-keepalive* auth-tls-* global-auth-url enable-global-auth satisfy whitelist-source-range
 		allowlist-source-range denylist-source-range enable-cors cors-* proxy-connect-timeout proxy-read-timeout
 		proxy-send-timeout proxy-body-size proxy-buffering proxy-request-buffering affinity* session-cookie-*
 		upstream-hash-by canary canary-* limit-rps limit-rpm limit-burst-multiplier service-upstream proxy-buffer-size
 		proxy-buffers-number proxy-busy-buffers-size proxy-max-temp-file-size client-body-buffer-size proxy-http-version
-		enable-access-log enable-rewrite-log enable-opentelemetry opentelemetry-*`)
+		enable-access-log enable-rewrite-log enable-opentelemetry opentelemetry-* no-tls-redirect-locations`)
 )
 
-// defaultsIn finds the controller's ConfigMap by the names that its chart and its manifests give it.
-func defaultsIn(objects *object.Store) map[string]string {
-	for _, configMap := range object.List[*corev1.ConfigMap](objects) {
-		if strings.HasSuffix(configMap.Name, "ingress-nginx-controller") || configMap.Name == "nginx-configuration" {
-			return configMap.Data
-		}
-	}
-	return nil
+// IsDocumented reports whether a name from [Location.Unmodelled] is the controller's own word, and not a user's.
+func IsDocumented(name string) bool {
+	return slices.Contains(documented, name) || slices.Contains(inherited, name) || slices.Contains(global, name)
+}
+
+func isAnnotation(name string) bool {
+	return plainName.MatchString(name) && !slices.Contains(global, name)
 }
 
 func (c *Controller) annotationsOf(ingress *netv1.Ingress) annotations {
-	a := annotations{values: map[string]string{}}
-	for _, name := range inherited {
-		if value, isGiven := c.defaults[name]; isGiven {
+	config := c.configOf(classOf(ingress))
+	a := annotations{values: map[string]string{}, doubt: config.doubt}
+	for name, value := range config.values {
+		if slices.Contains(inherited, name) || slices.Contains(global, name) {
 			a.values[name] = value
 		}
 	}
 	for key, value := range ingress.Annotations {
-		if name, isOurs := strings.CutPrefix(key, annotationPrefix); isOurs {
+		if name, isOurs := strings.CutPrefix(key, annotationPrefix); isOurs && isAnnotation(name) {
 			a.values[name] = value
 		}
 	}
@@ -95,6 +111,15 @@ func (a annotations) number(name string) int {
 
 func (a annotations) list(name string) []string {
 	return strings.FieldsFunc(a.text(name), func(r rune) bool { return strings.ContainsRune(", \n\t", r) })
+}
+
+// exempts reports whether a list of the ConfigMap has the start of a path. By default it has that of ACME challenges.
+func (a annotations) exempts(name, path string) bool {
+	starts := []string{"/.well-known/acme-challenge"}
+	if _, isGiven := a.values[name]; isGiven {
+		starts = a.list(name)
+	}
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(path, start) })
 }
 
 // onOff is nil if the annotation is neither.

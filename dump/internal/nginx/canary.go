@@ -1,7 +1,6 @@
 package nginx
 
 import (
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,6 +40,9 @@ func (c *Controller) addCanary(ingress *netv1.Ingress) {
 		}
 		if source := a.text("canary-by-header-pattern"); source != "" && alternative.value == "" {
 			alternative.pattern = &pattern{text: source}
+		}
+		if alternative.header != "" && !c.quote("canary-by-header", alternative.header) {
+			alternative.header, l.unmodelled = "", append(l.unmodelled, "canary-by-header")
 		}
 		isOther := backend.Service != nil && l.backend != alternative.backend
 		if isOther && !l.IsUnrouted() && c.canaries[l.backend] == nil {
@@ -90,13 +92,22 @@ func (c *canary) weightOf(request router.Request) (int, error) {
 			return weight, nil
 		}
 	}
-	sent := http.Request{Header: http.Header{"Cookie": request.Headers["cookie"]}}
-	if cookie, err := sent.Cookie(c.cookie); err == nil {
-		if weight, isChoice := choices[cookie.Value]; isChoice {
+	if values := c.cookiesOf(request); len(values) > 0 {
+		if weight, isChoice := choices[values[0]]; isChoice {
 			return weight, nil
 		}
 	}
 	return c.weight, nil
+}
+
+// cookiesOf gives the values that a request has for the canary's cookie.
+func (c *canary) cookiesOf(request router.Request) (values []string) {
+	for cookie := range strings.SplitSeq(strings.Join(request.Headers["cookie"], ";"), ";") {
+		if value, isIt := strings.CutPrefix(strings.TrimLeft(cookie, " "), c.cookie+"="); isIt && c.cookie != "" {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 // isOtherCase reports whether a request has a value of the header or the cookie that counts, but for its case.
@@ -129,7 +140,8 @@ func (c *canary) boundaries() (all []router.Boundary) {
 		add(c.header, "^always$", "^never$")
 	}
 	if c.cookie != "" {
-		add("cookie", "^"+regexp.QuoteMeta(c.cookie)+"=always$", "^"+regexp.QuoteMeta(c.cookie)+"=never$")
+		start := "(^|; *)" + regexp.QuoteMeta(c.cookie)
+		add("cookie", start+"=always(;|$)", start+"=never(;|$)")
 	}
 	return all
 }

@@ -32,8 +32,9 @@ type Answer struct {
 	IsAtypical bool
 	// Canary is the Ingress that some requests of this location go by, if there is one.
 	Canary object.Ref
-	// IsOtherCase is set if only the case of a header's value keeps that canary from deciding by it.
-	IsOtherCase bool
+	// IsOtherCase is set if only the case of a header's value keeps that canary from deciding by it, and
+	// HasCookieTwice if the order of two cookies decides.
+	IsOtherCase, HasCookieTwice bool
 	// Certificate is the Secret for https, or zero for the default one.
 	Certificate object.Ref
 	// Unknown, where set, says why all but the location's authentication may be wrong.
@@ -108,9 +109,17 @@ func (c *Controller) Follow(request router.Request) Answer {
 	if canary := c.canaries[x.Location.backend]; canary != nil {
 		shares, err := canary.divide(x.Location.backend, request)
 		x.Canary, x.Backends, x.IsOtherCase = canary.ingress, shares, canary.isOtherCase(request)
+		x.HasCookieTwice = len(canary.cookiesOf(request)) > 1
 		x.note(err)
 	}
 	return x.Answer
+}
+
+// Served reports whether the controller gave an answer in earnest, and not only to a request that was meant for Kong.
+// route is the one that Kong had for it, or nil.
+func (c *Controller) Served(request router.Request, answer Answer, route *router.Route) bool {
+	isKongsHost := c.kong.Hosts[request.Host] || route != nil && route.Conditions().Hosts != nil
+	return answer.Server != "" || !isKongsHost && !answer.Location.IsUnrouted()
 }
 
 // normalize decodes a path, resolves . and .., and merges slashes.
@@ -181,7 +190,7 @@ func (x *exchange) enter(l *Location, hasTLS bool) {
 	default:
 		x.rewrite(l)
 	}
-	wantsHTTPS := (l.redirectsAlways || l.redirectsWithTLS && hasTLS) && !strings.HasPrefix(l.path, acmePath)
+	wantsHTTPS := (l.redirectsAlways || l.redirectsWithTLS && hasTLS) && !l.staysPlain
 	switch {
 	case x.Status != 0:
 	case wantsHTTPS && x.request.Scheme == "http" && l.keepsTrailingSlash:

@@ -11,7 +11,9 @@ import (
 	netv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 // A Location is one path of an Ingress, with what its annotations ask for. Its text may be secret.
@@ -19,13 +21,14 @@ type Location struct {
 	Ingress object.Ref
 	// IsDefault is set for the one that takes what no path of its host does.
 	IsDefault bool
-	// Protocol is how nginx talks to the backend, in lower case.
-	Protocol string
-	Access   Access
-	Limits   Limits
+	Access    Access
+	Limits    Limits
 	// CORS is nil if it is off.
 	CORS *CORS
+	// ConfigDoubt says what is not known of the ConfigMap.
+	ConfigDoubt string
 
+	protocol   string
 	path       string
 	isExact    bool
 	server     *server
@@ -40,7 +43,7 @@ type Location struct {
 	redirectTo                        string
 	redirectStatus, httpsStatus       int
 	redirectsWithTLS, redirectsAlways bool
-	keepsTrailingSlash                bool
+	keepsTrailingSlash, staysPlain    bool
 	// isDenied is set where an annotation on access is invalid, so that nginx answers 503.
 	isDenied bool
 }
@@ -52,6 +55,8 @@ type Backend struct {
 	Port string
 }
 
+func (b Backend) String() string { return b.Service.Namespace + "/" + b.Service.Name + ":" + b.Port }
+
 // Access is what a client must have.
 type Access struct {
 	Auth        []Auth
@@ -59,6 +64,9 @@ type Access struct {
 	// IsEither is set if an allowed address needs no credentials.
 	IsEither bool
 }
+
+// LimitsAddresses reports whether some are kept out.
+func (a Access) LimitsAddresses() bool { return a.Allow != nil || a.Deny != nil }
 
 // An Auth is a way to authenticate.
 type Auth string
@@ -76,9 +84,10 @@ type Limits struct {
 	ConnectSeconds, ReadSeconds, SendSeconds int
 	RequestBuffering, ResponseBuffering      *bool
 	// BodyBytes points at 0 for no limit.
-	BodyBytes            *int64
-	HasCookieAffinity    bool
-	IsHashed             bool
+	BodyBytes         *int64
+	HasCookieAffinity bool
+	// HashBy is the key, in nginx's variables.
+	HashBy               string
 	PerSecond, PerMinute int
 }
 
@@ -92,9 +101,9 @@ type CORS struct {
 func (c *Controller) newLocation(ingress *netv1.Ingress, path netv1.HTTPIngressPath) *Location {
 	a := c.annotationsOf(ingress)
 	l := &Location{
-		Ingress: object.RefOf(ingress), Protocol: strings.ToLower(cmp.Or(a.text("backend-protocol"), "http")),
+		Ingress: object.RefOf(ingress), protocol: strings.ToLower(cmp.Or(a.text("backend-protocol"), "http")),
 		path: cmp.Or(path.Path, "/"), isExact: isExact(path),
-		backend: c.backendOf(ingress, path.Backend), unmodelled: a.unmodelled(),
+		backend: c.backendOf(ingress, path.Backend), unmodelled: a.unmodelled(), ConfigDoubt: a.doubt,
 
 		usesRegex: a.isTrue("use-regex"), rewriteTarget: a.text("rewrite-target"),
 		upstreamHost:     a.text("upstream-vhost"),
@@ -102,7 +111,7 @@ func (c *Controller) newLocation(ingress *netv1.Ingress, path netv1.HTTPIngressP
 		httpsStatus:        cmp.Or(a.number("http-redirect-code"), 308),
 		keepsTrailingSlash: a.isTrue("preserve-trailing-slash"),
 	}
-	l.rewriteFrom = &pattern{text: l.path}
+	l.rewriteFrom, l.staysPlain = &pattern{text: l.path}, a.exempts("no-tls-redirect-locations", l.path)
 	if strings.HasPrefix(a.text("app-root"), "/") {
 		l.appRoot = a.text("app-root")
 	}
@@ -112,7 +121,7 @@ func (c *Controller) newLocation(ingress *netv1.Ingress, path netv1.HTTPIngressP
 		ConnectSeconds: a.number("proxy-connect-timeout"), ReadSeconds: a.number("proxy-read-timeout"),
 		SendSeconds: a.number("proxy-send-timeout"), BodyBytes: a.size("proxy-body-size"),
 		RequestBuffering: a.onOff("proxy-request-buffering"), ResponseBuffering: a.onOff("proxy-buffering"),
-		HasCookieAffinity: a.text("affinity") == "cookie", IsHashed: a.text("upstream-hash-by") != "",
+		HasCookieAffinity: a.text("affinity") == "cookie", HashBy: a.text("upstream-hash-by"),
 		PerSecond: a.number("limit-rps"), PerMinute: a.number("limit-rpm"),
 	}
 	if a.isTrue("enable-cors") {
@@ -178,8 +187,17 @@ func (l *Location) readAccess(a annotations) {
 		Allow: ranges("allowlist-source-range", "whitelist-source-range"), Deny: ranges("denylist-source-range"),
 		IsEither: a.text("satisfy") == "any",
 	}
+	if !l.Access.LimitsAddresses() { // nginx inherits rules only where it has none.
+		for _, text := range a.list("block-cidrs") {
+			if prefix, isValid := ParseRange(text); isValid {
+				l.Access.Deny = append(l.Access.Deny, prefix)
+			} else {
+				l.unmodelled = append(l.unmodelled, "block-cidrs")
+			}
+		}
+	}
 	switch kind := a.text("auth-type"); {
-	case strings.HasPrefix(l.path, acmePath):
+	case a.exempts("no-auth-locations", l.path):
 		return
 	case kind == "digest":
 		l.Access.Auth = append(l.Access.Auth, Digest)
@@ -190,9 +208,6 @@ func (l *Location) readAccess(a annotations) {
 		l.Access.Auth = append(l.Access.Auth, External)
 	}
 }
-
-// acmePath is neither authenticated nor redirected to https.
-const acmePath = "/.well-known/acme-challenge"
 
 // ParseRange reads a range, or an address as the range of itself.
 func ParseRange(text string) (_ netip.Prefix, isValid bool) {
@@ -208,8 +223,16 @@ func (l *Location) rewrites() bool { return l.rewriteTarget != "" && l.rewriteTa
 // IsUnrouted reports whether the location has no backend but the controller's own, which answers 404.
 func (l *Location) IsUnrouted() bool { return l.IsDefault && l.backend == Backend{} }
 
+// Backend is that for the requests which no canary takes.
+func (l *Location) Backend() Backend { return l.backend }
+
+// RewriteTarget and RedirectTarget are as the annotations have them.
+func (l *Location) RewriteTarget() string { return l.rewriteTarget }
+
+func (l *Location) RedirectTarget() string { return l.redirectTo }
+
 // IsGRPC reports whether the backend takes gRPC calls alone.
-func (l *Location) IsGRPC() bool { return strings.HasPrefix(l.Protocol, "grpc") }
+func (l *Location) IsGRPC() bool { return strings.HasPrefix(l.protocol, "grpc") }
 
 // IsRegex reports whether nginx takes the path for a regular expression, in which case does not count.
 func (l *Location) IsRegex() bool { return l.server.isRegex }
@@ -225,6 +248,39 @@ func (l *Location) Auth() []Auth {
 // Unmodelled names the annotations that apply here, and whose effect is not known.
 func (l *Location) Unmodelled() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.unmodelled, l.server.unmodelled))))
+}
+
+// IsSnippet reports whether an annotation is nginx's own configuration, which may do anything.
+func IsSnippet(annotation string) bool { return strings.HasSuffix(annotation, "-snippet") }
+
+// ProtocolFor gives only words that the controller knows, since it takes any other for HTTP.
+func (l *Location) ProtocolFor(request router.Request) string {
+	switch l.protocol {
+	case "auto_http":
+		return request.Scheme
+	case "https", "grpc", "grpcs", "fcgi":
+		return l.protocol
+	}
+	return "http"
+}
+
+// TellAccess says who gets in, with no text of an annotation.
+func (l *Location) TellAccess() string {
+	var ways []string
+	for _, auth := range l.Auth() {
+		ways = append(ways, string(auth))
+	}
+	text := "whoever passes " + strings.Join(ways, " and ")
+	if ways == nil {
+		text = "anyone"
+	}
+	if count := len(l.Access.Allow); count > 0 {
+		text += ", only from " + verdict.Count(count, "range")
+	}
+	if count := len(l.Access.Deny); count > 0 {
+		text += ", not from " + verdict.Count(count, "range")
+	}
+	return text
 }
 
 // MayBeNamed reports whether the controller's log can have a name for the location's backend. Any can be "".

@@ -22,8 +22,14 @@ type Controller struct {
 	// canaries has the first canary of each backend. It applies wherever that backend is used.
 	canaries map[Backend]*canary
 	objects  *object.Store
-	// defaults are the keys of the controller's ConfigMap.
-	defaults   map[string]string
+	classes  classes
+	// configs is by class.
+	configs map[string]config
+	// ingresses holds its own, and kong what Kong had beside it.
+	ingresses  map[object.Ref]bool
+	kong       Kong
+	quotes     []Quote
+	isQuoted   map[string]bool
 	isRedacted bool
 }
 
@@ -42,15 +48,45 @@ type server struct {
 	// asksForCertificate holds for all locations, whichever Ingress has the annotation.
 	asksForCertificate bool
 	class              string
+	ingresses          []object.Ref
 	unmodelled         []string
 	unknown            string
 }
 
+// Kong is what a Kong has routes of.
+type Kong struct {
+	Objects map[object.Ref]bool
+	// Hosts has "" for any.
+	Hosts map[string]bool
+}
+
+// KongOf gathers that from its router.
+func KongOf(r *router.Router) Kong {
+	k := Kong{map[object.Ref]bool{}, map[string]bool{}}
+	for _, route := range r.Routes() {
+		names := route.Conditions().Hosts
+		k.Objects[route.Owner()], k.Hosts[""] = true, k.Hosts[""] || names == nil && !route.IsStream()
+		for _, name := range names {
+			k.Hosts[name] = true
+		}
+	}
+	return k
+}
+
 // Of builds the controller for the Ingresses that are ingress-nginx's, apart from those that Kong has taken.
 // It is nil if there are none.
-func Of(objects *object.Store, isKongs map[object.Ref]bool, isRedacted bool) *Controller {
+func Of(objects *object.Store, kong Kong, isRedacted bool) *Controller {
+	return build(objects, classesIn(objects, kong.Objects), kong, isRedacted)
+}
+
+// Later is [Of] for the objects after a change. Annotations that are left on an Ingress make no new class its own.
+func (c *Controller) Later(objects *object.Store, kong Kong, isRedacted bool) *Controller {
+	return build(objects, c.classes, kong, isRedacted)
+}
+
+func build(objects *object.Store, own classes, kong Kong, isRedacted bool) *Controller {
 	ingresses := slices.DeleteFunc(slices.Clone(object.List[*netv1.Ingress](objects)), func(i *netv1.Ingress) bool {
-		return isKongs[object.RefOf(i)] || !isForNginx(objects, i)
+		return kong.Objects[object.RefOf(i)] || !own.take(objects, i)
 	})
 	if len(ingresses) == 0 {
 		return nil
@@ -63,10 +99,12 @@ func Of(objects *object.Store, isKongs map[object.Ref]bool, isRedacted bool) *Co
 	})
 	c := &Controller{
 		servers: map[string]*server{"": {}}, canaries: map[Backend]*canary{},
-		objects: objects, defaults: defaultsIn(objects), isRedacted: isRedacted,
+		objects: objects, classes: own, configs: map[string]config{}, isRedacted: isRedacted,
+		ingresses: map[object.Ref]bool{}, kong: kong, isQuoted: map[string]bool{},
 	}
 	c.servers[""].locations = []*Location{{path: "/", IsDefault: true}}
 	for _, ingress := range ingresses {
+		c.ingresses[object.RefOf(ingress)] = true
 		if !c.annotationsOf(ingress).isTrue("canary") {
 			c.add(ingress)
 		}
@@ -85,29 +123,9 @@ func Of(objects *object.Store, isKongs map[object.Ref]bool, isRedacted bool) *Co
 	return c
 }
 
-func classOf(ingress *netv1.Ingress) string {
-	return ptr.Deref(ingress.Spec.IngressClassName, ingress.Annotations["kubernetes.io/ingress.class"])
-}
-
-// isForNginx goes by the IngressClass. Manifests seldom have that, and then it goes by names.
-func isForNginx(objects *object.Store, ingress *netv1.Ingress) bool {
-	name := classOf(ingress)
-	for _, class := range object.List[*netv1.IngressClass](objects) {
-		if class.Name == name || name == "" && class.Annotations[netv1.AnnotationIsDefaultIngressClass] == "true" {
-			name, isKubernetes := strings.CutPrefix(class.Spec.Controller, "k8s.io/")
-			return isKubernetes && strings.Contains(name, "nginx")
-		}
-	}
-	has := func(prefix string) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(ingress.Annotations)), func(key string) bool {
-			return strings.HasPrefix(key, prefix)
-		})
-	}
-	return name == "" && has(annotationPrefix) || strings.Contains(name, "nginx") && !has("nginx.org/")
-}
-
 func (c *Controller) add(ingress *netv1.Ingress) {
 	a := c.annotationsOf(ingress)
+	c.quoteAll(a)
 	fallback := func() *Location {
 		l := c.newLocation(ingress, netv1.HTTPIngressPath{Backend: ptr.Deref(ingress.Spec.DefaultBackend, noBackend)})
 		l.IsDefault = true
@@ -117,6 +135,7 @@ func (c *Controller) add(ingress *netv1.Ingress) {
 		l := fallback()
 		l.rewriteTarget, l.redirectTo, l.usesRegex, l.IsDefault = "", "", false, false
 		others.put(l)
+		others.ingresses = append(others.ingresses, l.Ingress)
 	}
 	for _, rule := range ingress.Spec.Rules {
 		s := c.servers[rule.Host]
@@ -137,6 +156,7 @@ var noBackend netv1.IngressBackend
 
 // take gives a server what an Ingress sets for its whole host.
 func (s *server) take(ingress *netv1.Ingress, a annotations) {
+	s.ingresses = append(s.ingresses, object.RefOf(ingress))
 	if class := classOf(ingress); class != "" && s.class != "" && class != s.class {
 		s.unknown = "Ingresses of several classes have this host"
 	}
@@ -211,7 +231,7 @@ func (c *Controller) addOtherNames(ingress *netv1.Ingress) {
 			continue
 		}
 		for _, alias := range a.list("server-alias") {
-			if strings.HasPrefix(alias, "~") || strings.Contains(alias, "*") {
+			if alias = strings.ToLower(alias); strings.Contains(alias, ":") || !c.quote("server-alias", alias) {
 				s.unmodelled = append(s.unmodelled, "server-alias")
 			} else if c.servers[alias] == nil {
 				c.servers[alias] = s
@@ -235,15 +255,25 @@ func (c *Controller) Paths(host string) int {
 
 // Hosts lists the names of the servers, with "" if an Ingress takes any other.
 func (c *Controller) Hosts() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.servers)), func(host string) bool {
-		return host == "" && c.Paths(host) == 0
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.servers)), func(host string) bool { return !c.HasHost(host) })
+}
+
+// Ingresses lists those of a host.
+func (c *Controller) Ingresses(host string) []object.Ref {
+	return cmp.Or(c.servers[host].redirectsTo, c.servers[host]).ingresses
+}
+
+// Has reports whether an Ingress is the controller's, and HasHost whether a host is. The controller may be nil.
+func (c *Controller) Has(ingress object.Ref) bool { return c != nil && c.ingresses[ingress] }
+
+func (c *Controller) HasHost(host string) bool {
+	return c != nil && c.servers[host] != nil && (host != "" || c.Paths(host) > 0)
 }
 
 // Boundaries set apart the requests for a host that the controller treats differently.
 func (c *Controller) Boundaries(host string) []router.Boundary {
 	s := c.servers[host]
-	all := []router.Boundary{{Host: host, Path: "=/"}, {Host: host, Path: acmePath}}
+	all := []router.Boundary{{Host: host, Path: "=/"}}
 	for _, l := range s.locations {
 		var paths []string
 		for _, p := range l.patterns {

@@ -30,7 +30,7 @@ func TestExamples(t *testing.T) {
 				continue
 			}
 			request := requestOf(t, strings.Fields(asked))
-			if got := tell(request, nginx.Of(objects, nil, false).Follow(request)); got != want {
+			if got := tell(request, nginx.Of(objects, nginx.Kong{}, false).Follow(request)); got != want {
 				t.Errorf("%s\n%s: got %s", lines[0], line, got)
 			}
 		}
@@ -103,7 +103,7 @@ func tell(request router.Request, answer nginx.Answer) string {
 	}
 	l, limits := answer.Location, answer.Location.Limits
 	add(answer.Host != request.Host, "host %s", answer.Host)
-	add(l.Protocol != "http", "over %s", l.Protocol)
+	add(l.ProtocolFor(request) != "http", "over %s", l.ProtocolFor(request))
 	add(l.Access.Allow != nil, "allow %v", l.Access.Allow)
 	add(l.Access.Deny != nil, "deny %v", l.Access.Deny)
 	add(limits.ReadSeconds > 0, "timeouts %d %d %d", limits.ConnectSeconds, limits.SendSeconds, limits.ReadSeconds)

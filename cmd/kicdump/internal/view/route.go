@@ -249,6 +249,10 @@ func printNames(p *terminal.Printer, label, start string, names []string) {
 func lastGoodLine(a *dump.Answer, isRejected bool) string {
 	line := a.LastGood.String()
 	switch {
+	case a.LastGood.Access != "":
+		line = a.LastGood.By + ": " + line + "; who gets in: " + a.LastGood.Access
+	case a.LastGood.By != "":
+		line = a.LastGood.By + ": " + line
 	case isRejected && a.LastGood.Targets != nil && a.Targets != nil && !slices.Equal(a.LastGood.Targets, a.Targets):
 		return withTargets(*a.LastGood)
 	case line == a.Outcome.String() && a.Host == a.LastGood.Host:
