@@ -256,6 +256,9 @@ func checkClean(t *testing.T, was, is string) *diff.Diff {
 	for _, change := range d.Traffic {
 		t.Errorf("%s\nwas %s\nis  %s\n%s", change.Request(), change.Was(), change.Is(), change.Hints)
 	}
+	if d.ChangesOutcome() {
+		t.Errorf("--fail-on outcome would fail: %s", jsontext.Compact(d.Changes))
+	}
 	if d.Comparison.Requests == 0 || d.TrafficUnknown > 0 {
 		t.Errorf("the move is not compared: %+v", d.Comparison)
 	}
