@@ -258,7 +258,7 @@ func lastGoodLine(a *dump.Answer, isRejected bool) string {
 	case line == a.Outcome.String() && a.Host == a.LastGood.Host:
 		line = "the same"
 	}
-	if a.LastGood.Unknown != "" {
+	if !strings.HasSuffix(line, a.LastGood.Unknown) {
 		line += "; but " + a.LastGood.Unknown
 	}
 	return line
