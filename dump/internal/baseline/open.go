@@ -8,8 +8,8 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Opened is a baseline that is ready to be compared with an analysis.
