@@ -68,6 +68,8 @@ func Of(pass *pipeline.Pass, findings []pipeline.Finding) Verdict {
 		v.Outcome, v.Meaning = Unknown, "nothing is rejected or dropped, as far as can be known."
 	case v.Routes == 0:
 		v.Outcome, v.Meaning = Unknown, "nothing is rejected or dropped, but there is no route for Kong."
+	case len(v.LeftOut) > 0:
+		v.Outcome, v.Meaning = Unknown, "nothing is rejected or dropped."
 	case worst == pipeline.Warning:
 		v.Outcome, v.Meaning = Warned, "nothing is rejected or dropped."
 	default:

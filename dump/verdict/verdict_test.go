@@ -101,12 +101,15 @@ func TestOutcome(t *testing.T) {
 	sound := []string{service, ingress("a", "")}
 	partial := translated(t, sound...)
 	partial.Gaps = []pipeline.Gap{{Kind: "Secret", Reason: pipeline.Forbidden}}
+	cut := translated(t, sound...)
+	cut.Cuts = []pipeline.Cut{{Flag: "--only", Kind: "Ingress", Count: 2}}
 	for want, pass := range map[string]*pipeline.Pass{
 		"clean Checked 1 route.":    translated(t, sound...),
 		"unknown Checked 0 routes.": translated(t, service),
 		"dropped Checked 1 route.":  translated(t, service, ingress("a", "gone")),
 
 		"unknown Checked 1 route. Not read: objects of 1 kind (forbidden).": partial,
+		"unknown Checked 1 route. Left out on request: 2 Ingresses.":        cut,
 	} {
 		v := verdict.Of(pass, pass.Findings())
 		if got := string(v.Outcome) + " " + v.Basis; got != want {
