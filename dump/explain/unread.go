@@ -28,7 +28,8 @@ func UnreadPlugins(pass *pipeline.Pass, route *router.Route) (names []string) {
 	return names
 }
 
-// TargetsUnknown reports whether a backend's endpoints were not read. Manifests have none until the pods run.
+// TargetsUnknown reports whether a backend's endpoints were not read. Manifests have none until the pods run, and
+// an export of a few kinds may have been made without them.
 func (x *Index) TargetsUnknown(backend kong.Backend) bool {
 	hasNone := func(i int) bool {
 		return x.findings[i].Has(pipeline.NoTargets) && x.findings[i].Field == backend.By.Field
@@ -41,7 +42,12 @@ func (x *Index) TargetsUnknown(backend kong.Backend) bool {
 		return x.pass.Unknown(service)
 	}
 	endpoints := object.Ref{Kind: "EndpointSlice", Namespace: service.Namespace}
-	return x.pass.Repository != nil || x.pass.Unknown(endpoints)
+	return x.pass.Repository != nil || x.pass.Unknown(endpoints) || len(x.withSlices()) == 0 && !x.isWholeCluster()
+}
+
+// isWholeCluster tells a cluster that has no EndpointSlice from an export such as that of kubectl get ingress,svc.
+func (x *Index) isWholeCluster() bool {
+	return x.pass.Health != nil || len(x.pass.Objects.OfKind("Namespace")) > 0
 }
 
 // indexSlices holds the Services that have an EndpointSlice.
