@@ -22,11 +22,20 @@ type Step struct {
 	Text   string     `json:"text"`
 }
 
-// Where a request to a backend with no targets is stopped, and why.
-const (
-	AtTargets = "targets"
-	NoTargets = "the backend has no ready endpoints"
-)
+// AtTargets is where a request to a backend with no targets is stopped.
+const AtTargets = "targets"
+
+// whyNoTarget is for a service that [Router.LacksTargets].
+func (r *Router) whyNoTarget(service *kong.Service) string {
+	hasWeight := func(backend kong.Backend) bool { return backend.Weight == nil || *backend.Weight > 0 }
+	switch {
+	case len(service.Backends) > 0 && !slices.ContainsFunc(service.Backends, hasWeight):
+		return "each backend has weight 0"
+	case len(r.targets(service)) > 0:
+		return "each target has weight 0"
+	}
+	return "the backend has no ready endpoints"
+}
 
 // configured is a plugin that is ready to run.
 type configured struct {
@@ -109,7 +118,7 @@ func (r *Router) runPlugins(o *Outcome, in *incoming, captures handler.Captures)
 		o.LacksCredentials = real.LacksCredentials && !sent.isStopped && sent.Answer == nil && sent.doubt == ""
 	}
 	if r.LacksTargets(o.Route.Service) {
-		sent.Answer = cmp.Or(sent.Answer, &handler.Answer{Status: 503, Cause: NoTargets})
+		sent.Answer = cmp.Or(sent.Answer, &handler.Answer{Status: 503, Cause: r.whyNoTarget(o.Route.Service)})
 	}
 	if real.Answer != nil {
 		o.StoppedAt = cmp.Or(real.answeredBy.Name, AtTargets)

@@ -12,6 +12,38 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
+// gates has a route for each of some sets of plugins, many of which admit no one.
+func gates() string {
+	manifests := `{apiVersion: v1, kind: Service, metadata: {name: cart, namespace: shop}, spec: {ports: [{port: 80}]}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongConsumer, username: mobile, credentials: [mobile-key, mobile-group],
+ metadata: {name: mobile, namespace: shop, annotations: {kubernetes.io/ingress.class: kong}}}
+---
+{apiVersion: v1, kind: Secret, stringData: {key: made-up-key},
+ metadata: {name: mobile-key, namespace: shop, labels: {konghq.com/credential: key-auth}}}
+---
+{apiVersion: v1, kind: Secret, stringData: {group: größe},
+ metadata: {name: mobile-group, namespace: shop, labels: {konghq.com/credential: acl}}}
+`
+	for name, plugin := range map[string]string{
+		"key": "key-auth", "jwt": "jwt", "acl": "acl, config: {allow: [staff]}", "end": "request-termination",
+		"allow": "ip-restriction, config: {allow: [192.0.2.0/24]}", "own": "our-own",
+	} {
+		manifests += fmt.Sprintf(`---
+{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: %s, namespace: shop}, plugin: %s}
+`, name, plugin)
+	}
+	for _, plugins := range []string{"allow,end", "end", "key,end", "key", "key,acl", "jwt", "allow", "own"} {
+		manifests += fmt.Sprintf(`---
+{apiVersion: networking.k8s.io/v1, kind: Ingress,
+ metadata: {name: %[1]s, namespace: shop, annotations: {konghq.com/plugins: %[2]q}},
+ spec: {ingressClassName: kong, rules: [{host: gates.example, http: {paths: [
+  {path: /%[1]s, pathType: Exact, backend: {service: {name: cart, port: {number: 80}}}}]}}]}}
+`, strings.ReplaceAll(plugins, ",", "-"), plugins)
+	}
+	return manifests
+}
+
 // openRoutes opens the routes of a recorded case that a search finds.
 func openRoutes(browser context.Context, t *testing.T, name, words string) tab {
 	t.Helper()
@@ -39,6 +71,17 @@ func TestTheReportMarksOnlyTheRouteAtFault(t *testing.T) {
 		b.shows(".row:has(.mark)", "zz-errors")
 	})
 
+	t.Run("one host of a tls entry", func(t *testing.T) {
+		b := openRoutes(browser, t, "l4-tcpingress-tls", "TCPIngress/shop/mqtt")
+		b.shows(".route:has(.mark) .subject", "shop.mqtt.1")
+	})
+
+	t.Run("each route to a missing Service", func(t *testing.T) {
+		b := openReport(browser, t, "-f", shop, "--strict", "--without=service/shop/cart")
+		b.visit("#routes?q=Ingress/shop/orders")
+		b.shows(".route .mark", "service-missing")
+	})
+
 	t.Run("one rule of seven", func(t *testing.T) {
 		b := openRoutes(browser, t, "httproute-weights", "HTTPRoute/shop/split")
 		b.shows(".route .mark", "rejected invalid", "warning backend-absent")
@@ -57,7 +100,7 @@ func TestTheReportSaysWhatKongAnswers(t *testing.T) {
 		search, says, stopAt string
 	}{
 		"a redirect":    {recordedCase(t, "httproute-redirect"), "", "Kong answers30", "redirect"},
-		"all weights 0": {recordedCase(t, "httproute-weights"), "split.5", "503: the backend has no ready", "targets"},
+		"all weights 0": {recordedCase(t, "httproute-weights"), "split.5", "503: each backend has weight 0", "targets"},
 		"a rule with no backend": {
 			recordedCase(t, "httproute-missing-backends"), "request-termination", "500: ", "request-termination",
 		},
@@ -67,7 +110,7 @@ func TestTheReportSaysWhatKongAnswers(t *testing.T) {
 		},
 		"an allow list": {
 			[]string{"-f", tempFile(t, withPlugin("ip-restriction, config: {allow: [192.0.2.0/24]}"))},
-			"", "by address", "",
+			"", "only from allowed addresses", "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,13 +139,28 @@ func TestTheReportSaysWhatKongAnswers(t *testing.T) {
 		b.shows(".outcome", "Kong answers 401", "The backend gets /orders")
 	})
 
+	t.Run("credentials that do not help", func(t *testing.T) {
+		b := openReport(browser, t, "-f", tempFile(t, gates()))
+		b.visit("#route?name=shop.key-acl.cart.gates.example.80")
+		b.shows(".outcome", "Kong answers 401", "Kong answers 403: acl: consumer mobile is not in the group")
+		b.shows(".way .stop", "acl")
+		b.visit("#route?name=shop.jwt.cart.gates.example.80")
+		b.shows(".outcome", "Kong answers 401")
+		b.says("No consumer in this bundle has credentials")
+	})
+
 	t.Run("a pod that moves while the config is rejected", func(t *testing.T) {
 		b := openReport(browser, t, outage(t)...)
 		b.visit("#routes?q=Ingress/team/app-0")
 		b.shows(".standing", "differs in the last good config")
 		b.shows(".route .live", "at 192.0.2.1:80")
 		b.follow("team.app-0.")
-		b.shows(".way .live", "still has 192.0.2.1:80", "lacks 192.0.2.2:80")
+		b.shows(".way .live", "in the last good config:192.0.2.1:80")
+		b.follow("Services")
+		b.says("still has 192.0.2.1:80", "lacks 192.0.2.2:80")
+		b.search("https://app-7.example.com/v1")
+		b.shows(".leftover", "in the last good config")
+		b.shows(".candidates", "Kong may be serving another config")
 	})
 }
 
@@ -147,6 +205,18 @@ func TestTheReportSaysWhatIsUnknown(t *testing.T) {
 		})
 	}
 
+	t.Run("what was left out is not said to be absent", func(t *testing.T) {
+		const why = " may have been left out with --without"
+		b := openReport(browser, t, "-f", shop, "--strict",
+			"--without=kongplugin/shop/keys", "--without=secret/*/*", "--without=service/shop/cart")
+		b.visit("#routes?q=Ingress/shop/orders")
+		b.says("access unknown", "KongPlugin/shop/keys"+why, "Service/shop/cart"+why)
+		b.follow("shop.orders.")
+		b.says("targetsUnknown", "Left out, and may change the answer")
+		b.follow("Consumers")
+		b.says("credentialsUnknown, since Secret/shop/mobile-key" + why)
+	})
+
 	t.Run("a replaced annotation", func(t *testing.T) {
 		b := openReport(browser, t, recordedCase(t, "ingress-real-migration")...)
 		b.visit("#object?name=Ingress/production/cms-kong")
@@ -161,16 +231,58 @@ func TestTheReportsSearch(t *testing.T) {
 		b := openReport(browser, t, "-f", shop)
 		for _, typed := range []string{
 			"shop.example/orders", "shop.example:443/orders/7", "POST http://shop.example/orders",
-			"curl -H 'apikey: made-up' https://shop.example/orders",
+			`"https://shop.example/orders"`,
 		} {
 			b.search(typed)
 			b.shows(".candidates .aside", "Ingress/shop/orders")
 		}
-		if address := evaluate[string](b, "location.hash"); address != "#request" {
-			t.Errorf("a curl command is at the address %s", address)
-		}
 		b.search("cart.example:443")
 		b.shows(".candidates .aside", "HTTPRoute/shop/canary", "Ingress/shop/wide")
+	})
+
+	t.Run("names as people write them", func(t *testing.T) {
+		b := openReport(browser, t, "-f", shop)
+		for _, typed := range []string{
+			"/orders/items", "ingress/orders", "ing/shop/orders", "konghq.com/plugins: keys",
+		} {
+			b.search(typed)
+			b.says("Ingress/shop/orders")
+			b.shows("h2", "Search")
+		}
+		b.search("konghq.com/methods")
+		b.says("Nothing matches")
+	})
+
+	t.Run("what is typed stays out of the address", func(t *testing.T) {
+		b := openReport(browser, t, "-f", shop)
+		b.follow("Routes")
+		for _, typed := range []string{
+			"zq7x", "https://u:zq7x@shop.example/orders?apikey=zq7x", "shop.example/zq7x", "orders zq7x",
+			"curl.exe -H 'apikey: zq7x' shop.example", "X=1 curl -u a:zq7x shop.example",
+			`192.0.2.9 - - [01/Jan/2027:00:00:00 +0000] "GET /?key=zq7x HTTP/1.1" 200 1 "-" "curl/8"`,
+		} {
+			b.search(typed)
+			kept := evaluate[string](b, `[history.state, ...[location, ...document.links].map((a) => a.hash)].join()`)
+			if strings.Contains(kept, "zq7x") {
+				t.Errorf("%s is kept in %s", typed, kept)
+			}
+		}
+		b.search("curl -H 'Origin: https://cart.example' shop.example")
+		b.shows(".candidates")
+		b.shows(".command", `BUNDLE 'curl -H '\''Origin: https://cart.example'\'' shop.example'`)
+		b.follow("Overview")
+		b.move("history.back()")
+		b.shows(".command", "Origin")
+	})
+
+	t.Run("odd text stays as it is", func(t *testing.T) {
+		b := openReport(browser, t, "-f", tempFile(t, gates()))
+		b.visit("#object?name=Secret/shop/mobile-group")
+		b.says("größe")
+		b.visit("#findings?code=constructor")
+		if view := b.texts("main")[0]; strings.Contains(view, "native code") {
+			t.Error(view)
+		}
 	})
 
 	t.Run("the exact name comes first", func(t *testing.T) {
@@ -212,6 +324,8 @@ func TestTheReportsForm(t *testing.T) {
 	ask("401: key-auth", "url", "shop.example/orders")
 	b.shows(".answer .stop", "key-auth")
 	ask("PUT /orders", "method", "put", "consumer", "mobile", "from", "203.0.113.7")
+	ask(`the tab "Consumers" lists them`, "consumer", "nobody")
+	ask(`a name under "Consumer"`, "consumer", "", "header", "apikey: made-up")
 	ask("the client address", "from", "nowhere")
 	ask("with x-a, x-b", "from", "", "header", "X-A: 1\nX-B: 2")
 	ask("DELETE /admin/7", "method", "", "url", "curl -X DELETE \\\n -H 'apikey: made-up' https://shop.example/admin/7")
@@ -225,6 +339,20 @@ func TestTheReportsForm(t *testing.T) {
 	b.shows("h2", "HTTPRoute/team/lost")
 	b.move("history.back()")
 	b.says("no listener accepts it")
+	b.follow("Routes")
+	b.move("history.back()")
+	b.says("no listener accepts it")
+
+	t.Log("a sample's link has its headers")
+	b.visit("#route?name=httproute.shop.plans.0.0")
+	b.move(`document.querySelector(".sample a").click()`)
+	waitFor(t, ", with x-plan", func() string { return b.texts(".answer")[0] })
+
+	t.Log("a command of several lines can be pasted into the search")
+	const pasted = "curl 'https://shop.example/admin/7' \\\n  -X 'DELETE' \\\n  -H 'accept: */*'"
+	evaluate[bool](b, fmt.Sprintf(`searchBox.select(); document.execCommand("insertText", false, %q)`,
+		strings.ReplaceAll(pasted, "\n", " "))) // As a browser pastes it.
+	waitFor(t, "DELETE /admin/7", func() string { return b.texts(".answer")[0] })
 }
 
 func TestTheReportIsEasyToMoveIn(t *testing.T) {
@@ -259,6 +387,24 @@ func TestTheReportIsEasyToMoveIn(t *testing.T) {
 		if evaluate[bool](b, isHidden) {
 			t.Fatalf("%q is under the bar", b.texts(":focus"))
 		}
+	}
+
+	t.Log("a search starts at its best result")
+	evaluate[bool](b, "scrollTo(0, 2000); true")
+	b.search("app")
+	if top := evaluate[float64](b, "scrollY"); top != 0 {
+		t.Errorf("the results are scrolled by %g", top)
+	}
+}
+
+func TestThePhoneShowsAllThatIsUnknown(t *testing.T) {
+	b := openReport(startBrowser(t), t, "-f", shop, "--only=ingress/shop/admin")
+	b.emulate("screen", "light", 360)
+	const isCut = `((p) => p.scrollHeight > p.clientHeight)(document.querySelector("header p"))`
+	wasCut := evaluate[bool](b, isCut)
+	b.do(chromedp.Click(chromedp.CSS("header button")))
+	if !wasCut || evaluate[bool](b, isCut) {
+		t.Errorf("it was cut short: %t, and the button does not show the rest", wasCut)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,8 @@ import (
 // A shownView is what a reader sees at one address.
 type shownView struct {
 	Text string
+	// Auth has, by route, what its card in a list says of authentication.
+	Auth map[string]string
 	// Findings has the message of each finding's card.
 	Findings []string
 	// The rest is of the view of a route. Several routes can have one name, and only the first is looked at.
@@ -31,6 +34,9 @@ type shownView struct {
 	Sample        []string
 	Outcome, Stop string
 	Routes        int
+	// Caveats stand over the picture, Who says who gets in, and Notes stand under the sample.
+	Caveats    string
+	Who, Notes []string
 }
 
 // crawl follows each link that leads to no search, and returns the views by their addresses.
@@ -44,7 +50,7 @@ func (b tab) crawl() map[string]shownView {
 		for (const hash of waiting) {
 			draw(present(viewAt(addressIn(hash)))); // To navigate would take ten times as long.
 			for (let more; more = document.querySelector("button.rest");) more.click();
-			all("a").filter((a) => !/^#(search|request$)/.test(a.hash)).forEach((a) => waiting.add(a.hash));
+			all("a").filter((a) => !/^#(search|request)/.test(a.hash)).forEach((a) => waiting.add(a.hash));
 			views[hash] = {
 				text: texts("header, main").join("\n"),
 				findings: texts("main .finding > .title + p"),
@@ -54,6 +60,12 @@ func (b tab) crawl() map[string]shownView {
 				markLink: all(".route .mark a")[0]?.hash,
 				sample: texts(".sample .title code"),
 				outcome: texts(".sample .outcome")[0],
+				caveats: texts(".caveats")[0],
+				who: all("dt").filter((e) => e.textContent === "who gets in")
+					.flatMap((e) => [...e.nextSibling.querySelectorAll(".some > div")].map((one) => one.textContent)),
+				notes: texts(".sample .notes p"),
+				auth: hash !== "#routes" ? null : Object.fromEntries(all(".route").map((card) => [
+					card.querySelector(".subject").textContent, card.querySelector(".limits").textContent])),
 				stop: texts(".way .gate, .way .stop")[0],
 			};
 		}
@@ -67,7 +79,13 @@ type saidFinding struct{ Code, Severity, Message string }
 type saidAnswer struct {
 	Route, Path, Cause, StoppedAt, Unknown string
 	Status                                 int
-	Findings                               []saidFinding
+	Findings, RivalFindings                []saidFinding
+	Winner                                 struct{ Access saidAccess }
+}
+
+type saidAccess struct {
+	Auth, Allow, Deny, From, Unknown []string
+	EndedBy                          string
 }
 
 func said[T any](t *testing.T, args ...string) (value T) {
@@ -120,10 +138,23 @@ func (b tab) wantAgreement(t *testing.T, page string) {
 		return
 	}
 	list, _ := json.Marshal(requests)
-	answers := said[struct{ Requests []saidAnswer }](t, "route", "-f", bundle, "--requests", tempFile(t, string(list)))
+	answers := said[struct {
+		Requests []saidAnswer
+		Notes    []string
+	}](t, "route", "-f", bundle, "--requests", tempFile(t, string(list)))
+	isOther := func(note string) bool { return !strings.Contains(note, "may change") }
+	unknowns := slices.DeleteFunc(answers.Notes, isOther)
 	for i, view := range routes {
-		if fault := view.differenceFrom(answers.Requests[i], findings[view.MarkLink]); fault != "" {
-			t.Errorf("route %s: %s\nthe page: %s\nthe command: %+v", view.Route, fault, view.Text, answers.Requests[i])
+		answer := answers.Requests[i]
+		fault := view.differenceFrom(answer, findings[view.MarkLink])
+		if fault == "" && answer.Route == view.Route {
+			fault = view.differenceInAccess(answer.Winner.Access, views["#routes"].Auth[view.Route])
+		}
+		if !slices.Equal(view.Notes, unknowns) {
+			fault = "the notes differ"
+		}
+		if fault != "" {
+			t.Errorf("route %s: %s\nthe page: %s\nthe command: %+v", view.Route, fault, view.Text, answer)
 		}
 	}
 }
@@ -141,7 +172,7 @@ func requestOf(sample []string) map[string]any {
 func (v shownView) differenceFrom(a saidAnswer, mark saidFinding) string {
 	lacks := func(text string) bool { return !strings.Contains(v.Outcome, text) }
 	var messages []string
-	for _, f := range a.Findings {
+	for _, f := range slices.Concat(a.Findings, a.RivalFindings) {
 		messages = append(messages, f.Message)
 	}
 	const mostListed = 5
@@ -158,10 +189,30 @@ func (v shownView) differenceFrom(a saidAnswer, mark saidFinding) string {
 		return ""
 	case (a.StoppedAt == "") != (v.Stop == "") || !strings.Contains(v.Stop, strings.TrimSuffix(a.StoppedAt, "r")):
 		return "the step that stops it differs"
+	case !strings.Contains(v.Caveats, a.Unknown):
+		return "the picture lacks what is unknown"
 	case !slices.Equal(messages, v.Findings):
 		return "the findings differ"
 	case v.Mark != "" && len(a.Findings) < mostListed && !slices.Contains(a.Findings, mark):
 		return "the command does not have its mark"
+	}
+	return ""
+}
+
+// differenceInAccess takes what the route's card in the list says, too.
+func (v shownView) differenceInAccess(access saidAccess, card string) string {
+	lacksOneOf := func(text string, names []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(text, name) })
+	}
+	who := strings.Join(v.Who, "\n")
+	switch {
+	case lacksOneOf(card, access.Auth),
+		strings.Contains(card, "authentication") != (len(access.Auth)+len(access.Unknown) > 0),
+		strings.Contains(card, "ACL") != (len(access.Allow)+len(access.Deny) > 0),
+		strings.Contains(card, "addresses") != (len(access.From) > 0):
+		return "its card says: " + card
+	case access.EndedBy == "" && lacksOneOf(who, access.Auth):
+		return "who gets in differs"
 	}
 	return ""
 }
@@ -193,6 +244,7 @@ func partialInputs(t *testing.T) map[string][]string {
 	return map[string][]string{
 		"a support bundle":   {"-f", "../testdata/support-bundle"},
 		"manifests":          {"-f", shop},
+		"gates":              {"-f", tempFile(t, gates())},
 		"only one object":    append(slices.Clip(migration), "--only=ingress/staging/travel"),
 		"without Secrets":    append(slices.Clip(migration), "--without=secret/*/*"),
 		"unread Secrets":     {"-f", withGaps(t, "Secret", "EndpointSlice")},
@@ -226,17 +278,29 @@ func withGaps(t *testing.T, kinds ...string) (folder string) {
 }
 
 func TestEachPageAgreesWithTheCommands(t *testing.T) {
-	b := openTab(startBrowser(t), t, "file://") // One for all, since each new one is a process.
+	browser := startBrowser(t)
+	tabs := make(chan tab, runtime.GOMAXPROCS(0)) // They are reused, since each new one is a process.
+	for range cap(tabs) {
+		b := openTab(browser, t, "file://")
+		b.do()
+		tabs <- b
+	}
+	compare := func(t *testing.T, args []string) {
+		t.Parallel()
+		page, b := reportOf(t, args...), <-tabs
+		defer func() { tabs <- b }()
+		b.wantAgreement(t, page)
+	}
 	paths, _ := filepath.Glob(project + "/testdata/cases/*.txtar")
 	if len(paths) == 0 {
 		t.Fatal("there are no cases")
 	}
 	for name, args := range partialInputs(t) {
-		t.Run(name, func(t *testing.T) { b.wantAgreement(t, reportOf(t, args...)) })
+		t.Run(name, func(t *testing.T) { compare(t, args) })
 	}
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".txtar")
-		t.Run(name, func(t *testing.T) { b.wantAgreement(t, reportOf(t, recordedCase(t, name)...)) })
+		t.Run(name, func(t *testing.T) { compare(t, recordedCase(t, name)) })
 	}
 }
 
@@ -246,7 +310,10 @@ func TestAPageIsTheSameAsAFileAndUnderServe(t *testing.T) {
 	inputs["a migration"], inputs["an outage"] = recordedCase(t, "ingress-real-migration"), outage(t)
 	inputs["an anonymous outage"] = append(outage(t), "--anonymize", "--name-map", t.TempDir()+"/names.json")
 	for name, args := range inputs {
-		t.Run(name, func(t *testing.T) { wantSameUnderServe(browser, t, reportOf(t, args...)) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantSameUnderServe(browser, t, reportOf(t, args...))
+		})
 	}
 }
 

@@ -169,9 +169,11 @@ var outages = []struct {
 			"gateway-a 10.0.1.11:8080; gateway-b 404")
 		in.wantPage("A stale replica", 1)
 		b := in.openReport()
-		b.shows(".replica .badge", "healthy", "in sync", "unhealthy")
+		b.shows(".replica .badge", "healthy", "in sync", "not in sync")
 		b.follow("Routes")
 		b.shows(".route .live", "kong/gateway-a: the same", "kong/gateway-b: 404: no route matches")
+		b.follow("shop.late.")
+		b.shows(".caveats", "kong/gateway-b: 404")
 		tests := writeFile(in.T, filepath.Join(in.TempDir(), "r.yaml"),
 			"[{url: "+lateURL+", expect: {backend: shop/cart}}]")
 		wantOutput(in.T, in.kicdump(in.T, "route", "--requests", tests), 1,
@@ -248,6 +250,7 @@ spec:
 		b.visit("#route?name=shop.late.cart.shop.example.com.80")
 		b.shows(".sample .live", "kong/gateway-a: shop/cart:80 gets /late/, with no plugins, at 10.0.1.11:8080",
 			"kong/gateway-b: 404")
+		b.shows(".way .live", "kong/gateway-a:10.0.1.11:8080")
 	}},
 	{name: "the fallback is live", gates: "FallbackConfiguration=true", run: func(in install) {
 		in.addLate("rate-limiting", "{minute: lots}")

@@ -73,7 +73,9 @@ type Answer struct {
 	// Findings are the warnings and worse on the route's objects, its plugins and its backend. Each lists only
 	// its first few objects.
 	Findings []pipeline.Finding `json:"findings,omitempty"`
-	Notes    []string           `json:"notes,omitempty"`
+	// RivalFindings are on other routes' objects, and only name this one's, as a conflict's loser does the winner.
+	RivalFindings []pipeline.Finding `json:"rivalFindings,omitempty"`
+	Notes         []string           `json:"notes,omitempty"`
 	// LastGood is what the last good config does with the request.
 	LastGood *Outcome `json:"lastGood,omitempty"`
 
@@ -178,7 +180,8 @@ func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map
 	answer.Winner = t.factsOf(shown)
 	answer.ConsumerPlugins, answer.ConsumerPluginCount = t.shows.ConsumerPlugins(shown, mostListed)
 	answer.TargetsUnknown = len(answer.Winner.Backend.Targets) == 0 && t.decides.TargetsUnknown(o.Route.Service)
-	answer.Findings = firstOf(t.findingsOn(shown, answer.Winner), mostListed)
+	findings, onRivals := t.findingsOn(shown, answer.Winner)
+	answer.Findings, answer.RivalFindings = firstOf(findings, mostListed), firstOf(onRivals, mostListed)
 	if _, known := consumers[shown]; !known && len(answer.Winner.Access.Auth) > 0 {
 		consumers[shown] = t.consumers(shown)
 	}

@@ -1,8 +1,11 @@
 package follow
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
+	"sync"
 
 	"k8s.io/utils/ptr"
 
@@ -165,6 +168,42 @@ func (t *Traffic) liveFailures(expect *Expectation, s served, outcome Outcome, o
 		failures = append(failures, "on "+listed(s.gateways)+", "+failure)
 	}
 	return failures
+}
+
+// A Leftover is a route of a config that Kong has or may have, whose conditions no route of the objects has.
+type Leftover struct {
+	Name, Where string
+	IsStream    bool
+	router.Conditions
+}
+
+// Leftovers lists them. It takes configs that are redacted, as [ForStrangers] does.
+func (t *Traffic) Leftovers() (all []Leftover) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key := func(route *router.Route) string { return fmt.Sprint(route.Conditions()) }
+	current := sync.OnceValue(func() map[string]bool {
+		keys := map[string]bool{}
+		for _, route := range t.shows.Routes() {
+			keys[key(route)] = true
+		}
+		return keys
+	})
+	add := func(where string, other *router.Router) {
+		if other == nil || other == t.decides {
+			return
+		}
+		for _, route := range other.Routes() {
+			if !current()[key(route)] {
+				all = append(all, Leftover{route.Name, where, route.IsStream(), route.Conditions()})
+			}
+		}
+	}
+	for _, s := range t.served {
+		add(liveOn+strings.Join(s.gateways, ", "), s.router)
+	}
+	add(inLastGood, t.lastGood)
+	return all
 }
 
 // StillBehind lists the Services that Kong, or else the last good config, has an address as a target of.

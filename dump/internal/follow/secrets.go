@@ -185,3 +185,6 @@ func ShowSample(sample router.Request) (url string, headers map[string]string) {
 	}
 	return withoutQueryValues(sample.URL()), headers
 }
+
+// IsWhole reports whether text from [ShowSample] is as in the sample, so that it can be asked again.
+func IsWhole(text string) bool { return !strings.Contains(text, redactedMark) }

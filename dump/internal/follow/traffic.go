@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/kicdump/kicdump/dump/explain"
@@ -39,6 +38,8 @@ type Traffic struct {
 	analysis *analysis.Analysis
 	findings map[object.Ref][]pipeline.Finding
 	leftOut  func() *router.Router
+	// lacksConsumers tells whether there may be consumers or credentials that the config does not have.
+	lacksConsumers func() bool
 	// placeholders lists those in the hosts and paths of the routes that decide.
 	placeholders func() []string
 }
@@ -92,6 +93,7 @@ func (t *Traffic) prepare(a *analysis.Analysis, deciding *pipeline.Pass, others 
 	t.basis.Assumed = pass.Settings.Origins["router-flavor"] == ""
 	t.readFindings()
 	t.leftOut = sync.OnceValue(t.routerOfLeftOut)
+	t.lacksConsumers = sync.OnceValue(func() bool { return t.Lacking().Consumers != nil })
 	t.placeholders = sync.OnceValue(t.placeholdersOfRoutes)
 
 	t.shows = a.NewRouter(pass.Model, pass.Settings, true)
@@ -138,23 +140,7 @@ func (t *Traffic) readFindings() {
 	t.basis.Meaning = verdict.OfRejection(&t.pass.Settings, t.pass.Findings())
 	t.basis.Culprits = object.Distinct(t.basis.Culprits, 0)
 	t.basis.Notes = append(t.basis.Notes, analysis.VersionNotes(t.pass)...)
-	var unread, cut []string
-	for _, u := range t.pass.Unknowns() {
-		switch {
-		case u.Sort == pipeline.UnreadSource:
-			unread = append(unread, verdict.Count(u.Count, u.Noun))
-		case u.Sort == pipeline.CutObjects:
-			cut = append(cut, verdict.Count(u.Count, u.Noun))
-		case u.Sort == pipeline.UnreadKind && pipeline.KindNamed(u.Kind) != nil && !slices.Contains(unread, u.Kind):
-			unread = append(unread, u.Kind)
-		}
-	}
-	if unread != nil {
-		t.basis.Notes = append(t.basis.Notes, "Not read, and may change the answer: "+strings.Join(unread, ", ")+".")
-	}
-	if cut != nil {
-		t.basis.Notes = append(t.basis.Notes, "Left out, and may change the answer: "+strings.Join(cut, ", ")+".")
-	}
+	t.basis.Notes = append(t.basis.Notes, t.UnknownNotes()...)
 }
 
 // targetsUnknown tells the services whose endpoints were not read.

@@ -5,25 +5,32 @@ import (
 	"slices"
 
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 // A Way is what one route does with the requests that it takes.
 type Way struct {
 	*RouteFacts
-	// Findings are those that an answer for the route has. Mark is the worst that is about this very route, or nil.
-	Findings []pipeline.Finding
-	Mark     *pipeline.Finding
+	// Findings and RivalFindings are those that an answer for the route has.
+	Findings, RivalFindings []pipeline.Finding
+	// Mark is the worst that is about this very route, or nil.
+	Mark *pipeline.Finding
+	// Cut are the objects that it misses, and that may only have been left out.
+	Cut []object.Ref
 
 	// Sample is a request that the route matches. The first of Answers is for that, and there are none without one.
 	// A second one is for the same request with the credentials and the address that the route asks for.
 	Sample  router.Request
 	Answers []*Answer
+	// HasNoCredentials is set in place of a second one, if no consumer has those.
+	HasNoCredentials bool
 	// IsOutranked is set if another route takes the sample.
 	IsOutranked bool
 
-	// StoppedAt is set if Kong answers even such a request itself, as [Answer.StoppedAt]. Ending says what and why.
-	StoppedAt, Ending string
+	// Ending is set if Kong answers even such a request itself. It has only StoppedAt, Text and Unknown.
+	Ending *Brief
 }
 
 // Router is that of the redacted config. It is not for concurrent use.
@@ -35,10 +42,15 @@ func (t *Traffic) Way(route *router.Route, withSample bool) Way {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	way := Way{RouteFacts: t.unplacedFactsOf(route)}
-	findings := t.findingsOn(route, way.RouteFacts)
-	way.Findings = firstOf(findings, mostListed)
-	if i := slices.IndexFunc(findings, func(f pipeline.Finding) bool { return isAbout(route, f) }); i >= 0 {
+	findings, onRivals := t.findingsOn(route, way.RouteFacts)
+	way.Findings, way.RivalFindings = firstOf(findings, mostListed), firstOf(onRivals, mostListed)
+	if i := slices.IndexFunc(findings, func(f pipeline.Finding) bool { return t.isAbout(route, f) }); i >= 0 {
 		way.Mark = &findings[i]
+	}
+	for _, f := range findings {
+		if t.MayBeCut(f.Missing) && !slices.Contains(way.Cut, f.Missing) {
+			way.Cut = append(way.Cut, f.Missing)
+		}
 	}
 
 	// A route that Kong ends needs one, since only a request tells the status.
@@ -47,14 +59,15 @@ func (t *Traffic) Way(route *router.Route, withSample bool) Way {
 		t.addSample(&way, route)
 	}
 	switch {
-	case way.Answers != nil && !way.IsOutranked:
+	case way.Answers != nil && !way.IsOutranked && !way.HasNoCredentials:
 		if last := way.Answers[len(way.Answers)-1]; last.StoppedAt != "" {
-			way.StoppedAt, way.Ending = last.StoppedAt, last.Outcome.String()
+			way.Ending = &Brief{StoppedAt: last.StoppedAt, Text: last.Outcome.String(), Unknown: last.Unknown}
 		}
 	case way.Access.EndedBy != "":
-		way.StoppedAt, way.Ending = way.Access.EndedBy, way.Access.EndedBy+" answers in place of the backend"
+		plugin := way.Access.EndedBy
+		way.Ending = &Brief{StoppedAt: plugin, Text: plugin + " answers in place of the backend"}
 	case lacksTargets:
-		way.StoppedAt, way.Ending = router.AtTargets, router.NoTargets
+		way.Ending = &Brief{StoppedAt: router.AtTargets, Text: "no target can take it"}
 	}
 	return way
 }
@@ -89,9 +102,39 @@ func (t *Traffic) addSample(way *Way, route *router.Route) {
 	}
 	admitted := way.Sample
 	admitted.IsAdmitted = true
-	if answer, _ := t.briefAnswer(admitted); !answer.IsLike(way.Answers[0].Outcome) {
-		way.Answers = append(way.Answers, answer)
+	answer, _ := t.briefAnswer(admitted)
+	if answer.IsLike(way.Answers[0].Outcome) {
+		return
 	}
+	if answer.AnsweredBy == "" && t.admitsNoOne(route, way.Access) {
+		admitted.IsAdmitted, admitted.Consumer = false, t.consumerWith(way.Access.Auth)
+		if way.HasNoCredentials = admitted.Consumer == ""; way.HasNoCredentials {
+			return
+		}
+		answer, _ = t.briefAnswer(admitted)
+	}
+	way.Answers = append(way.Answers, answer)
+}
+
+// admitsNoOne reports whether a route is known to need credentials, and to refuse those of each consumer.
+func (t *Traffic) admitsNoOne(route *router.Route, access router.Access) bool {
+	if len(access.Auth) == 0 || access.Open || t.lacksConsumers() {
+		return false
+	}
+	admitted, isKnown := t.shows.Admitted(route)
+	return isKnown && len(admitted) == 0
+}
+
+// consumerWith names one that has a credential for one of some plugins, if there is one.
+func (t *Traffic) consumerWith(plugins []string) string {
+	for _, kind := range kong.CredentialTypes() {
+		for _, consumer := range t.pass.Model.Consumers {
+			if slices.Contains(plugins, kind.Label) && len(*kind.Of(consumer)) > 0 {
+				return consumer.Name()
+			}
+		}
+	}
+	return ""
 }
 
 // briefAnswer has the outcomes that [Traffic.Follow] gives, without what explains the choice of the route.

@@ -22,10 +22,11 @@ type data struct {
 	Setup   []explain.Fact   `json:"setup"`
 	Made    string           `json:"made"`
 	Unread  []unread         `json:"unread"`
-	// Lacking says, by the name of a list such as routes or globalPlugins, why it may not be whole.
-	Lacking   map[string]string `json:"lacking"`
-	Anonymous bool              `json:"anonymous,omitempty"`
-	Events    []live.Event      `json:"events,omitempty"`
+	Lacking lacking          `json:"lacking"`
+	// AnswerNotes say, as kicdump route does, what may change any answer.
+	AnswerNotes []string     `json:"answerNotes"`
+	Anonymous   bool         `json:"anonymous,omitempty"`
+	Events      []live.Event `json:"events,omitempty"`
 
 	Findings []pipeline.Finding `json:"findings"`
 	Causes   []cause            `json:"causes"`
@@ -43,9 +44,12 @@ type data struct {
 	Timeline      rows[write] `json:"timeline"`
 	TimelineNotes []string    `json:"timelineNotes"`
 
-	Routes           rows[route]      `json:"routes"`
-	Unrouted         []fruitless      `json:"unrouted"`
-	Behaviours       []behaviour      `json:"behaviours"`
+	Routes     rows[route]    `json:"routes"`
+	Unrouted   []fruitless    `json:"unrouted"`
+	Leftovers  rows[leftover] `json:"leftovers"`
+	Behaviours []behaviour    `json:"behaviours"`
+	// Audiences are lists of consumers.
+	Audiences        [][]int          `json:"audiences"`
 	Services         rows[service]    `json:"services"`
 	ServiceFacts     [][]explain.Fact `json:"serviceFacts"`
 	Targets          [][]string       `json:"targets"`
@@ -60,6 +64,8 @@ type data struct {
 
 	// Absent are only named. Their IDs follow those of the objects.
 	Absent []object.Ref `json:"absent"`
+	// WhyUnknown has, for each absent object that may exist, words such as "was not read".
+	WhyUnknown map[objectID]string `json:"whyUnknown"`
 	// StandingOf has, for each object and absent one, a position in Standings.
 	StandingOf []int    `json:"standingOf"`
 	Standings  []string `json:"standings"`
@@ -85,8 +91,11 @@ type builder struct {
 	pluginAt   map[*kong.Plugin]int
 	consumerAt map[*kong.Consumer]int
 	serviceAt  map[*kong.Service]int
-	// terminating has the scopes of the request-termination plugins that are only for some consumers.
-	terminating map[scope]bool
+	// endsSomeOnRoutes is set if a request-termination plugin is only for some consumers, on a route or a service.
+	endsSomeOnRoutes bool
+	audiences        table[**kong.Consumer, []int]
+	// accessRules has those for which the consumers have been gone through.
+	accessRules map[string]bool
 }
 
 func dataOf(page Page) (_ *data, err error) {
@@ -94,7 +103,6 @@ func dataOf(page Page) (_ *data, err error) {
 	b.absent = tableOf[object.Ref](&b.Absent)
 	b.addFindings()
 	b.addSummary()
-	b.addUnknowns()
 	if b.Refusal != "" && b.Diff != nil && !b.fallsBack() {
 		b.changes, b.endpoints = indexOf(b.Diff.Changes), indexOf(b.Diff.Endpoints)
 	}
@@ -102,8 +110,10 @@ func dataOf(page Page) (_ *data, err error) {
 		return nil, err
 	}
 	b.router = b.traffic.Router()
+	b.addUnknowns()
 	b.addEntities()
 	b.addRoutes()
+	b.addLeftovers()
 	b.addTimeline()
 	b.addReplaced()
 	b.addStandings()

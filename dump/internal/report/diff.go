@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -58,9 +59,9 @@ type Edit struct {
 
 // A Shift is a request whose outcome changes.
 type Shift struct {
-	Request string `json:"request"`
-	Method  string `json:"method"`
-	URL     string `json:"url"`
+	Title string `json:"title"`
+	// Request is nil if a part of it is not shown, since what is left would be another request.
+	Request *request `json:"request,omitempty"`
 	// Opened is set if it needed credentials before, and reaches a backend without any now.
 	Opened bool     `json:"opened,omitempty"`
 	Before Fate     `json:"before"`
@@ -118,17 +119,28 @@ func DiffOf(d *diff.Diff, schemas kong.Schemas) *Diff {
 		words.Endpoints = append(words.Endpoints, changeOf(target, schemas))
 	}
 	for _, shift := range d.Traffic {
-		words.Traffic = append(words.Traffic, Shift{
-			Request: shift.Request(),
-			Method:  shift.Method,
-			URL:     shift.URL,
-			Opened:  shift.IsOpened,
-			Before:  fateOf(shift.Was(), shift.Before),
-			After:   fateOf(shift.Is(), shift.After),
-			Hints:   shift.Hints,
-		})
+		words.Traffic = append(words.Traffic, shiftOf(shift))
 	}
 	return words
+}
+
+func shiftOf(change diff.RequestChange) Shift {
+	bare := change // Without its objects, it leaves those out of its words.
+	bare.Before.Objects, bare.After.Objects = nil, nil
+	shift := Shift{
+		Title:  change.Request(),
+		Opened: change.IsOpened,
+		Before: fateOf(bare.Was(), change.Before),
+		After:  fateOf(bare.Is(), change.After),
+		Hints:  change.Hints,
+	}
+	if change.URL != "" && follow.IsWhole(shift.Title) {
+		shift.Request = &request{Method: change.Method, URL: change.URL}
+		for _, name := range slices.Sorted(maps.Keys(change.Headers)) {
+			shift.Request.Headers = append(shift.Request.Headers, name+": "+change.Headers[name])
+		}
+	}
+	return shift
 }
 
 func fateOf(text string, outcome follow.Outcome) Fate {

@@ -24,7 +24,7 @@ type service struct {
 	// Facts and Targets are positions in ServiceFacts and Targets.
 	Facts   int `json:"facts"`
 	Targets int `json:"targets"`
-	// TargetsUnknown is set if it has none, and its endpoints were not read.
+	// TargetsUnknown is set if it has none, and the bundle may lack its endpoints.
 	TargetsUnknown bool `json:"targetsUnknown,omitempty"`
 	// Endpoints are the positions in the diff of the targets that Kong has otherwise.
 	Endpoints []int `json:"endpoints,omitempty"`
@@ -60,45 +60,53 @@ func (b *builder) addServices() {
 			Facts:    facts.position(tuning, tuning.Facts),
 			Targets:  targets.position(upstream, func() []string { return targetsOf(upstream) }),
 
-			TargetsUnknown: len(upstream.Targets) == 0 && slices.ContainsFunc(s.Backends, b.explain.TargetsUnknown),
+			TargetsUnknown: len(upstream.Targets) == 0 && slices.ContainsFunc(s.Backends, b.targetsUnknown),
 			Endpoints:      b.endpoints["upstream "+s.Host],
 		}
 	}
 }
 
-// backendsOf gives each its share by its targets, as Kong does. With none at all, it goes by what was asked for.
+// backendsOf gives each its share by its targets, as Kong does. With none at all, it tells the weights.
 func (b *builder) backendsOf(s *kong.Service, hasTargets bool) []backend {
-	load, asked := 0, 0
+	load, weights := 0, 0
 	for _, one := range s.Backends {
 		load += one.Load
-		asked += int(ptr.Deref(one.Weight, 1))
+		weights += int(ptr.Deref(one.Weight, 1))
 	}
 	var backends []backend
 	for _, one := range s.Backends {
 		row := backend{Object: b.id(one.Target)}
 		weight := int(ptr.Deref(one.Weight, 1))
-		switch {
-		case len(s.Backends) == 1:
-		case load > 0:
+		var notes []string
+		if len(s.Backends) > 1 && load > 0 {
 			row.Share = percent(one.Load, load)
-		default:
-			row.Share = percent(weight, asked) + " asked for"
+		} else if len(s.Backends) > 1 && weight > 0 {
+			notes = append(notes, fmt.Sprintf("weight %d of %d", weight, weights))
 		}
-		switch {
+		switch why := b.whyUnknown(one.Target); {
 		case weight == 0:
-			row.Note = "(weight 0)"
-		case b.page.Pass.Objects.Find(one.Target) == nil && b.page.Pass.Unknown(one.Target):
-			row.Note = "(unknown: it was not read)"
+			notes = append(notes, "weight 0")
+		case why != "":
+			notes = append(notes, "unknown: it "+why)
 		case b.page.Pass.Objects.Find(one.Target) == nil:
-			row.Note = "(not in the bundle)"
-		case one.Load == 0 && b.explain.TargetsUnknown(one):
-			row.Note = "(targets unknown)"
+			notes = append(notes, "not in the bundle")
+		case one.Load == 0 && b.targetsUnknown(one):
+			notes = append(notes, "targets unknown")
 		case one.Load == 0 && (load > 0 || !hasTargets):
-			row.Note = "(no ready target)"
+			notes = append(notes, "no ready target")
+		}
+		if notes != nil {
+			row.Note = "(" + strings.Join(notes, "; ") + ")"
 		}
 		backends = append(backends, row)
 	}
 	return backends
+}
+
+// targetsUnknown also holds if the Service or its EndpointSlices may have been left out.
+func (b *builder) targetsUnknown(backend kong.Backend) bool {
+	return b.explain.TargetsUnknown(backend) || b.traffic.MayBeCut(backend.Target) ||
+		b.traffic.MayBeCut(object.Ref{Kind: "EndpointSlice"})
 }
 
 // percent rounds nothing to all or to none.
@@ -161,7 +169,7 @@ func (b *builder) addPlugin(p *kong.Plugin, on string, settings table[configSour
 	})
 	if p.Consumer != "" || p.ConsumerGroup != "" {
 		row.Scope = &scope{p.Route, p.Service}
-		b.terminating[*row.Scope] = b.terminating[*row.Scope] || p.Name == "request-termination"
+		b.endsSomeOnRoutes = b.endsSomeOnRoutes || p.Name == "request-termination" && *row.Scope != scope{}
 	}
 	if !ptr.Deref(p.Enabled, true) {
 		row.Idle = router.Disabled
@@ -180,7 +188,7 @@ type consumer struct {
 	Groups []string `json:"groups,omitempty"`
 }
 
-// A credential has no type if its Secret was not read.
+// A credential has no type if its Secret is unknown.
 type credential struct {
 	Type   string   `json:"type"`
 	Secret objectID `json:"secret"`
@@ -220,14 +228,13 @@ func (b *builder) addConsumers() {
 }
 
 func (b *builder) unreadCredentials(owner object.Ref) (all []credential) {
-	pass := b.page.Pass
-	k8sConsumer, _ := pass.Objects.Find(owner).(*crd.KongConsumer)
+	k8sConsumer, _ := b.page.Pass.Objects.Find(owner).(*crd.KongConsumer)
 	if k8sConsumer == nil {
 		return nil
 	}
 	for _, name := range k8sConsumer.Credentials {
 		secret := object.Ref{Kind: "Secret", Namespace: owner.Namespace, Name: name}
-		if pass.Unknown(secret) && pass.Objects.Find(secret) == nil {
+		if b.whyUnknown(secret) != "" {
 			all = append(all, credential{Secret: b.id(secret)})
 		}
 	}
@@ -245,7 +252,6 @@ func (b *builder) addEntities() {
 	b.addConsumers()
 	settings := tableOf[configSource](&b.Settings)
 	b.pluginAt = map[*kong.Plugin]int{}
-	b.terminating = map[scope]bool{}
 	b.page.Pass.Model.Visit(func(entity *kong.Entity) {
 		switch value := entity.Value.(type) {
 		case *kong.Service, *kong.Route, *kong.Upstream, *kong.Target, *kong.Consumer, *kong.Credential:

@@ -3,6 +3,7 @@ package report
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,9 +25,11 @@ type Objects struct {
 }
 
 type kind struct {
-	Kind       string   `json:"kind"`
-	APIVersion string   `json:"apiVersion"`
-	Items      contents `json:"items"`
+	Kind       string `json:"kind"`
+	APIVersion string `json:"apiVersion"`
+	// Aliases are the other names that kubectl takes.
+	Aliases []string `json:"aliases"`
+	Items   contents `json:"items"`
 }
 
 // ObjectsOf takes redacted objects.
@@ -35,7 +38,8 @@ func ObjectsOf(store *object.Store) *Objects {
 	for _, k := range pipeline.Kinds() {
 		if items := store.OfKind(k.Name); len(items) > 0 {
 			objects.all = append(objects.all, items...)
-			objects.Kinds = append(objects.Kinds, kind{k.Name, k.GroupVersionKind().GroupVersion().String(), items})
+			apiVersion, aliases := k.GroupVersionKind().GroupVersion().String(), strings.Fields(k.Plural+" "+k.Short)
+			objects.Kinds = append(objects.Kinds, kind{k.Name, apiVersion, aliases, items})
 		}
 	}
 	objects.ids = make(map[object.Ref]objectID, len(objects.all))
@@ -80,10 +84,11 @@ func (b *builder) addStandings() {
 	for _, o := range b.page.Objects.all {
 		b.StandingOf = append(b.StandingOf, standing(b.explain.Standing(object.RefOf(o)).Summary))
 	}
+	b.WhyUnknown = map[objectID]string{}
 	for _, ref := range b.Absent {
 		text := "It is not in the bundle."
-		if b.page.Pass.Unknown(ref) {
-			text = "Unknown: it was not read, and may exist."
+		if why := b.whyUnknown(ref); why != "" {
+			b.WhyUnknown[b.id(ref)], text = why, "Unknown: it "+why+", and may exist."
 		}
 		b.StandingOf = append(b.StandingOf, standing(text))
 	}

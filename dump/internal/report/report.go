@@ -46,7 +46,7 @@ var assets embed.FS
 
 // scripts are joined in this order, in which each comes after what it needs to start.
 var scripts = []string{
-	"dom", "data", "address", "yaml", "list",
+	"dom", "data", "address", "yaml", "list", "parts",
 	"findings", "changes", "timeline", "request", "served", "way", "routes", "entities", "objects", "overview", "main",
 }
 

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/internal/follow"
+	"github.com/kicdump/kicdump/dump/internal/jsontext"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact"
@@ -19,21 +20,19 @@ import (
 type route struct {
 	Name string     `json:"name"`
 	From []objectID `json:"from"`
-	// Findings are those that kicdump route lists for it, and Mark the worst that is about this very route.
-	Findings []int `json:"findings,omitempty"`
-	Mark     *int  `json:"mark,omitempty"`
+	// Findings and RivalFindings are as kicdump route lists them, and Mark is the worst about this very route.
+	Findings      []int `json:"findings,omitempty"`
+	RivalFindings []int `json:"rivalFindings,omitempty"`
+	Mark          *int  `json:"mark,omitempty"`
+	// Cut are the objects that it misses, and that may only have been left out.
+	Cut []objectID `json:"cut,omitempty"`
 	// Standing is what Kong has of it while it does not have the config. Changes are positions in the diff then.
 	Standing string `json:"standing,omitempty"`
 	Changes  []int  `json:"changes,omitempty"`
 	// Unchanged is set if the last good config has it as it is here.
 	Unchanged bool `json:"unchanged,omitempty"`
 
-	Stream     bool         `json:"stream,omitempty"`
-	Hosts      []string     `json:"hosts,omitempty"`
-	Paths      []string     `json:"paths,omitempty"`
-	Methods    []string     `json:"methods,omitempty"`
-	SNIs       []string     `json:"snis,omitempty"`
-	Ports      []string     `json:"ports,omitempty"`
+	match
 	Values     []valueMatch `json:"values,omitempty"`
 	Expression string       `json:"expression,omitempty"`
 	Priority   string       `json:"priority,omitempty"`
@@ -47,11 +46,26 @@ type route struct {
 	Behaviour    int        `json:"behaviour"`
 	Service      int        `json:"service"`
 
-	// Request and Headers are a sample. Answers are for that as it is and, if that differs, with credentials.
-	Request string   `json:"request,omitempty"`
-	Headers []string `json:"headers,omitempty"`
-	Answers []answer `json:"answers,omitempty"`
-	Ending  *ending  `json:"ending,omitempty"`
+	// Request is a sample, and Rival is set if another route takes that. The rest is as in [follow.Way].
+	Request          *request       `json:"request,omitempty"`
+	Rival            string         `json:"rival,omitempty"`
+	Answers          []follow.Brief `json:"answers,omitempty"`
+	HasNoCredentials bool           `json:"hasNoCredentials,omitempty"`
+	Ending           *follow.Brief  `json:"ending,omitempty"`
+}
+
+// A match has the conditions of a route that are no secret.
+type match struct {
+	Stream  bool     `json:"stream,omitempty"`
+	Hosts   []string `json:"hosts,omitempty"`
+	Paths   []string `json:"paths,omitempty"`
+	Methods []string `json:"methods,omitempty"`
+	SNIs    []string `json:"snis,omitempty"`
+	Ports   []string `json:"ports,omitempty"`
+}
+
+func matchOf(isStream bool, c router.Conditions) match {
+	return match{isStream, c.Hosts, c.Paths, c.Methods, c.SNIs, c.Ports}
 }
 
 // A valueMatch is on a header or a query parameter. Values has those that are not redacted.
@@ -61,23 +75,13 @@ type valueMatch struct {
 	Redacted bool     `json:"redacted,omitempty"`
 }
 
-// A behaviour is what many routes have in common.
-type behaviour struct {
-	Open bool `json:"open"`
-	// Access is empty where there is no more to say than that the route is open.
-	Access string         `json:"access"`
-	Facts  []explain.Fact `json:"facts"`
-	// Who says who gets in, and Admitted are the consumers that do.
-	Who      []string `json:"who,omitempty"`
-	Admitted []int    `json:"admitted,omitempty"`
-}
-
 // mostSampled bounds the routes that get a sample request, besides those with a finding or a change, and those that
 // Kong ends.
 const mostSampled = 2000
 
 func (b *builder) addRoutes() {
-	behaviours := tableOf[behaviourKey](&b.Behaviours)
+	behaviours := tableOf[string](&b.Behaviours)
+	b.audiences, b.accessRules = tableOf[**kong.Consumer](&b.Audiences), map[string]bool{}
 	isRouted := map[objectID]bool{}
 	b.Routes = make([]route, len(b.router.Routes()))
 	for i, r := range b.router.Routes() {
@@ -92,16 +96,20 @@ func (b *builder) addRoutes() {
 
 		way := b.traffic.Way(r, i < mostSampled || isNotable)
 		row.setMatch(r, way.Conditions)
-		row.Findings = b.positionsOf(way.Findings)
+		row.Findings, row.RivalFindings = b.positionsOf(way.Findings), b.positionsOf(way.RivalFindings)
+		for _, ref := range way.Cut {
+			row.Cut = append(row.Cut, b.id(ref))
+		}
 		if way.Mark != nil {
 			row.Mark = new(b.findingAt[keyOf(*way.Mark)])
 		}
 		row.Plugins, row.Idle = b.pluginsOn(way.Facts)
 		row.UnreadPlugins = way.UnreadPlugins
 		row.Certificates = b.certificatesOf(way.Facts)
-		key := b.behaviourKeyOf(r, way.Facts)
-		row.Behaviour = behaviours.position(key, func() behaviour { return b.behaviourOf(r, way.Facts) })
-		b.addAnswers(row, way)
+		// The key is the whole value, so no route can get another's.
+		own := b.behaviourOf(r, way)
+		row.Behaviour = behaviours.position(string(jsontext.Compact(own)), func() behaviour { return own })
+		row.setAnswers(way)
 	}
 
 	for _, k := range pipeline.Kinds() {
@@ -112,9 +120,7 @@ func (b *builder) addRoutes() {
 }
 
 func (row *route) setMatch(r *router.Route, conditions router.Conditions) {
-	row.Name, row.Stream, row.Expression = r.Name, r.IsStream(), ptr.Deref(r.Expression, "")
-	row.Hosts, row.Paths, row.Methods = conditions.Hosts, conditions.Paths, conditions.Methods
-	row.SNIs, row.Ports = conditions.SNIs, conditions.Ports
+	row.Name, row.match, row.Expression = r.Name, matchOf(r.IsStream(), conditions), ptr.Deref(r.Expression, "")
 	if r.Priority != nil {
 		row.Priority = fmt.Sprint(*r.Priority)
 	} else if ptr.Deref(r.RegexPriority, 0) != 0 {
@@ -158,65 +164,4 @@ func (b *builder) certificatesOf(facts router.Facts) []objectID {
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
-}
-
-// A behaviourKey is the same for routes that have the same behaviour.
-type behaviourKey struct {
-	protocols, path, access string
-	plainStatus             int
-	stripPath, preserveHost bool
-	// ends is set where a plugin of the route or the service ends the requests of some consumers.
-	ends scope
-}
-
-func (b *builder) behaviourKeyOf(r *router.Route, facts router.Facts) behaviourKey {
-	key := behaviourKey{
-		protocols:    strings.Join(facts.Protocols, " "),
-		path:         facts.Backend.Path,
-		access:       strings.Join(facts.Access.Describe(nil, -1), " "),
-		plainStatus:  facts.PlainStatus,
-		stripPath:    facts.StripPath,
-		preserveHost: facts.PreserveHost,
-	}
-	own := scope{r.Name, r.Service.Name}
-	if b.terminating[own] || b.terminating[scope{Route: own.Route}] || b.terminating[scope{Service: own.Service}] {
-		key.ends = own
-	}
-	return key
-}
-
-func (b *builder) behaviourOf(r *router.Route, facts router.Facts) behaviour {
-	result := behaviour{Access: facts.Access.String(), Facts: explain.Handling(r, facts)}
-	if r.IsStream() {
-		result.Access = ""
-		return result
-	}
-	result.Open = facts.Access.IsPublic()
-	if result.Access == "none" {
-		result.Access = ""
-	}
-
-	// Many behaviours times many consumers would make the page quadratic. The first ones list their consumers.
-	const mostPairs = 500_000
-	lines := facts.Access.Describe(nil, -1)
-	if len(facts.Access.Auth) > 0 && len(b.Behaviours)*len(b.Consumers) <= mostPairs {
-		admitted, isKnown := b.router.Admitted(r)
-		for _, consumer := range admitted {
-			result.Admitted = append(result.Admitted, b.consumerAt[consumer])
-		}
-		switch {
-		case len(admitted) > 0:
-			lines = facts.Access.Describe([]string{"these consumers"}, 1)
-		case isKnown:
-			lines = facts.Access.Describe(nil, 0)
-		}
-	}
-	result.Who = lines
-	if lacking := b.Lacking["consumers"]; lacking != "" && len(facts.Access.Auth) > 0 && !facts.Access.Open {
-		result.Who = append(result.Who, "Unknown who else: "+lacking)
-	}
-	if lacking := b.Lacking["globalPlugins"]; lacking != "" && facts.Access.EndedBy == "" {
-		result.Who = append(result.Who, "Unknown whether a global plugin changes that: "+lacking)
-	}
-	return result
 }

@@ -23,6 +23,7 @@ func TestTheScriptsTypesAreThoseOfTheData(t *testing.T) {
 	declared := declarations{}
 	declared.typeOf(reflect.TypeFor[Objects]())
 	declared.typeOf(reflect.TypeFor[data]())
+	declared.typeOf(reflect.TypeFor[match]())
 	want := "// Drawn from the Go types by make docs.\n"
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		want += "\n" + declared[name]
@@ -71,7 +72,7 @@ func (d declarations) typeOf(t reflect.Type) string {
 
 func (d declarations) declare(t reflect.Type) string {
 	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
-	if slices.Contains([]string{"Plugin", "Credential", "Event"}, name) { // Browsers have types of these names.
+	if slices.Contains([]string{"Plugin", "Credential", "Event", "Request"}, name) { // Browsers have such types.
 		name = "Kong" + name
 	}
 	text := "interface " + name + " {\n"

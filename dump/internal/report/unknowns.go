@@ -1,10 +1,8 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -18,46 +16,47 @@ type unread struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// sourcesOf has, for each list of entities, the kinds that can add to it, besides those that define routes.
-var sourcesOf = map[string][]string{
-	"routes":   {"Gateway", "GatewayClass"},
-	"services": {"Gateway", "GatewayClass"},
-	"plugins":  {"Gateway", "GatewayClass", "KongPlugin", "KongClusterPlugin", "KongConsumer"},
+// lacking says why a list may not be whole. Each field is empty if it is.
+type lacking struct {
+	Routes        string `json:"routes,omitempty"`
+	Plugins       string `json:"plugins,omitempty"`
+	GlobalPlugins string `json:"globalPlugins,omitempty"`
+	Consumers     string `json:"consumers,omitempty"`
 }
 
 func (b *builder) addUnknowns() {
-	unknowns := b.page.Pass.Unknowns()
-	for _, u := range unknowns {
+	for _, u := range b.page.Pass.Unknowns() {
 		b.Unread = append(b.Unread, unread{What: whatIs(u), Why: u.Reason, Kind: u.Kind, Namespace: u.Namespace})
 	}
-
-	b.Lacking = map[string]string{}
-	lack := func(list string, isSource func(kind string) bool) {
-		var whats []string
-		for i, u := range unknowns {
-			isWhole := u.Sort == pipeline.UnreadKind || u.Sort == pipeline.CutObjects
-			if u.Sort == pipeline.UnreadSource || isWhole && isSource(u.Kind) {
-				whats = append(whats, b.Unread[i].What)
-			}
-		}
+	why := func(whats []string) string {
 		const most = 5
 		if len(whats) > most {
 			whats = append(whats[:most], "and others")
 		}
-		if whats != nil {
-			b.Lacking[list] = "this bundle lacks " + strings.Join(whats, ", ")
+		if whats == nil {
+			return ""
+		}
+		return "this bundle lacks " + strings.Join(whats, ", ")
+	}
+	lacks := b.traffic.Lacking()
+	b.Lacking = lacking{why(lacks.Routes), why(lacks.Plugins), why(lacks.GlobalPlugins), why(lacks.Consumers)}
+	b.AnswerNotes = b.traffic.UnknownNotes()
+	for _, f := range b.Findings {
+		if b.traffic.MayBeCut(f.Missing) {
+			b.id(f.Missing) // Its standing says so.
 		}
 	}
-	for list, kinds := range sourcesOf {
-		lack(list, func(kind string) bool {
-			return slices.Contains(kinds, kind) || follow.DefinesRoutes(object.Ref{Kind: kind})
-		})
+}
+
+// whyUnknown says why an object that the bundle does not have may exist. It is empty if there is no such reason.
+func (b *builder) whyUnknown(ref object.Ref) string {
+	switch {
+	case b.traffic.MayBeCut(ref):
+		return "may have been left out with --without"
+	case b.page.Pass.Objects.Find(ref) == nil && b.page.Pass.Unknown(ref):
+		return "was not read"
 	}
-	lack("globalPlugins", func(kind string) bool { return kind == "KongClusterPlugin" })
-	lack("consumers", func(kind string) bool { return kind == "KongConsumer" })
-	if b.Lacking["consumers"] == "" && b.page.Pass.LacksConsumers() {
-		b.Lacking["consumers"] = "there may be consumers or credentials that were not read"
-	}
+	return ""
 }
 
 func whatIs(u pipeline.Unknown) string {

@@ -1,11 +1,15 @@
 package report
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/kicdump/kicdump/dump/internal/follow"
+)
 
 // Wording returns the words that a page has only with more than a pass, so that the guard knows them.
 func Wording() string {
 	return fmt.Sprintln(isBehind, isPartly, hasUnknown, hasLastGood, mayHaveLastGood,
-		routeIsNew, routeDiffers, routeIsSame, liveOn, inFallback, inLastGood, configUnread, onlyNewest,
+		routeIsNew, routeDiffers, routeIsSame, follow.LiveWording, onlyNewest,
 		unlisted, reasons)
 }
 
@@ -28,14 +32,6 @@ const (
 	routeIsNew   = "not in the last good config"
 	routeDiffers = "differs in the last good config"
 	routeIsSame  = "as in the last good config"
-)
-
-// Where else a request is followed.
-const (
-	liveOn       = "live, on "
-	inFallback   = "in the fallback config"
-	inLastGood   = "in the last good config"
-	configUnread = "that config was not read"
 )
 
 const onlyNewest = "These are the newest %d of %d changes. kicdump history lists all."

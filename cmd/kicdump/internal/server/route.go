@@ -15,7 +15,7 @@ import (
 )
 
 // routeHandler answers as the route command does: for each url, with its method, header, from and consumer, or else
-// with the routing table, narrowed by host and namespace. The format is json, or text.
+// with the routing table, narrowed by host and namespace. The format is json, text, or page for the report.
 func routeHandler(result *dump.Result) http.HandlerFunc {
 	prepared := sync.OnceValues(result.Traffic)
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -26,9 +26,17 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 			return
 		}
 		query := r.Form
+		isForPage := query.Get("format") == "page"
+		refuse := func(err error) {
+			message := err.Error()
+			if isForPage {
+				message = inFormsWords.Replace(message)
+			}
+			http.Error(w, message, http.StatusBadRequest)
+		}
 		questions, err := questionsIn(query)
 		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
+			refuse(err)
 			return
 		}
 		traffic, err := prepared()
@@ -44,11 +52,15 @@ func routeHandler(result *dump.Result) http.HandlerFunc {
 		}
 		answers, err := follow(traffic, questions)
 		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
+			refuse(err)
 			return
 		}
-		if query.Get("format") == "text" {
+		if isForPage || query.Get("format") == "text" {
 			withoutFiles(answers)
+		}
+		if isForPage {
+			send(w, "json", screenOf(result, answers), replyOf(traffic.Basis(), answers), nil)
+			return
 		}
 		list := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers}
 		send(w, query.Get("format"), screenOf(result, answers), list, list.Text)
@@ -63,7 +75,7 @@ func follow(traffic *dump.Traffic, questions []dump.Question) ([]*dump.Answer, e
 	return traffic.Follow(questions)
 }
 
-// withoutFiles is for text that the page shows, which like a bundle names no file.
+// withoutFiles is for text and the page, which like a bundle name no file.
 func withoutFiles(answers []*dump.Answer) {
 	for _, a := range answers {
 		if a.Winner != nil {

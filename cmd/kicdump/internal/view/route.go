@@ -30,7 +30,7 @@ func (a Answers) Text(p *terminal.Printer) {
 	for _, answer := range a.Requests {
 		if ptr.Deref(answer.Passed, false) {
 			passed, isOpen = passed+1, true
-			p.Line(terminal.Green, "ok    %s", requestLine(answer))
+			p.Line(terminal.Green, "ok    %s", RequestLine(answer))
 			continue
 		}
 		if isOpen {
@@ -38,10 +38,10 @@ func (a Answers) Text(p *terminal.Printer) {
 		}
 		isOpen = false
 		if answer.Passed == nil {
-			p.Line(terminal.Bold, "%s", requestLine(answer))
+			p.Line(terminal.Bold, "%s", RequestLine(answer))
 		} else {
 			failed++
-			p.Line(terminal.BoldRed, "FAIL  %s  (%s:%d)", requestLine(answer), a.File, answer.Line)
+			p.Line(terminal.BoldRed, "FAIL  %s  (%s:%d)", RequestLine(answer), a.File, answer.Line)
 		}
 		printAnswer(p, answer, a.Rejected)
 		p.Blank()
@@ -96,7 +96,8 @@ func printBasis(p *terminal.Printer, basis dump.TrafficBasis) {
 	p.Line(terminal.Faint, "%s.", text)
 }
 
-func requestLine(a *dump.Answer) string {
+// RequestLine tells a request, with only the names of its headers.
+func RequestLine(a *dump.Answer) string {
 	line := strings.TrimSpace(a.Method + " " + a.URL)
 	if len(a.Headers) == 0 {
 		return line
@@ -115,44 +116,74 @@ func field(p *terminal.Printer, style terminal.Style, label string, lines ...str
 func printAnswer(p *terminal.Printer, a *dump.Answer, isRejected bool) {
 	field(p, terminal.Red, "failed", a.Failures...)
 	printLive(p, a)
+	for _, row := range RowsOf(a, isRejected) {
+		field(p, row.style, row.Label, row.Text)
+	}
+}
+
+// A Row is one line of an answer. It has no label if it goes on from the one before.
+type Row struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
+	style terminal.Style
+}
+
+type rows []Row
+
+func (r *rows) add(style terminal.Style, label string, lines ...string) {
+	for _, line := range lines {
+		*r = append(*r, Row{label, line, style})
+		label = ""
+	}
+}
+
+// RowsOf tells what the objects give for a request, for a terminal or a page.
+func RowsOf(a *dump.Answer, isRejected bool) []Row {
+	var r rows
 	if a.Unknown != "" {
-		field(p, terminal.BoldYellow, "cannot know", a.Unknown,
+		r.add(terminal.BoldYellow, "cannot know", a.Unknown,
 			"The rest of this answer assumes that it makes no difference.")
 	}
 	if a.Route != nil {
-		field(p, terminal.Plain, "route", *a.Route)
+		r.add(terminal.Plain, "route", *a.Route)
 	}
 	if a.Winner != nil {
-		field(p, terminal.Plain, "", "from "+placed(a.Winner.Object.String(), a.Winner.File, a.Winner.Line))
+		r.add(terminal.Plain, "", "from "+placed(a.Winner.Object.String(), a.Winner.File, a.Winner.Line))
 	}
 	if a.RunnerUp != nil {
-		field(p, terminal.Plain, "wins over", a.RunnerUp.Route+", from "+a.RunnerUp.Object.String(), a.RunnerUp.Reason)
+		r.add(terminal.Plain, "wins over", a.RunnerUp.Route+", from "+a.RunnerUp.Object.String(), a.RunnerUp.Reason)
 	}
 	if len(a.Ties) > 0 {
-		field(p, terminal.Yellow, "tie", "with other IDs, it would go to "+terminal.Some(a.Ties, 3))
+		r.add(terminal.Yellow, "tie", "it ranks the same as "+terminal.Some(a.Ties, 3),
+			"Kong goes by the routes' generated IDs, so a rename can change the winner.")
 	}
 	if a.Certificate != "" {
-		field(p, terminal.Plain, "certificate", a.Certificate)
+		r.add(terminal.Plain, "certificate", a.Certificate)
 	}
 	if a.Winner != nil {
-		printRoutePlugins(p, a)
-		field(p, terminal.Plain, "who gets in", whoGetsIn(a.Winner.Access, a.Consumers)...)
+		r.addPlugins(a)
+		r.add(terminal.Plain, "who gets in", whoGetsIn(a.Winner.Access, a.Consumers)...)
 	}
-	printEnd(p, a)
+	r.addEnd(a)
 	for _, miss := range a.NearMisses {
-		field(p, terminal.Yellow, "near miss", placed(miss.Object.String(), miss.File, miss.Line))
-		field(p, terminal.Yellow, "", strings.Split(miss.Reason, "\n")...)
+		r.add(terminal.Yellow, "near miss", placed(miss.Object.String(), miss.File, miss.Line))
+		r.add(terminal.Yellow, "", strings.Split(miss.Reason, "\n")...)
 	}
 	if a.LastGood != nil {
-		field(p, terminal.Plain, "last good", lastGoodLine(a, isRejected))
+		r.add(terminal.Plain, "last good", lastGoodLine(a, isRejected))
 	}
 	for _, f := range a.Findings {
 		text := fmt.Sprintf("[%s] %s: %s", f.Code, subjectOf(f), f.Message)
-		field(p, severityStyles[f.Severity], f.Severity.String(), strings.Split(text, "\n")...)
+		r.add(severityStyles[f.Severity], f.Severity.String(), strings.Split(text, "\n")...)
+	}
+	for _, f := range a.RivalFindings {
+		text := fmt.Sprintf("%s has a finding of its own, [%s]: %s", subjectOf(f), f.Code, f.Message)
+		r.add(terminal.Faint, "other route", strings.Split(text, "\n")...)
 	}
 	for _, note := range a.Notes {
-		field(p, terminal.Yellow, "note", note)
+		r.add(terminal.Yellow, "note", note)
 	}
+	return r
 }
 
 func placed(what, file string, line int) string {
@@ -162,14 +193,14 @@ func placed(what, file string, line int) string {
 	return fmt.Sprintf("%s at %s:%d", what, file, line)
 }
 
-func printRoutePlugins(p *terminal.Printer, a *dump.Answer) {
+func (r *rows) addPlugins(a *dump.Answer) {
 	plugins := slices.Concat(a.Winner.Plugins, a.ConsumerPlugins)
 	label, trace := "plugins", slices.Clone(a.Trace)
 	if len(plugins)+len(a.Winner.UnreadPlugins) == 0 {
-		field(p, terminal.Plain, label, "none")
+		r.add(terminal.Plain, label, "none")
 	}
 	for _, name := range a.Winner.UnreadPlugins {
-		field(p, terminal.Yellow, label, name+" is not in the input, so what it does is not known")
+		r.add(terminal.Yellow, label, name+" is not in the input, so what it does is not known")
 		label = ""
 	}
 	for _, plugin := range plugins {
@@ -177,24 +208,24 @@ func printRoutePlugins(p *terminal.Printer, a *dump.Answer) {
 		if plugin.Idle != "" {
 			style = terminal.Yellow
 		}
-		field(p, style, label, plugin.String())
+		r.add(style, label, plugin.String())
 		label = ""
 		if plugin.May != "" && plugin.Idle == "" {
-			field(p, terminal.Faint, "", "  "+plugin.May)
+			r.add(terminal.Faint, "", "  "+plugin.May)
 		}
 		trace = slices.DeleteFunc(trace, func(step router.Step) bool {
 			isOwn := step.Plugin == plugin.Name && step.Object == plugin.Object && plugin.Idle == ""
 			if isOwn {
-				field(p, terminal.Faint, "", "  "+step.Text)
+				r.add(terminal.Faint, "", "  "+step.Text)
 			}
 			return isOwn
 		})
 	}
 	for _, step := range trace {
-		field(p, terminal.Plain, "", step.Plugin+" ("+step.Object.String()+") "+step.Text)
+		r.add(terminal.Plain, "", step.Plugin+" ("+step.Object.String()+") "+step.Text)
 	}
 	if more := a.ConsumerPluginCount - len(a.ConsumerPlugins); more > 0 {
-		field(p, terminal.Faint, "", fmt.Sprintf("and %d more that are only for some consumers", more))
+		r.add(terminal.Faint, "", fmt.Sprintf("and %d more that are only for some consumers", more))
 	}
 }
 
@@ -205,43 +236,43 @@ func whoGetsIn(access router.Access, consumers *dump.Consumers) []string {
 	return access.Describe(consumers.Names, consumers.Count)
 }
 
-// printEnd prints Kong's own answer, or what the backend gets.
-func printEnd(p *terminal.Printer, a *dump.Answer) {
-	defer printNames(p, "response", "gets the headers ", a.ResponseHeaders)
+// addEnd tells Kong's own answer, or what the backend gets.
+func (r *rows) addEnd(a *dump.Answer) {
+	defer r.addNames("response", "gets the headers ", a.ResponseHeaders)
 	if a.Status == 0 || a.Status == 503 && a.AnsweredBy == "" {
-		field(p, terminal.Plain, "backend", a.Backend+", over "+a.Protocol)
+		r.add(terminal.Plain, "backend", a.Backend+", over "+a.Protocol)
 	}
 	if a.Status != 0 {
-		field(p, terminal.BoldYellow, "Kong answers", a.Outcome.String())
+		r.add(terminal.BoldYellow, "Kong answers", a.Outcome.String())
 		if a.Path != "" {
-			field(p, terminal.Plain, "otherwise", a.Backend+" would get "+a.PathWithSteps())
+			r.add(terminal.Plain, "otherwise", a.Backend+" would get "+a.PathWithSteps())
 		}
 		return
 	}
 	if a.Path != "" {
-		field(p, terminal.Bold, "it gets", cmp.Or(a.NewMethod, a.Method)+" "+a.Path)
-		field(p, terminal.Plain, "", a.Steps...)
-		field(p, terminal.Plain, "", "Host: "+cmp.Or(a.Host, "the target's address"))
+		r.add(terminal.Bold, "it gets", cmp.Or(a.NewMethod, a.Method)+" "+a.Path)
+		r.add(terminal.Plain, "", a.Steps...)
+		r.add(terminal.Plain, "", "Host: "+cmp.Or(a.Host, "the target's address"))
 	}
 	if a.Consumer != "" {
-		field(p, terminal.Plain, "", "X-Consumer-Username: "+a.Consumer)
+		r.add(terminal.Plain, "", "X-Consumer-Username: "+a.Consumer)
 	}
-	printNames(p, "", "with the new headers ", a.AddedHeaders)
-	printNames(p, "", "without the headers ", a.RemovedHeaders)
+	r.addNames("", "with the new headers ", a.AddedHeaders)
+	r.addNames("", "without the headers ", a.RemovedHeaders)
 	if a.TargetsUnknown {
-		field(p, terminal.Faint, "targets", "not known, since the input has no endpoints for it")
+		r.add(terminal.Faint, "targets", "not known, since the input has no endpoints for it")
 	} else if a.Winner != nil {
 		var targets []string
 		for _, target := range a.Winner.Backend.Targets {
 			targets = append(targets, fmt.Sprintf("%s (weight %d)", target.Address, target.Weight))
 		}
-		field(p, terminal.Plain, "targets", terminal.Some(targets, 6))
+		r.add(terminal.Plain, "targets", terminal.Some(targets, 6))
 	}
 }
 
-func printNames(p *terminal.Printer, label, start string, names []string) {
+func (r *rows) addNames(label, start string, names []string) {
 	if len(names) > 0 {
-		field(p, terminal.Plain, label, start+strings.Join(names, ", "))
+		r.add(terminal.Plain, label, start+strings.Join(names, ", "))
 	}
 }
 

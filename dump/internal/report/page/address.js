@@ -1,5 +1,19 @@
 // The address holds the view and its filters, as #VIEW?KEY=VALUE, so that Back works and a link can be passed on.
 
+/**
+ * A search may have credentials, so an address has only one whose words the page itself has. Any other is kept here,
+ * and the address has its key.
+ * @type {Map<string, string>}
+ */
+const typedSearches = new Map();
+
+/** @param {string} query */
+function keyOfSearch(query) {
+  const key = [...typedSearches].find(([, text]) => text === query)?.[0] ?? Math.random().toString(36).slice(2);
+  typedSearches.set(key, query);
+  return key;
+}
+
 /** @typedef {{view: string, params: Record<string, string>}} Address */
 
 function currentAddress() {
@@ -12,7 +26,9 @@ function currentAddress() {
  */
 function addressIn(hash) {
   const [view, ...query] = hash.slice(1).split("?");
-  return { view: view || "overview", params: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+  const { typed, ...params } = Object.fromEntries(new URLSearchParams(query.join("?")));
+  params.q = typedSearches.get(typed) ?? params.q ?? "";
+  return { view: view || "overview", params };
 }
 
 /**
@@ -22,7 +38,9 @@ function addressIn(hash) {
 function address(view, params = {}) {
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(params)) {
-    if (value) {
+    if (value && key === "q" && !isOnPage(value)) {
+      query.set("typed", keyOfSearch(value));
+    } else if (value) {
       query.set(key, value);
     }
   }
@@ -46,6 +64,14 @@ function link(href, ...children) {
  */
 function nameLink(view, name, text = name) {
   return link(address(view, { name }), code(text));
+}
+
+/**
+ * A link that follows one of the page's own requests, with all that it has.
+ * @param {KongRequest} request
+ */
+function requestLink({ method, url, headers }, text = `${method} ${url}`) {
+  return link(address("request", { method, url, headers: headers?.join("\n") }), code(text));
 }
 
 /** @param {string} ref */

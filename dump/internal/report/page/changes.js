@@ -34,7 +34,7 @@ function changeCard(change) {
 function shiftCard(shift) {
   return el("div", `card shift ${shift.opened ? "rejected" : "changed"}`,
     el("div", "title",
-      el("span", "subject", link(address("search", { q: `${shift.method} ${shift.url}`.trim() }), code(shift.request))),
+      el("span", "subject", shift.request ? requestLink(shift.request, shift.title) : code(shift.title)),
       shift.opened && badge("rejected", "no longer needs credentials")),
     labelled("facts", {
       before: fateLine(shift.before),
@@ -45,9 +45,7 @@ function shiftCard(shift) {
 
 /** @param {Fate} fate */
 function fateLine({ text, objects: [owner], unknown: why }) {
-  const [start, ...rest] = owner ? text.split(`[${owner}]`) : [text];
-  return line(start.trimEnd(), ...(owner ? [", by ", refLink(owner), ...rest] : []),
-    why && unknown(`Cannot know: ${why}.`));
+  return line(text, owner && line(faint("from "), refLink(owner)), cannotKnow(why));
 }
 
 /** Says what was compared, or why nothing was. */
@@ -85,7 +83,7 @@ const requestsList = newList({
   title: "Changed requests",
   isHidden: !data.diff?.traffic.length,
   items: data.diff?.traffic,
-  text: ({ request, before, after }) => [request, before.text, after.text, ...before.objects, ...after.objects],
+  text: ({ title, before, after }) => [title, before.text, after.text, ...before.objects, ...after.objects],
   facets: ({ before, after }) => facetsOf([...before.objects, ...after.objects], []),
   draw: shiftCard,
   intro: () => [...comparisonNote(), el("p", "faint", "Each request stands for all that change in the same way.")],

@@ -1,17 +1,5 @@
 // Drawn from the Go types by make docs.
 
-interface Answer {
-  route?: string;
-  ties?: string[];
-  text?: string;
-  stoppedAt?: string;
-  path?: string;
-  steps?: string[];
-  trace?: Remark[];
-  unknown?: string;
-  live?: LiveAnswer[];
-}
-
 interface Backend {
   object: number;
   share?: string;
@@ -20,10 +8,22 @@ interface Backend {
 
 interface Behaviour {
   open: boolean;
-  access: string;
+  isUnsure?: boolean;
+  access?: string[];
   facts: Fact[];
   who?: string[];
-  admitted?: number[];
+  admitted?: number;
+}
+
+interface Brief {
+  text?: string;
+  stoppedAt?: string;
+  path?: string;
+  steps?: string[];
+  ties?: string[];
+  trace?: Remark[];
+  unknown?: string;
+  live?: LiveBrief[];
 }
 
 interface Cause {
@@ -60,7 +60,8 @@ interface Data {
   setup: Fact[];
   made: string;
   unread: Unread[];
-  lacking: Record<string, string | undefined>;
+  lacking: Lacking;
+  answerNotes: string[];
   anonymous?: boolean;
   events?: KongEvent[];
   findings: Finding[];
@@ -75,7 +76,9 @@ interface Data {
   timelineNotes: string[];
   routes: Route[];
   unrouted: Fruitless[];
+  leftovers: Leftover[];
   behaviours: Behaviour[];
+  audiences: number[][];
   services: Service[];
   serviceFacts: Fact[][];
   targets: string[][];
@@ -87,6 +90,7 @@ interface Data {
   replaced: Replaced[];
   reasons: string[];
   absent: string[];
+  whyUnknown: Record<number, string | undefined>;
   standingOf: number[];
   standings: string[];
 }
@@ -111,11 +115,6 @@ interface Edit {
   old?: any;
   new?: any;
   hidden?: boolean;
-}
-
-interface Ending {
-  at: string;
-  text: string;
 }
 
 interface Fact {
@@ -148,6 +147,7 @@ interface Fruitless {
   object: number;
   mark?: number;
   label: string;
+  hosts?: string[];
 }
 
 interface Health {
@@ -158,6 +158,7 @@ interface Health {
 interface Kind {
   kind: string;
   apiVersion: string;
+  aliases: string[];
   items: any[];
 }
 
@@ -185,13 +186,46 @@ interface KongPlugin {
   settings: number;
 }
 
-interface LiveAnswer {
+interface KongRequest {
+  method: string;
+  url: string;
+  headers?: string[];
+}
+
+interface Lacking {
+  routes?: string;
+  plugins?: string;
+  globalPlugins?: string;
+  consumers?: string;
+}
+
+interface Leftover {
+  name: string;
+  where: string;
+  stream?: boolean;
+  hosts?: string[];
+  paths?: string[];
+  methods?: string[];
+  snis?: string[];
+  ports?: string[];
+}
+
+interface LiveBrief {
   where: string;
   same?: boolean;
   text?: string;
   route?: string;
   targets?: string[];
   unknown?: string;
+}
+
+interface Match {
+  stream?: boolean;
+  hosts?: string[];
+  paths?: string[];
+  methods?: string[];
+  snis?: string[];
+  ports?: string[];
 }
 
 interface Objects {
@@ -229,7 +263,9 @@ interface Route {
   name: string;
   from: number[];
   findings?: number[];
+  rivalFindings?: number[];
   mark?: number;
+  cut?: number[];
   standing?: string;
   changes?: number[];
   unchanged?: boolean;
@@ -248,10 +284,11 @@ interface Route {
   certificates?: number[];
   behaviour: number;
   service: number;
-  request?: string;
-  headers?: string[];
-  answers?: Answer[];
-  ending?: Ending;
+  request?: KongRequest;
+  rival?: string;
+  answers?: Brief[];
+  hasNoCredentials?: boolean;
+  ending?: Brief;
 }
 
 interface Scope {
@@ -271,9 +308,8 @@ interface Service {
 }
 
 interface Shift {
-  request: string;
-  method: string;
-  url: string;
+  title: string;
+  request?: KongRequest;
   opened?: boolean;
   before: Fate;
   after: Fate;

@@ -35,7 +35,11 @@ function unpack(rows) {
 
 /** @type {Data} */
 const data = JSON.parse(byID("data").textContent ?? "");
-[data.routes, data.services, data.plugins, data.consumers, data.replaced, data.timeline].forEach(unpack);
+[data.routes, data.leftovers, data.services, data.plugins, data.consumers, data.replaced, data.timeline]
+  .forEach(unpack);
+
+/** What is looked up by text from the address is a Map, since an object also has members such as constructor. */
+const meanings = new Map(Object.entries(data.meanings));
 
 /** @type {Objects} */
 const { kinds, namesOf } = JSON.parse(byID("objects").textContent ?? "");

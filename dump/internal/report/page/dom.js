@@ -101,7 +101,7 @@ function labelled(className, values) {
  */
 function byLabel(facts) {
   /** @type {Record<string, HTMLElement>} */
-  const values = {};
+  const values = Object.create(null);
   for (const { label, text, notable } of facts) {
     values[label] ??= line();
     values[label].append(el("div", notable ? "toned warning" : "", text));

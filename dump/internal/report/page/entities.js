@@ -11,7 +11,7 @@ function backendsOf(service) {
 /** @param {Service} service */
 function targetsOf(service) {
   return lines(data.targets[service.targets], code) ??
-    (service.targetsUnknown ? unknown("Unknown, since its endpoints were not read.") : line(faint("none is ready")));
+    (service.targetsUnknown ? unknown("Unknown, since the bundle lacks its endpoints.") : line(faint("none is ready")));
 }
 
 /**
@@ -21,7 +21,7 @@ function targetsOf(service) {
 function liveTargetsOf(service) {
   return lines(service.endpoints, (position) => {
     const { action, name } = endpoints[position];
-    const words = { added: "lacks", removed: "still has" }[action] ?? "has another weight for";
+    const words = action === "added" ? "lacks" : action === "removed" ? "still has" : "has another weight for";
     return el("span", "live toned changed", `The last good config ${words} `, code(name.split(" ")[0]));
   });
 }
@@ -59,6 +59,7 @@ const servicesList = newList({
   draw: serviceCard,
   intro: () => [refusalNote()],
   empty: "There are no services.",
+  lacking: data.lacking.routes,
 });
 
 /**
@@ -102,13 +103,13 @@ const pluginsList = newList({
   draw: (plugin) => pluginCard(plugin),
   intro: () => [refusalNote()],
   empty: "There are no plugins.",
+  lacking: data.lacking.plugins,
 });
 
 /** @param {Consumer} consumer */
 function consumerCard(consumer) {
   const credentials = lines(consumer.credentials, ({ type, secret }) => {
-    return type ? line(`${type}, from `, objectLink(secret)) :
-      line(el("span", "toned unknown", "Unknown, since "), objectLink(secret), " was not read");
+    return type ? line(`${type}, from `, objectLink(secret)) : mayExistNote(secret);
   });
   return el("div", `card consumer ${toneOf(consumer.mark)}`,
     el("div", "title",
@@ -151,4 +152,5 @@ const consumersList = newList(/** @type {ListOf<Consumer | Fruitless>} */ ({
   draw: (item) => ("name" in item ? consumerCard(item) : fruitlessCard(item)),
   intro: () => [refusalNote(), sumNote(data.consumers.length, "Kong consumer", data.leftOutConsumers)],
   empty: "There are no consumers.",
+  lacking: data.lacking.consumers,
 }));

@@ -14,6 +14,7 @@ function findingCard(finding, ...more) {
       finding.field && faint(code(finding.field)),
       el("span", "aside", isListed ? findingLink(finding) : code(finding.code))),
     paragraph(finding.message),
+    ...objectsNamed(finding.missing ?? "").map((object) => mayExistNote(object.id)),
     finding.more && folded(`The ${number(finding.more.length)} more`, lines(finding.more, code)),
     others.length > 0 && labelled("facts", { "also involved": lines(others, refLink) }),
     finding.hint && el("p", "hint", finding.hint),
@@ -32,7 +33,7 @@ function findingView(finding) {
   return [
     el("h2", "", `Finding ${findingNames.get(finding)} of ${number(data.findings.length)}`),
     findingCard(finding),
-    el("p", "faint", `${data.meanings[finding.code] ?? ""} `,
+    el("p", "faint", `${meanings.get(finding.code) ?? ""} `,
       link(address("findings", { code: finding.code }), "All findings with this code")),
     isCause ? section("Findings caused by this one", some(effects, findingCard)) :
       section("It is caused by", cause && findingCard(cause)),
@@ -56,37 +57,6 @@ function findingsOfCause(cause) {
   return [cause.finding, ...(cause.effects ?? [])].map((position) => data.findings[position]);
 }
 
-/**
- * A short sign of the worst finding that bears on something.
- * @param {number | undefined} position
- */
-function markOf(position) {
-  const finding = position === undefined ? undefined : data.findings[position];
-  return finding && el("span", "mark", badge(finding.severity, word(finding.severity)), " ", findingLink(finding));
-}
-
-/** @param {number | undefined} position */
-function toneOf(position) {
-  return position === undefined ? "" : data.findings[position].severity;
-}
-
-/** @param {number[]} ids */
-function findingsSection(ids) {
-  return section("Findings", some(findingsOn(ids), findingCard));
-}
-
-/** @param {KongEvent[] | undefined} events */
-function eventsSection(events) {
-  return section("What the controller said, in Events that may be out of date", some(events, (event) => {
-    return el("div", "card event",
-      el("div", "title",
-        el("span", "subject", refLink(event.object)),
-        code(event.reason),
-        el("span", "aside faint", count(event.count, "time"), event.lastSeen && `, last at ${event.lastSeen}`)),
-      paragraph(event.message));
-  }, 3));
-}
-
 const findingsList = newList({
   view: "findings",
   title: "Findings",
@@ -98,18 +68,6 @@ const findingsList = newList({
     return facetsOf(findings.flatMap((finding) => finding.objects), findings);
   },
   draw: (cause) => causeCard(cause),
-  intro: () => [el("p", "faint", data.meanings[currentAddress().params.code])],
+  intro: () => [el("p", "faint", meanings.get(currentAddress().params.code))],
   empty: "There are none.",
-});
-
-const unreadList = newList({
-  view: "unread",
-  title: "Not read",
-  items: data.unread,
-  text: (unread) => [unread.what, unread.why],
-  facets: (unread) => ({ kind: [unread.kind ?? ""], namespace: [unread.namespace ?? ""] }),
-  draw: (unread) => el("div", "row", code(unread.what), " ", faint(unread.why)),
-  intro: () => [paragraph(data.verdict.basis), el("p", "faint",
-    "What was not read is unknown, not missing. Where it is needed, it has a ", word("placeholder"), ".")],
-  empty: "Everything was read.",
 });

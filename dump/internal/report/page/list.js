@@ -15,6 +15,7 @@
  * @property {(item: T) => number} [size] How many an item counts for, which is 1 or more.
  * @property {() => Child[]} [intro]
  * @property {string} empty
+ * @property {string} [lacking] Why it may not be whole.
  * @property {boolean} [isHidden] It has no tab.
  */
 
@@ -36,7 +37,27 @@ const closeness = { name: 0, word: 1, part: 2, indirect: 3, none: 4 };
 
 /** @param {string} query */
 function wordsOf(query) {
-  return query.split(/\s+/).filter(Boolean);
+  return query.split(/\s+/).map(unquoted).filter(Boolean);
+}
+
+/** @param {string} text */
+function unquoted(text) {
+  return text.trim().replace(/^["'`<“‘](.*)["'`>”’]$/, "$1");
+}
+
+/** @param {string} text */
+function literally(text) {
+  return text.replace(/[^\w]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/**
+ * Reads KIND/NAME or KIND/NAMESPACE/NAME as kubectl would, and gives a pattern for the objects that it may mean.
+ * @param {string} sought
+ */
+function refPattern(sought) {
+  const [, alias, namespace, name] = sought.match(/^(\w+)\/(?:([^/]*)\/)?([^/]+)$/) ?? [];
+  const kind = kinds.find((one) => [one.kind.toLowerCase(), ...one.aliases].includes(alias))?.kind.toLowerCase();
+  return kind && `^${kind}/${namespace === undefined ? "[^/\n]*" : literally(namespace)}/${literally(name)}`;
 }
 
 /**
@@ -48,11 +69,16 @@ function wordsOf(query) {
  */
 function closenessTo(list, typed) {
   const sought = typed.toLowerCase();
-  const literal = sought.replace(/[^\w]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const literal = literally(sought);
+  const ref = refPattern(sought);
+  const [asRef, asStartOfRef] = ref ? [new RegExp(`${ref}$`, "m"), new RegExp(ref, "m")] : [];
   const asName = new RegExp(`(^|/)${literal}$`, "m");
   const asWord = new RegExp(`(?<![\\w-])${literal}(?![\\w-])`);
   const alsoMatches = list.alsoMatching?.(typed);
   return (item, text) => {
+    if (asStartOfRef?.test(text)) {
+      return asRef?.test(text) ? closeness.name : closeness.part;
+    }
     if (!text.includes(sought)) {
       return alsoMatches?.(item) ? closeness.indirect : closeness.none;
     }
@@ -89,10 +115,9 @@ function searchOf(list, items) {
 
 /**
  * Says that a list may lack items, since some objects were not read.
- * @param {string} view
+ * @param {string | undefined} why
  */
-function lackingNote(view) {
-  const why = data.lacking[view];
+function lackingNote(why) {
   return why && el("p", "toned unknown lacking", `Unknown whether there are more: ${why}. `,
     data.unread.length > 0 && link(address("unread"), "See what was not read"));
 }
@@ -105,7 +130,7 @@ function lackingNote(view) {
 function newList(list) {
   const items = list.items ?? [];
   const search = searchOf(list, items);
-  const lacking = data.lacking[list.view];
+  const { lacking } = list;
 
   /** @param {T[]} found */
   const sizeOf = (found) => found.reduce((sum, item) => sum + (list.size?.(item) ?? 1), 0);
@@ -130,7 +155,7 @@ function newList(list) {
       return [
         el("h2", "", list.title),
         ...(list.intro?.() ?? []),
-        items.length > 0 && lackingNote(list.view),
+        items.length > 0 && lackingNote(lacking),
         filters(list.view, params, choices()),
         isNarrowed && el("p", "faint matches", `${number(sizeOf(found))} of ${number(sizeOf(items))} match.`),
         el("div", "list", cards ?? (!isNarrowed && empty)),

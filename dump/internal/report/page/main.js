@@ -7,8 +7,13 @@ const lists = [
 
 const searchBox = /** @type {HTMLInputElement} */ (byID("search"));
 
-/** A curl command in the search. It may have credentials, so it stays out of the address. */
-let pastedCommand = "";
+/**
+ * Whether one item of a list has all the words of a search.
+ * @param {string} query
+ */
+function isOnPage(query) {
+  return lists.some((list) => list.closeness(query) < closeness.indirect);
+}
 
 /** @param {string} query */
 function searchView(query) {
@@ -27,8 +32,7 @@ function requestSought(query) {
   if (!request || request.isCertain) {
     return request;
   }
-  const isText = lists.some((list) => list.closeness(query) < closeness.indirect);
-  return (request.path || request.port) && !isText ? request : undefined;
+  return (request.path || request.port) && !isOnPage(query) ? request : undefined;
 }
 
 /**
@@ -56,24 +60,18 @@ function namedViews(view, name) {
   }
 }
 
-/** Without a server, all that counts of a curl command is its URL. */
-function commandView() {
-  if (isServed()) {
-    return formView(pastedCommand);
-  }
-  const request = pastedCommand.split(/[\s'"]+/).map((one) => requestIn(one)).find((one) => one?.isCertain);
-  return request ? requestView(request) : [el("h2", "", "Follow a request"),
-    paragraph("Paste a URL into the search. With kicdump serve, this page also takes headers and curl commands.")];
-}
-
 /**
  * @param {Address} where
  * @returns {Child[]}
  */
 function viewAt({ view, params }) {
-  const query = params.q ?? "";
+  const query = params.q;
+  const command = commandIn(query);
   const request = requestSought(query);
   const list = lists.find((one) => one.view === view);
+  if (command) {
+    return commandView(command);
+  }
   if (request) {
     return requestView(request);
   }
@@ -81,7 +79,8 @@ function viewAt({ view, params }) {
     return list.draw(params);
   }
   if (view === "request") {
-    return commandView();
+    const linked = requestIn(`${params.method ?? ""} ${params.url ?? ""}`);
+    return linked ? requestView(linked, params.headers) : commandView("");
   }
   if (view === "search" && query) {
     return searchView(query);
@@ -96,7 +95,7 @@ function viewAt({ view, params }) {
 
 /** @param {Address} where */
 function drawTabs({ view, params }) {
-  const q = requestSought(params.q ?? "") ? "" : params.q ?? "";
+  const q = commandIn(params.q) || requestSought(params.q) ? "" : params.q;
   const tabs = lists.filter((list) => !list.isHidden).map((list) => {
     const n = list.count(q);
     return link(address(list.view, { q }), `${list.title} `, n && el("span", "", n));
@@ -114,64 +113,64 @@ function drawTabs({ view, params }) {
 /** @param {Node[]} [content] A view that was drawn before. */
 function draw(content) {
   const where = currentAddress();
-  pastedCommand = where.view === "request" ? pastedCommand : "";
-  const typed = pastedCommand || (where.params.q ?? "");
-  if (searchBox.value !== typed) {
-    searchBox.value = typed;
+  if (searchBox.value !== where.params.q) {
+    searchBox.value = where.params.q;
   }
   drawTabs(where);
   byID("view").replaceChildren(...(content ?? present(viewAt(where))));
 }
 
 /**
- * The last few views that were left by a link, as they were then. Each one's key is its state in the history.
- * @type {Map<number, {hash: string, content: Node[], opened: HTMLElement, top: number}>}
+ * The last few views that were left, as they were then. Each one's key is its state in the history.
+ * @type {Map<number, {content: Node[], opened?: HTMLElement | null, top: number}>}
  */
 const viewsLeft = new Map();
 
-/** @param {MouseEvent} event */
-function rememberView(event) {
-  const opened = /** @type {Element} */ (event.target).closest("a");
-  if (!opened) {
-    return;
-  }
-  const key = Math.random();
-  history.replaceState(key, "");
-  viewsLeft.set(key, { hash: location.hash, content: [...byID("view").childNodes], opened, top: scrollY });
+/**
+ * The view that is shown, and the last link that was opened from it.
+ * @type {{key: number, opened?: HTMLElement | null}}
+ */
+let visit;
+
+function arrive() {
+  visit = { key: history.state ?? Math.random() };
+  history.replaceState(visit.key, "");
+}
+
+function leave() {
+  viewsLeft.delete(visit.key); // It becomes the newest.
+  viewsLeft.set(visit.key, { content: [...byID("view").childNodes], opened: visit.opened, top: scrollY });
   [...viewsLeft.keys()].slice(0, -30).forEach((old) => viewsLeft.delete(old));
 }
 
 /** Returns to the link that was opened, or keeps the focus on a filter that has it, or moves it to the new view. */
 function navigate() {
   const left = viewsLeft.get(history.state);
-  if (left?.hash === location.hash) {
-    draw(left.content);
-    scrollTo(0, left.top);
-    left.opened.focus();
-    return;
-  }
   const filter = document.activeElement?.id.startsWith("filter-") && document.activeElement.id;
-  draw();
+  leave();
+  arrive();
+  draw(left?.content);
   const heading = /** @type {HTMLElement} */ (byID("view").querySelector("h2"));
   heading.tabIndex = -1;
-  scrollTo(0, 0);
-  (filter && document.getElementById(filter) || heading).focus();
+  const opened = left?.opened?.isConnected && left.opened;
+  (opened || filter && document.getElementById(filter) || heading).focus({ preventScroll: true });
+  scrollTo(0, left?.top ?? 0);
 }
 
 /** A search is one step in the history, however many keys it takes. */
 function search() {
   const { view, params } = currentAddress();
   const isList = lists.some((list) => list.view === view);
-  const wasSearching = params.q || view === "search" || pastedCommand;
-  pastedCommand = /^\s*(\$\s*)?curl\s/.test(searchBox.value) ? searchBox.value : "";
-  const next = pastedCommand ? address("request") :
-    address(isList ? view : "search", { ...(isList ? params : {}), q: searchBox.value });
-  if (wasSearching) {
-    history.replaceState(null, "", next);
+  const next = address(isList ? view : "search", { ...(isList ? params : {}), q: searchBox.value });
+  if (params.q || view === "search") {
+    history.replaceState(visit.key, "", next);
   } else {
+    leave();
     history.pushState(null, "", next);
+    arrive();
   }
   draw();
+  scrollTo(0, 0);
   byID("status").textContent = `${count(byID("view").querySelectorAll(".card, .row").length, "result")} shown.`;
 }
 
@@ -182,9 +181,10 @@ function padForBar() {
 
 history.scrollRestoration = "manual";
 searchBox.addEventListener("input", search);
-byID("view").addEventListener("click", rememberView);
+addEventListener("click", (event) => (visit.opened = /** @type {Element} */ (event.target).closest("a")));
 addEventListener("hashchange", navigate);
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((one) => (one.open = true)));
 new ResizeObserver(padForBar).observe(byID("bar"));
 drawVerdict();
+arrive();
 draw();

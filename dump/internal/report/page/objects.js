@@ -8,9 +8,14 @@ function manifestOf(object) {
   const { content } = object;
   const manifest = { apiVersion: object.apiVersion, kind: object.kind, ...content };
   if (object.kind === "Secret" && content.data) {
-    manifest.data = Object.fromEntries(Object.entries(content.data).map(([key, value]) => [key, atob(value ?? "")]));
+    manifest.data = Object.fromEntries(Object.entries(content.data).map(([key, value]) => [key, decoded(value ?? "")]));
   }
   return manifest;
+}
+
+/** @param {string} base64 */
+function decoded(base64) {
+  return new TextDecoder().decode(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
 }
 
 /** @param {Known} object */
@@ -70,7 +75,7 @@ const objectsList = newList({
   view: "objects",
   title: "Objects",
   items: objects.filter((object) => object.content),
-  text: (object) => [object.ref],
+  text: ({ ref, content }) => [ref, ...membersOf(content.metadata?.annotations).map((pair) => pair.join(": "))],
   facets: (object) => entityFacets({ from: [object.id] }),
   draw: objectRow,
   empty: "There are no objects.",

@@ -22,12 +22,24 @@ function healthSign(label, replicas, good) {
   return sign;
 }
 
+/**
+ * Cuts a paragraph short on a phone, with a button for the rest.
+ * @param {HTMLElement} text
+ */
+function clamped(text) {
+  const more = el("button", "whole", "Show all");
+  more.onclick = () => text.classList.remove("clamped");
+  text.classList.add("clamped");
+  new ResizeObserver(() => (more.hidden = text.scrollHeight <= text.clientHeight)).observe(text);
+  return line(text, more);
+}
+
 function drawVerdict() {
   const { outcome, totals, basis } = data.verdict;
   byID("verdict").className = outcome;
   byID("verdict").append(...present([
     el("h1", "", data.headline),
-    el("p", "faint", `${totals}. ${basis}`),
+    clamped(el("p", "faint", `${totals}. ${basis}`)),
     data.health && el("div", "signs",
       healthSign("Controller", data.health.controllers, "healthy"),
       healthSign("Gateways", data.health.gateways, "in sync")),
@@ -36,14 +48,15 @@ function drawVerdict() {
 }
 
 function healthSection() {
-  /** @type {(role: string, good: string) => (replica: Replica) => Node} */
-  const cardOf = (role, good) => ({ name, condition, state }) => el("div", `card replica ${condition}`,
-    el("div", "title", faint(role), el("span", "aside", badge(condition, condition === "healthy" ? good : condition))),
+  /** @type {(role: string, good: string, bad: string) => (replica: Replica) => Node} */
+  const cardOf = (role, good, bad) => ({ name, condition, state }) => el("div", `card replica ${condition}`,
+    el("div", "title", faint(role), el("span", "aside",
+      badge(condition, condition === "healthy" ? good : condition === "unhealthy" ? bad : condition))),
     line(code(name)),
     line(`It ${state}.`));
   return data.health && section("What was running", el("div", "replicas",
-    ...data.health.controllers.map(cardOf("controller", "healthy")),
-    ...data.health.gateways.map(cardOf("gateway", "in sync"))));
+    ...data.health.controllers.map(cardOf("controller", "healthy", "unhealthy")),
+    ...data.health.gateways.map(cardOf("gateway", "in sync", "not in sync"))));
 }
 
 function anonymousNote() {
@@ -65,6 +78,18 @@ function rejectedSection() {
   return (rejected.length > 1 || refs.length > 3) &&
     section(`${count(refs.length, "object")} in what Kong rejects`, el("div", "culprits", ...refs.map(refLink)));
 }
+
+const unreadList = newList({
+  view: "unread",
+  title: "Not read",
+  items: data.unread,
+  text: (unread) => [unread.what, unread.why],
+  facets: (unread) => ({ kind: [unread.kind ?? ""], namespace: [unread.namespace ?? ""] }),
+  draw: (unread) => el("div", "row", code(unread.what), " ", faint(unread.why)),
+  intro: () => [paragraph(data.verdict.basis), el("p", "faint",
+    "What was not read is unknown, not missing. Where it is needed, it has a ", word("placeholder"), ".")],
+  empty: "Everything was read.",
+});
 
 function overview() {
   const leading = data.causes.filter((cause) => cause.leads);

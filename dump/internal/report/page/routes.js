@@ -1,23 +1,11 @@
 // Routes, and the objects that asked for one in vain.
 
-/** Says, while Kong does not have this config, what it has instead. */
-function refusalNote() {
-  if (!data.refusal) {
-    return undefined;
-  }
-  const gone = changes.filter((change) => change.entity === "route" && change.action === "removed");
-  return el("div", "card rejected refusal",
-    paragraph(data.refusal),
-    gone.length > 0 && folded(`The last good config has ${count(gone.length, "more route")}`,
-      some(gone, changeCard)));
-}
-
-/** @param {Route} route */
+/** @param {Match} route */
 function hostsOf(route) {
   return lines(route.hosts, code) ?? line(faint(route.stream ? "not HTTP" : "any host"));
 }
 
-/** @param {Route} route */
+/** @param {Match & {values?: ValueMatch[]}} route */
 function matchOf(route) {
   const conditions = [
     ...(route.methods ? [code(route.methods.join(" "))] : []),
@@ -42,10 +30,10 @@ function pluginUse({ plugin, idle }) {
 
 /** @param {Route} route */
 function accessOf(route) {
-  const { open, access } = data.behaviours[route.behaviour];
-  const isOpen = open && !route.ending;
-  const sign = data.lacking.globalPlugins ? faint("access unknown") : badge("info", word("open"));
-  return line(isOpen && line(sign), access && faint(`authentication: ${access}`));
+  const { open, isUnsure, access = [] } = data.behaviours[route.behaviour];
+  const sign = isUnsure ? faint("access unknown") : badge("info", word("open"));
+  const hasSign = open && (isUnsure || !route.ending);
+  return el("div", "limits", hasSign && line(sign), ...access.map((limit) => line(faint(limit))));
 }
 
 /**
@@ -58,8 +46,8 @@ function endOf(route) {
     return { backend: line(backendsOf(service), faint(`over ${service.protocol}`)) };
   }
   return {
-    "Kong answers": line(el("div", "ending toned changed", route.ending.text),
-      route.ending.at === "targets" && backendsOf(service)),
+    "Kong answers": line(el("div", "ending toned changed", route.ending.text), cannotKnow(route.ending.unknown),
+      route.ending.stoppedAt === "targets" && backendsOf(service)),
   };
 }
 
@@ -80,7 +68,6 @@ function routeCard(route, words = []) {
   const covers = words.map((one) => requestIn(one)).map((request) => request && coverOf(route, request.host));
   const plain = data.behaviours[route.behaviour].facts.find((fact) => fact.label === "protocols" && fact.notable);
   const differing = route.answers?.findLast((answer) => answer.live?.some((live) => !live.same));
-  const rival = route.answers?.[0].route;
   return el("div", `card route ${toneOf(route.mark)}`,
     routeTitle(route),
     ...covers.map((cover) => cover && el("p", "toned unknown cover", cover)),
@@ -90,7 +77,8 @@ function routeCard(route, words = []) {
       plugins: line(some(pluginsOn(route), pluginUse), accessOf(route)),
       ...endOf(route),
     }),
-    rival && line(faint("Its sample request goes to "), entityLink("route", rival)),
+    ...(route.cut ?? []).map(mayExistNote),
+    route.rival && line(faint("Its sample request goes to "), entityLink("route", route.rival)),
     ...(differing?.live ?? []).map(liveLine));
 }
 
@@ -102,7 +90,7 @@ function routeFacts(route) {
     priority: route.priority,
     ...byLabel(facts),
     "who gets in": open && route.ending ? "no one: Kong answers in place of the backend" : lines(who, String),
-    consumers: lines(admitted, (position) => nameLink("consumer", data.consumers[position].name)),
+    consumers: lines(data.audiences[admitted ?? -1], (position) => nameLink("consumer", data.consumers[position].name)),
     certificates: lines(route.certificates, (id) => (id ? objectLink(id) : "Kong's default")),
     service: nameLink("service", data.services[route.service].name),
   });
@@ -111,56 +99,25 @@ function routeFacts(route) {
 /** @param {Route} route */
 function routeView(route) {
   const service = data.services[route.service];
-  const own = route.answers?.filter((answer) => !answer.route) ?? [];
+  /** @param {number} position */
+  const findingAt = (position) => findingCard(data.findings[position]);
+  const own = route.rival ? [] : route.answers ?? [];
   return [
     el("h2", "", "Route ", code(route.name)),
     refusalNote(),
-    el("div", `card route ${toneOf(route.mark)}`, routeTitle(route), wayPicture(route, own, route.ending)),
+    wayCard(route, own, route.ending),
     sampleSection(route),
     section("What differs from the last good config",
       some(route.changes, (position) => changeCard(changes[position]), 3)),
-    section("Findings on it and its objects", some(route.findings, (position) => findingCard(data.findings[position]))),
+    section("Findings on it and its objects", some(route.findings, findingAt)),
+    section("Findings on other routes that name its objects", some(route.rivalFindings, findingAt)),
     section("Details", routeFacts(route)),
     section("Plugins, in the order in which they run",
       some(pluginsOn(route), ({ plugin, idle }) => pluginCard(plugin, idle), 20)),
     section("Plugins that run only for some consumers", some(consumerPluginsOn(route), pluginCard, 3)),
-    !(route.ending && route.ending.at !== "targets") && section("Where it sends requests", serviceCard(service)),
+    (route.ending?.stoppedAt ?? "targets") === "targets" && section("Where it sends requests", serviceCard(service)),
     section("From", lines(route.from, objectLink)),
   ];
-}
-
-/** @param {Fruitless} fruitless */
-function fruitlessText(fruitless) {
-  const object = objects[fruitless.object];
-  const { spec, username = "" } = object.content;
-  return [object.ref, username, ...yamlLines(spec, []).map((one) => one.text)];
-}
-
-/** @param {Fruitless} fruitless */
-function fruitlessCard({ object, mark, label }) {
-  return el("div", `card fruitless ${toneOf(mark)}`,
-    el("div", "title", el("span", "subject", objectLink(object)), markOf(mark), badge("info", label)),
-    mark !== undefined && paragraph(data.findings[mark].message));
-}
-
-/**
- * Says how a list of entities and fruitless objects adds up.
- * @param {number} entities
- * @param {string} noun
- * @param {Fruitless[]} fruitless
- */
-function sumNote(entities, noun, fruitless) {
-  return fruitless.length > 0 &&
-    el("p", "faint", `${count(entities, noun)}, and ${count(fruitless.length, "object")} that produced none.`);
-}
-
-/**
- * Puts the items with the worst findings first.
- * @template {{mark?: number}} T
- * @param {T[]} items
- */
-function worstFirst(items) {
-  return items.sort((a, b) => (a.mark ?? data.findings.length) - (b.mark ?? data.findings.length));
 }
 
 /** @param {Route} route */
@@ -182,6 +139,9 @@ const routesList = newList(/** @type {ListOf<Route | Fruitless>} */ ({
   text: (item) => ("name" in item ? routeText(item) : fruitlessText(item)),
   alsoMatching(one) {
     const request = requestIn(one);
+    if (one.startsWith("/")) {
+      return (item) => "name" in item && !item.stream && couldTakePath(item, one.split(/[?#]/)[0]);
+    }
     return request && ((item) => "name" in item && couldTake(item, request));
   },
   facets(item) {
@@ -189,6 +149,7 @@ const routesList = newList(/** @type {ListOf<Route | Fruitless>} */ ({
     return facetsOf([objects[owner].ref], item.mark === undefined ? [] : [data.findings[item.mark]]);
   },
   draw: (item, words) => ("name" in item ? routeCard(item, words) : fruitlessCard(item)),
-  intro: () => [refusalNote(), sumNote(data.routes.length, "Kong route", data.unrouted)],
+  intro: () => [refusalNote(), answerNotes(), sumNote(data.routes.length, "Kong route", data.unrouted)],
   empty: "There are no routes.",
+  lacking: data.lacking.routes,
 }));

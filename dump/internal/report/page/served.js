@@ -18,27 +18,24 @@ function withLinks(text) {
 }
 
 /**
- * Lays out what kicdump route prints. Most lines have a label, in a column of their own.
- * @param {string} text
+ * The server's reply, as in its page.go.
+ * @typedef {{label: string, text: string}} Row
+ * @typedef {{request: string, route: string | null, owner?: string, brief: Brief, rows: Row[]}} FormAnswer
+ * @typedef {{answers: FormAnswer[], notes?: string[]}} Reply
  */
-function printedAnswer(text) {
-  const rows = text.trim().split("\n").filter(Boolean).map((printed) => {
-    const [, label, value] = printed.match(/^ {2}(.{12}) (.*)$/) ?? [];
-    return value === undefined ? el("p", "whole", ...withLinks(printed.trim())) :
-      line(faint(label.trim()), paragraph(...withLinks(value)));
-  });
-  return el("div", "card printed", ...rows);
-}
 
-/**
- * The way of one answer of the route command's JSON.
- * @param {any} answer
- */
-function wayOfAnswer(answer) {
-  const owned = routesNamed(answer.route).find((route) => objects[route.from[0]].ref === answer.objects[0]);
-  const route = owned ?? routesNamed(answer.route)[0];
-  const ending = answer.stoppedAt && { at: answer.stoppedAt, text: `${answer.status}: ${answer.cause}` };
-  return route && el("div", `card route ${toneOf(route.mark)}`, routeTitle(route), wayPicture(route, [answer], ending));
+/** @param {FormAnswer} answer */
+function formAnswer({ request, route: name, owner, brief, rows }) {
+  const named = routesNamed(name ?? "");
+  const route = named.find((one) => objects[one.from[0]].ref === owner) ?? named[0];
+  const picture = route && wayCard(route, [brief], brief.stoppedAt ? brief : undefined);
+  const isAsGiven = brief.live?.every((live) => live.same) ?? true;
+  const text = el("div", "card printed",
+    el("p", "whole", request),
+    ...(brief.live ?? []).map((live) => (live.same ? line(faint(`${live.where}: `), "as below") : liveLine(live))),
+    !isAsGiven && paragraph(faint("The objects would give:")),
+    ...rows.map((row) => el("div", "said", faint(row.label), paragraph(...withLinks(row.text)))));
+  return isAsGiven ? [picture, text] : [text, picture]; // What is live comes first.
 }
 
 /**
@@ -47,15 +44,12 @@ function wayOfAnswer(answer) {
  */
 async function ask(question) {
   try {
-    const [text, json] = await Promise.all(["text", "json"].map((format) => {
-      return fetch(`route?format=${format}`, { method: "POST", body: question });
-    }));
-    if (!text.ok) {
-      return [el("p", "card rejected", await text.text())];
+    const response = await fetch("route?format=page", { method: "POST", body: question });
+    if (!response.ok) {
+      return [el("p", "card rejected", await response.text())];
     }
-    const { requests, rejected, notLive } = await json.json();
-    const parts = [...requests.map(wayOfAnswer), printedAnswer(await text.text())];
-    return rejected || notLive ? parts.reverse() : parts; // The text leads with what is live.
+    const { answers, notes = [] } = /** @type {Reply} */ (await response.json());
+    return [...answers.flatMap(formAnswer), ...notes.map(unknown)];
   } catch {
     return [el("p", "card rejected", "kicdump serve did not answer. Is it still running?")];
   }
@@ -72,12 +66,12 @@ function formControl(tag, name, placeholder, value = "") {
 
 /**
  * A form for a request, above the answer. It asks at once if it is given one.
- * @param {{request?: string, method?: string}} given
+ * @param {{request?: string, method?: string, headers?: string}} given
  */
 function requestForm(given) {
   const request = formControl("textarea", "url", "https://HOST/PATH", given.request);
   const method = formControl("input", "method", "GET", given.method);
-  const headers = formControl("textarea", "header", "NAME: VALUE");
+  const headers = formControl("textarea", "header", "NAME: VALUE", given.headers);
   const from = formControl("input", "from", "IP address");
   const consumer = formControl("input", "consumer", "username");
   const known = el("datalist", "", ...data.consumers.slice(0, 1000).map(({ name }) => new Option(name)));
@@ -122,7 +116,7 @@ function requestForm(given) {
   return line(form, answer);
 }
 
-/** @param {string} command A curl command that was pasted into the search, if one was. */
+/** @param {string} command A curl command or a log line that was pasted into the search, if one was. */
 function formView(command) {
   return [
     el("h2", "", "Follow a request"),

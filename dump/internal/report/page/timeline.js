@@ -1,10 +1,22 @@
-// When objects changed, and who changed them.
+// When objects changed, who changed them, and what the controller said of them.
 
 /** @param {Write} write */
 function writeRow({ time, object, manager, what }) {
   return el("div", "row write",
     el("time", "faint", time.replace("T", " ").replace("Z", " UTC")),
     line(objectLink(object), ` ${what}`, manager && " by ", manager && code(manager), " ", markOf(data.marks[object])));
+}
+
+/** @param {KongEvent[] | undefined} events */
+function eventsSection(events) {
+  return section("What the controller said, in Events that may be out of date", some(events, (event) => {
+    return el("div", "card event",
+      el("div", "title",
+        el("span", "subject", refLink(event.object)),
+        code(event.reason),
+        el("span", "aside faint", count(event.count, "time"), event.lastSeen && `, last at ${event.lastSeen}`)),
+      paragraph(event.message));
+  }, 3));
 }
 
 const timelineList = newList({

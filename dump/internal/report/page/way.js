@@ -19,7 +19,7 @@ function listenerStep(route) {
 
 /**
  * @param {Route} route
- * @param {Answer[]} answers
+ * @param {Brief[]} answers
  * @returns {WayStep[]}
  */
 function stepsOf(route, answers) {
@@ -46,31 +46,60 @@ function stepsOf(route, answers) {
       label: "service",
       content: [
         backendsOf(service) ?? line(faint("no backend")),
-        reaching?.path && line(faint("gets "), code(reaching.path)),
+        reaching?.path && line(faint(reaching.unknown ? "may get " : "gets "), code(reaching.path)),
         reaching?.path && line(faint(`over ${service.protocol}`)),
       ],
     },
-    { key: "targets", label: "targets", content: [targetsOf(service), liveTargetsOf(service)] },
+    { key: "targets", label: "targets", content: [targetsOf(service), otherTargets(service, answers)] },
   ];
+}
+
+/**
+ * Where Kong sends the request instead, by its own configs if those were followed, and else by the diff.
+ * @param {Service} service
+ * @param {Brief[]} answers
+ */
+function otherTargets(service, answers) {
+  const elsewhere = answers.at(-1)?.live?.filter((live) => live.targets);
+  return lines(elsewhere, ({ where, targets }) => {
+    return el("div", "live toned changed", `${where}:`, lines(targets, code));
+  }) ?? liveTargetsOf(service);
+}
+
+/**
+ * The picture, under all that may make it untrue: what Kong does otherwise now, and what is not known.
+ * @param {Route} route
+ * @param {Brief[]} answers
+ * @param {Brief | undefined} ending
+ */
+function wayCard(route, answers, ending) {
+  const others = answers.at(-1)?.live?.filter((live) => !live.same) ?? [];
+  const doubts = [...new Set(answers.map((answer) => answer.unknown))];
+  return el("div", `card route ${toneOf(route.mark)}`,
+    routeTitle(route),
+    el("div", "caveats", ...others.map(liveLine), ...doubts.map(cannotKnow), ...(route.cut ?? []).map(mayExistNote)),
+    others.length > 0 && line(faint("The objects would give:")),
+    wayPicture(route, answers, ending));
 }
 
 /**
  * Draws the steps. The last of the stops is the furthest that any request gets, if that is not the backend.
  * @param {Route} route
- * @param {Answer[]} answers
- * @param {Ending | undefined} ending
+ * @param {Brief[]} answers
+ * @param {Brief | undefined} ending
  */
 function wayPicture(route, answers, ending) {
-  const gate = answers.length > 1 && answers[0].stoppedAt !== ending?.at ? answers[0] : undefined;
+  const isGated = (answers.length > 1 || route.hasNoCredentials) && answers[0]?.stoppedAt !== ending?.stoppedAt;
+  const gate = isGated ? answers[0] : undefined;
   let isPast = false;
   const steps = stepsOf(route, answers).map(({ key, label, content, isIdle }) => {
-    const stops = key === ending?.at;
+    const stops = key === ending?.stoppedAt;
     const refuses = key === gate?.stoppedAt;
     const state = stops ? "stop rejected" : refuses ? "gate warning" : isPast || isIdle ? "passed-over" : "";
     const step = el("li", `by-${label} ${state}`,
       el("div", "step-label", label, isPast && ", not reached"),
       line(...content,
-        stops && line(badge("rejected", "stops here"), " ", line(ending?.text)),
+        stops && line(badge("rejected", ending?.unknown ? "may stop here" : "stops here"), " ", line(ending?.text)),
         refuses && line(badge("warning", "without credentials"), " ", line(gate?.text))));
     isPast ||= stops;
     return step;
@@ -80,35 +109,40 @@ function wayPicture(route, answers, ending) {
   return picture;
 }
 
-/** @param {LiveAnswer} live */
+/** @param {LiveBrief} live */
 function liveLine({ where, text, same, route, targets, unknown: why }) {
   return el("div", `live ${same ? "" : "differs"}`,
     faint(`${where}: `),
     same ? "the same" : text && el("span", "toned changed", text, targets && `, at ${targets.join(", ")}`),
     !same && route && faint(", by route ", entityLink("route", route)),
-    why && unknown(`Cannot know: ${why}.`));
+    cannotKnow(why));
 }
 
-/** @param {Answer} answer */
-function answerLines(answer) {
+/**
+ * @param {Brief} answer
+ * @param {string | undefined} rival
+ */
+function answerLines(answer, rival) {
   return el("div", "outcome",
-    line(answer.route && line("Another route takes it: ", entityLink("route", answer.route)),
+    line(rival && line("Another route takes it: ", entityLink("route", rival)),
       answer.text ? `Kong answers ${answer.text}` : line("The backend gets ", code(answer.path ?? ""))),
     ...(answer.steps ?? []).map((step) => line(faint(step))),
-    answer.ties && line("With other IDs, it would go to ", lines(answer.ties, (name) => entityLink("route", name))),
-    answer.unknown && unknown(`Cannot know: ${answer.unknown}.`),
+    answer.ties && line("These routes rank the same. Kong goes by generated IDs, so a rename can change the winner:",
+      lines(answer.ties, (name) => entityLink("route", name))),
+    cannotKnow(answer.unknown),
     ...(answer.live ?? []).map(liveLine));
 }
 
 /** @param {Route} route */
-function sampleSection({ request, headers = [], answers = [], stream }) {
-  const [asSent, admitted] = answers.map(answerLines);
+function sampleSection({ request, rival, answers = [], hasNoCredentials, stream }) {
   if (!request) {
     return !stream && el("p", "faint", "This page has no sample request for this route. kicdump route follows any.");
   }
+  const [asSent, admitted = hasNoCredentials && line("No consumer in this bundle has credentials for it.")] =
+    answers.map((answer) => answerLines(answer, rival));
   return section("What becomes of a sample request",
     el("div", "card sample",
-      el("div", "title", el("span", "subject", link(address("search", { q: request }), code(request))),
-        ...headers.map(code)),
-      admitted ? labelled("facts", { "without credentials": asSent, "with credentials": admitted }) : asSent));
+      el("div", "title", el("span", "subject", requestLink(request)), ...(request.headers ?? []).map(code)),
+      admitted ? labelled("facts", { "without credentials": asSent, "with credentials": admitted }) : asSent,
+      answerNotes()));
 }
