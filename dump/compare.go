@@ -30,7 +30,7 @@ func Compare(ctx context.Context, job Job, log *Log) (all *Compared, _ error) {
 		return nil, err
 	}
 	if len(inputs) > 1 && log != nil {
-		return nil, errors.New("each of Kong Operator's Gateways has its own log; choose one with --gateway-to-reconcile")
+		return nil, errors.New("a log is that of one Gateway; choose it with --gateway-to-reconcile")
 	}
 	for _, input := range inputs {
 		one, err := compare(ctx, job, input, log)
@@ -56,7 +56,8 @@ func compare(ctx context.Context, job Job, input *Loaded, log *Log) (*Compared, 
 		return nil, err
 	}
 	if !lastGood.Found() {
-		return nil, cmp.Or(lastGood.Missing, errors.New("diff needs something to compare with; name it with --last-good"))
+		unnamed := errors.New("diff needs something to compare with; name it with --last-good")
+		return nil, cmp.Or(lastGood.Missing, unnamed)
 	}
 	steps := pipeline.Pipeline{Filters: job.Filters, After: job.Hooks.Filtered}
 	analysis, err := analyzeLoaded(ctx, input, Options{Pipeline: steps, Redaction: job.Redaction}, job.Hooks)
