@@ -10,8 +10,10 @@ import (
 	"github.com/wI2L/jsondiff"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact"
@@ -20,17 +22,12 @@ import (
 // compareBackends finds the changes that send requests to other pods, and that Kong's config shows only as targets
 // that come and go, if at all.
 func (d *differ) compareBackends() error {
-	was, isBlind := d.earlierObjects(), d.blind
+	was := d.earlierObjects()
 	if was == nil {
 		return nil
 	}
-	var used []object.Ref
-	for _, service := range d.Real.Model.Services {
-		for _, backend := range service.Backends {
-			used = append(used, backend.Target, backend.By.Object)
-		}
-	}
-	for _, ref := range object.Distinct(used, 0) {
+	wasUsed := sets.New(usedBy(d.baseline.Model)...)
+	for _, ref := range usedBy(d.Real.Model) {
 		before, after := was.Find(ref), d.Real.Objects.Find(ref)
 		if before == nil || after == nil || d.Real.Unknown(ref) ||
 			d.baseline.Pass != nil && d.baseline.Pass.Unknown(ref) {
@@ -41,9 +38,12 @@ func (d *differ) compareBackends() error {
 			return err
 		}
 		patch = slices.DeleteFunc(patch, func(o Operation) bool { return o.Op != jsondiff.OperationReplace })
-		if !isBlind && !maps.Equal(selectorOf(before), selectorOf(after)) {
-			mask := shown("[redacted]") // Redaction keeps no labels.
-			patch = append(patch, Operation{Op: jsondiff.OperationReplace, Path: "/selector", Value: mask, Old: mask})
+		then, now := specOf(before), specOf(after)
+		if !d.blind && !maps.Equal(then.Selector, now.Selector) {
+			patch = append(patch, replacedUnseen("selector")) // Redaction keeps no labels.
+		}
+		if !d.blind && d.baseline.Model != nil && !wasUsed.Has(ref) && then.ExternalName != now.ExternalName {
+			patch = append(patch, replacedUnseen("externalName")) // Another controller used it, so Kong had no target.
 		}
 		if len(patch) > 0 {
 			d.diff.Changes = append(d.diff.Changes, Change{
@@ -55,11 +55,31 @@ func (d *differ) compareBackends() error {
 	return nil
 }
 
-func selectorOf(o object.Object) map[string]string {
-	if k8sService, isService := o.(*corev1.Service); isService {
-		return k8sService.Spec.Selector
+// usedBy lists the backends of a model, which may be nil, and the objects that refer to them.
+func usedBy(model *kong.Config) (used []object.Ref) {
+	for _, service := range ptr.Deref(model, kong.Config{}).Services {
+		for _, backend := range service.Backends {
+			used = append(used, backend.Target, backend.By.Object)
+		}
 	}
-	return nil
+	return object.Distinct(used, 0)
+}
+
+func specOf(o object.Object) corev1.ServiceSpec {
+	if k8sService, isService := o.(*corev1.Service); isService {
+		return k8sService.Spec
+	}
+	return corev1.ServiceSpec{}
+}
+
+// lacksSelectors reports whether a Service could get other pods unseen: only its selector would show that.
+func (d *differ) lacksSelectors() bool {
+	if d.earlierObjects() != nil && !d.blind || len(d.Real.Objects.OfKind("EndpointSlice")) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(usedBy(d.Real.Model), func(ref object.Ref) bool {
+		return specOf(d.Real.Objects.Find(ref)).Selector != nil
+	})
 }
 
 // backendsOf gives a Service's target ports, or a route's weights. A baseline with a model shows those as traffic.

@@ -84,10 +84,12 @@ func (d *differ) addUncompared() {
 			c.NotCompared = append(c.NotCompared, Uncompared{What: what, Objects: objects})
 		}
 	}
-	assumed, custom, gateways := d.newlyAssumed(), d.unseenCustomEntities(), operator.Merged(d.Real)
+	assumed, custom, gateways := d.newlyAssumed(), d.unseenCustomEntities(), operator.Gateways(d.Real)
 	add(assumed != nil, "objects that the change needs, and that are assumed to exist", assumed)
 	add(custom != nil, "custom entities that have no schema", custom)
-	add(gateways != nil, "which of Kong Operator's Gateways serves each route", gateways)
+	add(len(gateways) > 1, "which of Kong Operator's Gateways serves each route", gateways)
+	_, unknown := d.otherSettings()
+	add(unknown != nil, "settings of Kong that only the baseline has: "+strings.Join(unknown, ", "), []object.Ref{})
 	add(d.diff.HasBlindSpots(), "the effects of the new findings", []object.Ref{})
 }
 

@@ -137,6 +137,7 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 	if err := d.compareBackends(); err != nil {
 		return nil, err
 	}
+	d.compareGateways()
 	slices.SortStableFunc(d.diff.Changes, compareChanges)
 	slices.SortStableFunc(d.diff.Endpoints, compareChanges)
 	d.diff.SecretsMoved = d.secretsMoved()
@@ -242,6 +243,7 @@ func (d *differ) addNotes() {
 	note(d.baseline.Versionless && now.KnowsVersions() && knowsMore,
 		"That bundle is from a kicdump that did not know these versions, which alone can make a change.")
 	note(d.blind, "One side is redacted, so secrets could not be compared.")
+	note(d.lacksSelectors(), "The baseline has no selectors, so it is not known whether a Service gets other pods.")
 	note(d.keysExpire,
 		"Kong's export leaves out some keys once one has a ttl, so keys that seem to be new are not listed.")
 	note(d.unlisted,

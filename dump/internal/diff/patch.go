@@ -90,3 +90,9 @@ func longestList(value any) (longest int) {
 	}
 	return longest
 }
+
+// replacedUnseen says that a field has another value, and shows neither.
+func replacedUnseen(field string) Operation {
+	mask := shown("[redacted]")
+	return Operation{Op: jsondiff.OperationReplace, Path: "/" + field, Value: mask, Old: mask}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,11 +37,16 @@ func (s flatSide) compared(r *router.Router, route *router.Route, facts router.F
 	return append(slices.DeleteFunc(follow.TellingPlugins(facts), s.onlyRewrites), forSome...)
 }
 
+// onlyRewrites holds if the path of a sample shows all that a plugin does. No sample has what else a template may read.
 func (s flatSide) onlyRewrites(plugin router.Plugin) bool {
 	config, _ := s.plugins[plugin.Entity].Fields["config"].(map[string]any)
 	replace, _ := config["replace"].(map[string]any)
-	return plugin.Name == "request-transformer" && len(config) == 1 && len(replace) == 1 && replace["uri"] != nil
+	uri, _ := replace["uri"].(string)
+	return plugin.Name == "request-transformer" && len(config) == 1 && len(replace) == 1 && uri != "" &&
+		!readsMore.MatchString(uri)
 }
+
+var readsMore = regexp.MustCompile(`\$\(.*\b(headers|query_params|shared)\b`)
 
 // besidesAnswer leaves out the plugins that are only one of several ways to give a status and a location.
 func besidesAnswer(plugins []router.Plugin) []router.Plugin {

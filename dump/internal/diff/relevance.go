@@ -70,6 +70,8 @@ func (d *differ) affectsRequests(pair flat.Pair, change Change) bool {
 		return false
 	case "certificates", "snis":
 		return !d.knowsCertificates()
+	case "vaults", "ca_certificates": // A new one counts where it is used.
+		return change.Action != Added
 	case "consumers", "consumer_groups":
 		return change.Action == Changed
 	case "plugins":

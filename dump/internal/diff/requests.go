@@ -100,6 +100,9 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 	if t.move != nil {
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, move.Caveat)
 	}
+	for _, ref := range t.move.LostStreams() {
+		t.skip("ingress-nginx's TCP and UDP services", ref)
+	}
 	t.explore(flavor != current.Settings.RouterFlavor || !d.isSameKong())
 	if log != nil {
 		if err := t.replay(log); err != nil {
@@ -135,15 +138,17 @@ func (t *trafficDiffer) explore(allMatter bool) {
 	}
 	t.diff.Comparison.Routes = len(names) + t.move.Paths()
 	t.diff.Comparison.sampledIf(space.Explore(func(request router.Request) {
-		t.record(request, false)
-		if withQuery, matters := t.move.WithQuery(request); matters {
-			t.record(withQuery, false)
+		// No class has a query for that alone, yet two redirects or rewrites may pass one on differently.
+		isRedirected := t.record(request, false).before.Location != ""
+		if !strings.Contains(request.Path, "?") && (isRedirected || t.move.MayEditQuery(request)) {
+			request.Path += "?sample=1"
+			t.record(request, false)
 		}
 	}))
 }
 
 // record keeps a request if it is the best example of its kind of change so far.
-func (t *trafficDiffer) record(request router.Request, isOwn bool) {
+func (t *trafficDiffer) record(request router.Request, isOwn bool) tried {
 	t.diff.Comparison.Requests++
 	r, isKnown := t.try(request)
 	t.diff.Comparison.sampledIf(t.whyAtypical(&r))
@@ -155,7 +160,7 @@ func (t *trafficDiffer) record(request router.Request, isOwn bool) {
 	}
 	t.hosts[request.Host] = t.hosts[request.Host] || r.differs != nil
 	if !isKnown || r.differs == nil {
-		return
+		return r
 	}
 	// A request below a prefix tells more than the prefix alone.
 	known := t.changes[r.key()]
@@ -163,6 +168,7 @@ func (t *trafficDiffer) record(request router.Request, isOwn bool) {
 		!strings.Contains(request.Path, "?") {
 		t.changes[r.key()] = new(r)
 	}
+	return r
 }
 
 // skip notes what was not compared for an object.

@@ -139,7 +139,7 @@ func changesHeaders(plugin *kong.Plugin) bool {
 	config := jsontext.Compact(plugin.Config)
 	for _, action := range []string{"add", "append", "remove"} {
 		for _, header := range gjson.GetBytes(config, action+".headers").Array() {
-			if !strings.HasPrefix(strings.ToLower(header.String()), "host:") {
+			if plugin.Name != "request-transformer" || !strings.HasPrefix(strings.ToLower(header.String()), "host:") {
 				return true
 			}
 		}
@@ -154,7 +154,7 @@ func BackendOf(service *kong.Service, backend router.Backend) string {
 	case 0:
 		return service.Name
 	case 1:
-		if len(service.Backends) < 2 {
+		if len(service.Backends) == 0 || len(service.Backends) == 1 && ptr.Deref(service.Backends[0].Weight, 1) > 0 {
 			return name(backend.Services[0]) + ":" + strconv.Itoa(ptr.Deref(service.Port, 80))
 		}
 	}
@@ -173,18 +173,19 @@ type Share struct {
 
 // TellShares names the backends that get requests, with each one's part where there are several.
 func TellShares(shares []Share) string {
-	total := 0
+	total, weights := 0, map[string]int{}
 	for _, share := range shares {
 		total += share.Weight
+		weights[share.Backend] += share.Weight
 	}
 	var parts []string
-	for _, share := range shares {
-		percent := 100 * float64(share.Weight) / float64(max(total, 1))
+	for backend, weight := range weights {
+		percent := 100 * float64(weight) / float64(max(total, 1))
 		switch {
 		case percent == 100:
-			return share.Backend
+			return backend
 		case percent > 0 || total == 0:
-			parts = append(parts, fmt.Sprintf("%s (%.3g%%)", share.Backend, percent))
+			parts = append(parts, fmt.Sprintf("%s (%.3g%%)", backend, percent))
 		}
 	}
 	slices.Sort(parts)

@@ -24,7 +24,8 @@ const (
 	BodyLimit
 	Balancing
 	retries
-	backendTLS
+	BackendTLS
+	passthrough
 	limitCount
 )
 
@@ -49,9 +50,14 @@ func Of(r *router.Router, route *router.Route) (l Limits) {
 		l[Balancing] = choiceOr(algorithm, "unknown") + " balancing"
 	}
 	l[retries] = fmt.Sprint(ptr.Deref(service.Retries, 5), " retries")
-	l[backendTLS] = fmt.Sprintf("backend verification %t, with a client certificate %t",
-		ptr.Deref(service.TLSVerify, false), service.ClientCertificate != "")
+	l.SetBackendTLS(ptr.Deref(service.TLSVerify, false), service.ClientCertificate != "")
+	l[passthrough] = fmt.Sprint("TLS passthrough ", slices.Contains(route.Protocols, "tls_passthrough"))
 	return l
+}
+
+// SetBackendTLS says whether the backend's certificate is verified, and whether the backend is shown one.
+func (l *Limits) SetBackendTLS(verifies, hasCertificate bool) {
+	l[BackendTLS] = fmt.Sprintf("backend verification %t, with a client certificate %t", verifies, hasCertificate)
 }
 
 // The kinds of affinity, as [Balancing] starts with them.

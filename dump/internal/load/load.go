@@ -122,7 +122,7 @@ func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	if gateways := operator.Merged(all[0].Pass); gateways != nil {
+	if gateways := operator.Gateways(all[0].Pass); len(gateways) > 1 {
 		hooks.Warn(fmt.Sprintf("Kong Operator runs a Kong for each of %d Gateways, and they are taken as one; "+
 			"choose one with --gateway-to-reconcile", len(gateways)))
 	}

@@ -36,7 +36,7 @@ var ownAnswerHints = map[nginx.Cause]string{
 	nginx.AppRoot: "Give the path / a rule of pathType: Exact in an Ingress of its own, with the plugin redirect " +
 		"and status_code: 302.",
 	nginx.SlashRedirect: "Give the path without its slash a rule of pathType: Exact in an Ingress of its own, " +
-		"with the plugin redirect.",
+		"with the plugin redirect and a higher konghq.com/regex-priority.",
 	nginx.TooLarge:     limitHints[limits.BodyLimit],
 	nginx.Denied:       "Use the plugin ip-restriction, with valid ranges.",
 	nginx.EmptyRewrite: "Have the rewrite start with a slash.",
@@ -154,6 +154,8 @@ func (m *Move) ruleHint(c *Verdict) string {
 		return "The Ingress with this path is still ingress-nginx's. Move all Ingresses of a host together."
 	case alike == nil && !l.IsUnrouted():
 		return "Give Kong a rule for this path, with the same Service and port."
+	case route == nil && m.hasHTTPRoute(c.Server) && m.after.Match(overOtherScheme(c.request)).Route != nil:
+		return "Give the Gateway a listener for " + strings.ToUpper(c.request.Scheme) + ", and attach the route to it."
 	case route == nil && len(alike) > 0 && isNarrowed(alike[0], c.request):
 		return "ingress-nginx took any method and any headers; remove what Kong's rule asks of them, such as " +
 			"konghq.com/methods."
@@ -171,6 +173,11 @@ func endsWithinSegment(route *router.Route, path string) bool {
 		rest, isPrefix := strings.CutPrefix(path, prefix)
 		return isPrefix && !strings.HasSuffix(prefix, "/") && rest != "" && rest[0] != '/' && rest[0] != '?'
 	})
+}
+
+func overOtherScheme(request router.Request) router.Request {
+	request.Scheme = map[string]string{"http": "https", "https": "http"}[request.Scheme]
+	return request
 }
 
 func isNarrowed(route *router.Route, request router.Request) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -20,6 +21,8 @@ var limitHints = limits.Limits{
 	limits.ResponseBuffering: `Set konghq.com/response-buffering to "true" or "false".`,
 	limits.BodyLimit: "Use the plugin request-size-limiting, with that allowed_payload_size and size_unit: bytes. " +
 		"For no limit, take the plugin off, and set Kong's client_max_body_size to 0.",
+	limits.BackendTLS: "Remove konghq.com/tls-verify, konghq.com/client-cert or the BackendTLSPolicy, " +
+		"unless the backend is ready for it.",
 }
 
 // The defaults of ingress-nginx.
@@ -61,6 +64,10 @@ func (m *Move) compareLimits(c *Verdict) {
 		if given.ResponseBuffering == nil && ptr.Deref(route.ResponseBuffering, true) {
 			looser = append(looser, "no response buffering")
 		}
+	}
+	isOfTLS := func(name string) bool { return strings.HasPrefix(name, "proxy-ssl-") }
+	if !slices.ContainsFunc(c.Location.Unmodelled(), isOfTLS) {
+		then.SetBackendTLS(false, false)
 	}
 	if looser != nil {
 		c.skip("ingress-nginx's defaults, which Kong does not share: "+strings.Join(looser, ", "), c.Location.Ingress)

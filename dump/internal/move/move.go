@@ -2,8 +2,12 @@
 package move
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
@@ -89,6 +93,23 @@ func (m *Move) Boundaries() (all []router.Boundary) {
 	return all
 }
 
+// streamsName matches the ConfigMaps that list ingress-nginx's TCP and UDP services.
+var streamsName = regexp.MustCompile(`nginx.*-(tcp|udp)$|^(tcp|udp)-services$`)
+
+// LostStreams lists those that are gone, or have changed.
+func (m *Move) LostStreams() (refs []object.Ref) {
+	if m == nil {
+		return nil
+	}
+	for _, was := range object.List[*corev1.ConfigMap](m.earlier) {
+		is := object.Get[*corev1.ConfigMap](m.objects, was.Namespace, was.Name)
+		if streamsName.MatchString(was.Name) && len(was.Data) > 0 && (is == nil || !maps.Equal(was.Data, is.Data)) {
+			refs = append(refs, object.RefOf(was))
+		}
+	}
+	return refs
+}
+
 // Paths counts those that move.
 func (m *Move) Paths() (count int) {
 	if m == nil {
@@ -110,16 +131,13 @@ func (m *Move) UsesTLS(request router.Request) (usesTLS, isMoved bool) {
 	return answer.Certificate != object.Ref{} || answer.Cause == nginx.HTTPSRedirect, true
 }
 
-// WithQuery gives a request a query, if ingress-nginx rewrote or redirected it. No class of requests has one for
-// that alone, yet the two sides may pass it on differently.
-func (m *Move) WithQuery(request router.Request) (_ router.Request, matters bool) {
-	if m == nil || request.IsStream() || strings.Contains(request.Path, "?") ||
-		!m.servers[m.from.ServerOf(request.Host)] {
-		return request, false
+// MayEditQuery reports whether ingress-nginx redirected a request, or rewrote it with a query.
+func (m *Move) MayEditQuery(request router.Request) bool {
+	if m == nil || request.IsStream() || !m.servers[m.from.ServerOf(request.Host)] {
+		return false
 	}
 	answer := m.from.Follow(request)
-	request.Path += "?sample=1"
-	return request, answer.Cause == nginx.Redirect || answer.IsRewritten && hasQuery(answer.Location)
+	return answer.Cause == nginx.Redirect || answer.IsRewritten && hasQuery(answer.Location)
 }
 
 func hasQuery(l *nginx.Location) bool { return strings.Contains(l.RewriteTarget(), "?") }

@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/pipeline/object"
+	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 // compareStatus is for a request that at least one side answers by itself.
@@ -24,6 +26,7 @@ func (m *Move) compareStatus(c *Verdict) {
 	case c.Status == after.Status && isSameLocation(after.Location), isMissing && after.Status == 404:
 		if after.Route != nil {
 			m.compareCertificate(c)
+			m.compareRedirected(c)
 		}
 	case c.Location.IsGRPC() && c.Cause == nginx.HTTPSRedirect && after.Status != 0:
 		// A gRPC client follows no redirect, so a call without TLS fails on both sides.
@@ -35,11 +38,23 @@ func (m *Move) compareStatus(c *Verdict) {
 	}
 }
 
+// compareRedirected is for a redirect that ingress-nginx gave to anyone, and that a plugin gives to whoever gets in.
+func (m *Move) compareRedirected(c *Verdict) {
+	access := m.after.Facts(c.after.Route).Access
+	switch isOpen := access.Open && len(access.From)+len(access.NotFrom) == 0; {
+	case isOpen || c.after.AnsweredBy == "" || c.RedirectTo == "":
+	case c.Location.Auth() != nil || c.Location.Access.Allow != nil || c.Location.Access.Deny != nil:
+		c.skip("who gets a redirect, since Kong checks access first and ingress-nginx does not", c.Location.Ingress)
+	default:
+		c.differsIn("access", "ingress-nginx redirected anyone; take the plugins that check access off this route.")
+	}
+}
+
 // compareProxying is for a request that both sides pass on.
 func (m *Move) compareProxying(c *Verdict) {
 	route := c.after.Route
-	switch {
-	case follow.NginxBackend(c.Answer) == follow.BackendOf(route.Service, m.after.Facts(route).Backend):
+	switch was := follow.NginxBackend(c.Answer); {
+	case was == follow.BackendOf(route.Service, m.after.Facts(route).Backend), was == namedPortOf(route):
 		m.compareForwarding(c)
 		m.compareAccess(c)
 		m.comparePlugins(c)
@@ -59,6 +74,15 @@ func (m *Move) compareProxying(c *Verdict) {
 	m.compareAccess(c) // It has another route, whose other differences are beside the point.
 }
 
+// namedPortOf gives a route's one backend as it is written, if that names its port. Only a Service has the number.
+func namedPortOf(route *router.Route) string {
+	backends := route.Service.Backends
+	if len(backends) != 1 || backends[0].Port.Type != intstr.String {
+		return ""
+	}
+	return nginx.Backend{Service: backends[0].Target, Port: backends[0].Port.StrVal}.String()
+}
+
 // compareForwarding is for what the same backend gets.
 func (m *Move) compareForwarding(c *Verdict) {
 	if protocol := c.Location.ProtocolFor(c.request); protocol != m.after.Facts(c.after.Route).Backend.Protocol {
@@ -66,7 +90,7 @@ func (m *Move) compareForwarding(c *Verdict) {
 	}
 	if c.Host != c.after.Host {
 		c.differsIn("backend", `For upstream-vhost, annotate the Service with konghq.com/host-header, and the route `+
-			`with konghq.com/preserve-host: "false". Without it, leave both out.`)
+			`with konghq.com/preserve-host: "false". Without it, set that to "true".`)
 	}
 	switch {
 	case decoded(c.Path) == decoded(c.after.Path):

@@ -145,7 +145,8 @@ func (a annotations) size(name string) *int64 {
 // unmodelled lists those whose effect is not known.
 func (a annotations) unmodelled() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.values)), func(name string) bool {
-		return !a.isSet(name) || slices.ContainsFunc(modelled, func(pattern string) bool {
+		isOnByDefault := name == "proxy-next-upstream"
+		return !a.isSet(name) && !isOnByDefault || slices.ContainsFunc(modelled, func(pattern string) bool {
 			stem, isOpen := strings.CutSuffix(pattern, "*")
 			return name == pattern || isOpen && strings.HasPrefix(name, stem)
 		})

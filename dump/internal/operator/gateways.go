@@ -7,19 +7,19 @@ import (
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
-// Merged lists the Gateways that a pass translates as one, though each has a Kong of its own. Mostly it is nil.
-func Merged(pass *pipeline.Pass) (gateways []object.Ref) {
-	if !IsNamedIn(pass.Settings) || pass.Settings.GatewayToReconcile != "" {
+// Gateways lists those of Kong Operator's that a pass translates. Several are taken as one, though each has a Kong of
+// its own.
+func Gateways(pass *pipeline.Pass) (gateways []object.Ref) {
+	if !IsNamedIn(pass.Settings) {
 		return nil
 	}
 	for _, gateway := range object.List[*gatewayv1.Gateway](pass.Objects) {
 		class := object.Get[*gatewayv1.GatewayClass](pass.Objects, "", string(gateway.Spec.GatewayClassName))
-		if class != nil && string(class.Spec.ControllerName) == pass.Settings.GatewayControllerName {
+		chosen := pass.Settings.GatewayToReconcile
+		if class != nil && string(class.Spec.ControllerName) == pass.Settings.GatewayControllerName &&
+			(chosen == "" || chosen == gateway.Namespace+"/"+gateway.Name) {
 			gateways = append(gateways, object.RefOf(gateway))
 		}
-	}
-	if len(gateways) < 2 {
-		return nil
 	}
 	return gateways
 }
