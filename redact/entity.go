@@ -36,8 +36,8 @@ func (r *Redactor) Masker(compare bool) Masker {
 func (m Masker) Entity(entityType, place string, fields map[string]any, fromSecret []string) map[string]any {
 	kept := m.redactor.scrubber.Kept
 	masked := m.redactor.Entity(entityType, place, fields, fromSecret)
-	for _, text := range m.redactor.scrubber.Kept[len(kept):] { // They are public, but no part of the review.
-		m.redactor.scrubber.Name(text.Value)
+	for _, text := range m.redactor.scrubber.Kept[len(kept):] {
+		m.redactor.scrubber.KeepElsewhere(text.Value)
 	}
 	m.redactor.scrubber.Kept = kept
 	return masked

@@ -16,7 +16,7 @@ var RedactionDiffers = pipeline.Define(pipeline.Code{
 
 // PartLeftOut is reported by whoever writes a bundle.
 var PartLeftOut = pipeline.Define(pipeline.Code{
-	Name: "part-left-out", Severity: pipeline.Warning,
+	Name: "part-left-out", Severity: pipeline.Warning, Traits: pipeline.InEachSummary,
 	Doc:  "The guard found a secret in a file that a bundle can do without, so that file is not in it.",
 	Hint: "The rest of the bundle is whole. Please report this.",
 })

@@ -55,8 +55,12 @@ const (
 // A move replaces the route, the service, the upstream and their plugins, so no entity shows as changed.
 func TestAnEditCountsThoughAMoveReplacesItsEntity(t *testing.T) {
 	t.Parallel()
-	answering := strings.NewReplacer("plugin: rate-limiting", "plugin: request-termination",
-		"{minute: 5}", "{message: closed}").Replace(behindRoute)
+	withPlugin := func(name, config string) string {
+		return strings.NewReplacer("rate-limiting", name, "{minute: 5}", config).Replace(behindRoute)
+	}
+	answering := withPlugin("request-termination", "{message: closed}")
+	redirecting := withPlugin("redirect", `{location: "https://b.test/", keep_incoming_path: true}`)
+	rewriting := withPlugin("request-transformer", "{replace: {uri: '/$(headers.tenant)'}}")
 	for _, c := range []struct{ objects, from, to string }{
 		{behindRoute, "", ""},
 		{behindRoute, "x-key", "x-token"},
@@ -72,12 +76,17 @@ func TestAnEditCountsThoughAMoveReplacesItsEntity(t *testing.T) {
 		{behindRoute, "inner.test", "outer.test"},
 		{behindRoute, "made-up-one", "made-up-new"},
 		{behindRoute, "[first]", "[first, second]"},
+		{behindRoute, "shop, port: 80}", "shop, port: 80, weight: 0}"},
+		{rewriting, "", ""},
+		{rewriting, "headers.tenant", "headers.user"},
+		{redirecting, "", ""},
+		{redirecting, "incoming_path: true", "incoming_path: false"},
 		{answering, "", ""},
 		{answering, "closed", "gone"},
 		{answering, "disabled: false", "disabled: true"},
 	} {
 		was := surroundings + asIngress + c.objects
-		is := surroundings + asHTTPRoute + strings.Replace(c.objects, c.from, c.to, 1)
+		is := surroundings + strings.Replace(asHTTPRoute+c.objects, c.from, c.to, 1)
 		for kind, d := range map[string]*dump.Diff{
 			"manifests": compare(t, was, is, kong.TraditionalCompatible), "a config": compareWithConfig(t, was, is),
 		} {

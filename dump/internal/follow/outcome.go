@@ -90,7 +90,9 @@ func (f Outcome) PluginNames() string { return cmp.Or(strings.Join(f.Plugins, ",
 func outcomeOf(r *router.Router, request router.Request, o router.Outcome, hide hiding) Outcome {
 	outcome := Outcome{Effect: o.Effect, Unknown: cmp.Or(o.Unknown, o.Doubt), Ties: []string{}, Objects: []object.Ref{}}
 	outcome.Path, outcome.Host, outcome.Location = o.Shown.Path, o.Shown.Host, r.WithoutCredentials(o.Shown.Location)
-	outcome.Steps = slices.Clone(o.Steps)
+	if outcome.Steps = slices.Clone(o.Steps); outcome.Host != request.Host {
+		outcome.Host = shownHost(outcome.Host)
+	}
 	if o.Inexact {
 		outcome.Unknown = cmp.Or(outcome.Unknown, "the path, host or location that a plugin sets is redacted")
 	}
@@ -119,7 +121,7 @@ func outcomeOf(r *router.Router, request router.Request, o router.Outcome, hide 
 	outcome.Backend, outcome.Protocol = BackendOf(o.Route.Service, facts.Backend), facts.Backend.Protocol
 	for _, target := range facts.Backend.Targets {
 		if target.Weight > 0 {
-			outcome.Targets = append(outcome.Targets, target.Address)
+			outcome.Targets = append(outcome.Targets, shownHost(target.Address))
 		}
 	}
 	for _, plugin := range TellingPlugins(facts) {

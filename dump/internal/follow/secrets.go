@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact"
 )
@@ -59,6 +60,14 @@ func hideBackendPath(outcome *Outcome, real, sent string) {
 	for i, step := range outcome.Steps {
 		outcome.Steps[i] = strings.ReplaceAll(step, real, shown)
 	}
+}
+
+// shownHost hides what is no host and port, such as a URL with a password that was pasted in the place of one.
+func shownHost(host string) string {
+	if host != "" && kong.Format("host-port").Check(host) != "" && !analysis.IsPlaceholder(host) {
+		return redactedMark
+	}
+	return host
 }
 
 // locationWith changes the path of a location, which may be a path alone. It drops any user name and password.

@@ -42,6 +42,7 @@ func TestAMistakeHasItsHint(t *testing.T) {
 	}
 	wildcard := nginx("enable-cors=true", "cors-allow-origin=https://*.c.test")
 	matched := cors(`origins: ['https://[a-z0-9-]+\.c\.test']`)
+	redirect := kongs("KongPlugin", "p", "plugin: redirect, config: {location: 'https://b.test/'}")
 	secured := ingress("kong", "a", root, "tls") + certificate
 	for name, c := range map[string]struct{ hint, was, broken, fixed string }{
 		"a typo in the class": {"Check its class", basic, ofClass("knog", basic), withPlugin("basic-auth", "{}") + ada},
@@ -67,6 +68,16 @@ func TestAMistakeHasItsHint(t *testing.T) {
 		"a small body": {
 			"take the plugin off", nginx(),
 			withPlugin("request-size-limiting", "{allowed_payload_size: 1, size_unit: kilobytes}"), plain,
+		},
+		"a verified backend": {"tls-verify", own(), withService(`konghq.com/tls-verify: "true"`), withService("")},
+		"no weight": {
+			"same paths", nginx(), httpRoute("{backendRefs: [{name: one, port: 80, weight: 0}]}"),
+			httpRoute("{" + toOne + "}"),
+		},
+		"a redirect behind authentication": {
+			"redirected anyone", nginx("permanent-redirect=https://b.test/"),
+			ingress("kong", "a", root, "plugins=p,q") + redirect + kongs("KongPlugin", "q", "plugin: key-auth"),
+			ingress("kong", "a", root, "plugins=p") + redirect,
 		},
 		"a short timeout": {"read-timeout", own(), withService(`konghq.com/read-timeout: "1000"`), withService("")},
 		"another key": {

@@ -36,7 +36,8 @@ func (c *Controller) quoteAll(a annotations) {
 	}
 	c.quote("upstream-vhost", a.text("upstream-vhost"))
 	for _, name := range []string{"permanent-redirect", "temporal-redirect", "rewrite-target"} {
-		if _, rest, isURL := strings.Cut(a.text(name), "://"); isURL {
+		// Before an @ stands a user, whose password may have a slash.
+		if _, rest, isURL := strings.Cut(a.text(name), "://"); isURL && !strings.Contains(rest, "@") {
 			c.quote(name, rest[:strings.IndexAny(rest+"/", "/?#$")])
 		}
 	}

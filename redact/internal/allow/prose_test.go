@@ -22,6 +22,7 @@ var speakers = strings.Fields(`
 	dump/internal/history/history.go dump/internal/follow/outcome.go
 	dump/internal/operator/*.go dump/internal/running/*.go dump/live/*.go
 	filters/internal/admit/*.go filters/internal/codes/*.go filters/internal/lookup/*.go
+	filters/internal/versions/basis.go
 	filters/read/*.go filters/read/internal/*/*.go pipeline/*.go pipeline/router/*.go
 	pipeline/internal/condition/*.go redact/internal/ledger/mend.go`)
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ type Ledger struct {
 	recent [1024]string
 	// finder is for the secrets as they were when it was last asked for.
 	finder *Finder
-	// quoted has the values that [Ledger.Quote] was given, and that a pattern takes out.
+	// quoted has the values with no place in the input that a pattern takes out.
 	quoted []string
 	// searched is the ledger's size when its kept text was last searched for credentials.
 	searched int
@@ -75,7 +76,12 @@ func (l *Ledger) Absorb(other *Ledger, prefix string) {
 		l.ConsumerNames = append(l.ConsumerNames, KeptText{prefix + name.Place, name.Value})
 	}
 	for _, text := range other.Kept {
-		l.Name(text.Value)
+		l.KeepElsewhere(text.Value)
+	}
+	for _, pasted := range slices.Sorted(maps.Keys(other.Renames.StandIns)) {
+		if l.Renames.StandIns[pasted] == "" {
+			l.Renames.Add(pasted, l.Draw(prefix+"names", pasted))
+		}
 	}
 	l.names = slices.Concat(l.names, other.names)
 }

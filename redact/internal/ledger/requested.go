@@ -41,7 +41,8 @@ func (r *Ledger) hideRequested() {
 	for place, kept := range r.AllKept() {
 		for value := range strings.SplitSeq(string(kept), "\n") {
 			namespace, isNamespace := strings.CutPrefix(value, NamespaceTag)
-			isAskedText := place != "" && r.isAsked("text", value)
+			isName := !strings.ContainsAny(value, ` "`) // The rest with no place are sentences and JSON.
+			isAskedText := (place != "" || isName) && r.isAsked("text", value)
 			if isAskedText || r.isAskedPath(value) || isNamespace && r.isAsked("namespace", namespace) {
 				r.takeOut(value, all)
 			}
@@ -52,6 +53,20 @@ func (r *Ledger) hideRequested() {
 			}
 			r.takeOut(value, isAskedAddress)
 		}
+	}
+	// A finding may have a name that no kept object has.
+	for _, pattern := range r.Redact {
+		kind, value, _ := strings.Cut(pattern, ":")
+		if slices.Contains([]string{"namespace", "host", "text"}, kind) && !strings.Contains(value, "*") {
+			r.takeOut(value, all)
+		}
+	}
+}
+
+// KeepElsewhere records free text that is shown, but is no part of the review, such as that of a baseline.
+func (r *Ledger) KeepElsewhere(text string) {
+	if r.Name(text); r.isAsked("text", text) {
+		r.quoted = append(r.quoted, text)
 	}
 }
 

@@ -49,9 +49,12 @@ func (r *Scrubber) noteContext(real *pipeline.Pass) {
 		return text
 	}
 	rewrite.Strings(real.Settings, note)
+	for _, namespace := range real.Settings.WatchNamespaces {
+		r.Name(ledger.NamespaceTag + namespace)
+	}
 	var absent []object.Ref
 	for _, f := range real.Findings() {
-		rewrite.Strings([]any{f.Objects, f.Missing, f.Field}, note)
+		rewrite.Strings([]any{f.Objects, f.Missing, f.Field, f.Message}, note)
 		absent = append(absent, f.Objects...)
 	}
 	if real.Repository != nil {

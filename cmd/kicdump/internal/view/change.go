@@ -30,13 +30,20 @@ func printChange(p *terminal.Printer, change dump.Change) {
 			p.Line(terminal.Yellow, "~     %s: changed", field)
 		default:
 			if op.Old != nil {
-				p.Line(terminal.Red, "-     %s: %s", field, op.Old)
+				p.Line(terminal.Red, "-     %s: %s", field, compact(op.Old))
 			}
 			if op.Value != nil {
-				p.Line(terminal.Green, "+     %s: %s", field, op.Value)
+				p.Line(terminal.Green, "+     %s: %s", field, compact(op.Value))
 			}
 		}
 	}
+}
+
+// compact is empty for what is no JSON.
+func compact(value json.RawMessage) string {
+	var text bytes.Buffer
+	_ = json.Compact(&text, value)
+	return text.String()
 }
 
 // outlineFields say what an entity is for.
@@ -56,9 +63,8 @@ func printOutline(p *terminal.Printer, change dump.Change, op dump.Operation) {
 		fields["config"] = chosenConfig(whole)
 	}
 	for _, name := range outlineFields {
-		var value bytes.Buffer
-		if json.Compact(&value, fields[name]) == nil {
-			p.Line(style, "%s     %s: %s", sign, name, terminal.Shorten(value.String()))
+		if value := compact(fields[name]); value != "" {
+			p.Line(style, "%s     %s: %s", sign, name, terminal.Shorten(value))
 		}
 	}
 }
