@@ -2,11 +2,12 @@ VERSION ?= $(shell git describe --tags --match 'v*.*.*' --dirty 2>/dev/null || e
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kicdump/kicdump/dump/internal/bundle.version=$(VERSION)'
 # The module of the end-to-end and browser tests, and of the tools.
 E2E = cmd/kicdump/e2e
+BROWSER_TESTS = Report|Page|Phone
 CA_ROOTS ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
 IMAGE = go run -C $(E2E) ./image $(CURDIR)/dist $(CA_ROOTS)
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/env/bin:$(PATH)
 
-.PHONY: build test lint api e2e tools bench docs schemas enterprise-schemas dist release vuln
+.PHONY: build test lint api e2e e2e-browser e2e-rest tools bench docs schemas enterprise-schemas dist release vuln
 
 build:
 	$(BUILD) -o bin/kicdump ./cmd/kicdump
@@ -27,7 +28,13 @@ e2e:
 	.ci/install etcd kube-apiserver kubectl age rclone chromium axe-core
 	.ci/install git gh actionlint shellcheck pre-commit helm kustomize goreleaser syft bwrap
 	go mod download
-	go test -C $(E2E) -count=1 -timeout 30m ./...
+	$(MAKE) --no-print-directory -j2 e2e-browser e2e-rest
+
+# The browser's tests keep a core busy while the cluster's wait.
+e2e-browser:
+	go test -C $(E2E) -count=1 -timeout 30m -run '$(BROWSER_TESTS)' .
+e2e-rest:
+	go test -C $(E2E) -count=1 -timeout 30m -skip '$(BROWSER_TESTS)' ./...
 
 # bin/record writes a test case with a real controller, and bin/measure takes the figures of docs/performance.md.
 tools:

@@ -39,8 +39,15 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	all, _ := filepath.Glob("testdata/script/*.txtar") // The pattern is valid.
+	var scripts []string
+	for i, path := range all {
+		if !testing.Short() || i%3 == 0 {
+			scripts = append(scripts, path)
+		}
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", UpdateScripts: *updateScripts,
+		Files: scripts, UpdateScripts: *updateScripts,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TESTDATA", testdata)
 			env.Setenv("FORMATS", filepath.Join(testdata, "..", formatsFolder))

@@ -55,7 +55,11 @@ func newCluster(ctx context.Context) (*rig.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := started.Define(ctx, []byte(definitions()), "--filename=-"); err != nil {
+	err = started.Define(ctx, []byte(definitions()), "--filename=-")
+	if err == nil { // The server starts the cache of a kind on first use, and kicdump reads from that.
+		_, err = started.Kubectl(ctx, nil, "get", rig.Resources(), "--all-namespaces")
+	}
+	if err != nil {
 		started.Stop()
 		return nil, err
 	}

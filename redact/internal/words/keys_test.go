@@ -54,6 +54,9 @@ func TestIDs(t *testing.T) {
 
 // The shares that are found are in docs/security.md.
 func TestRandomKeysAreFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a smaller sample would not hold the shares")
+	}
 	const digits, small, capitals = "0123456789", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	const tries = 10_000
 	random := rand.New(rand.NewPCG(22, 0))
