@@ -40,10 +40,15 @@ func Overlay(pass, overlay *pipeline.Pass) {
 
 // overlaidRepository leaves open neither what an overlay has, nor what it will make.
 func overlaidRepository(under *pipeline.Repository, overlay *pipeline.Pass) *pipeline.Repository {
-	if under == nil || under.Supplier == nil {
-		return under
+	both := under.WithoutUnset(func(at object.Place) bool { return overlay.Objects.Find(at.Object) != nil })
+	if over := overlay.Repository; both != nil && over != nil {
+		both.Unset, both.Variables = append(both.Unset, over.Unset...), map[object.Ref][]string{}
+		maps.Copy(both.Variables, under.Variables)
+		maps.Copy(both.Variables, over.Variables)
 	}
-	both := *under
+	if both == nil || both.Supplier == nil {
+		return both
+	}
 	both.Supplier = func(want, by object.Ref) (supply pipeline.Supply) {
 		if over := overlay.Repository; over != nil && over.Supplier != nil {
 			supply = over.Supplier(want, by)
@@ -53,7 +58,7 @@ func overlaidRepository(under *pipeline.Repository, overlay *pipeline.Pass) *pip
 		}
 		return under.Supplier(want, by)
 	}
-	return &both
+	return both
 }
 
 // overlaidOthers is nil for objects that have their settings already, as those of a cluster do.

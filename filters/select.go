@@ -44,6 +44,7 @@ func keepOnly(pass *pipeline.Pass, flag string, keep func(object.Ref) bool) {
 		pass.Cuts = append(slices.Clip(pass.Cuts), pipeline.Cut{Flag: flag, Kind: kind, Count: gone[kind]})
 	}
 	pass.Sources, pass.Surroundings = maps.Clone(pass.Sources), pass.Surroundings.Only(keep)
+	pass.Repository = pass.Repository.WithoutUnset(func(at object.Place) bool { return !keep(at.Object) })
 	maps.DeleteFunc(pass.Sources, func(ref object.Ref, _ object.Source) bool { return !keep(ref) })
 	pass.SetFindings(slices.DeleteFunc(pass.Findings(), func(f pipeline.Finding) bool {
 		return len(f.Objects) > 0 && !keep(f.Subject())

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"crypto/sha256"
 	"path"
+	"slices"
 
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -30,6 +31,16 @@ type Repository struct {
 	Sources, Rendered []Source `json:"-"`
 	// Variables names those that are unset, by object.
 	Variables map[object.Ref][]string `json:"-"`
+}
+
+// WithoutUnset returns a copy without the variables that an edit has replaced. It may be called on nil.
+func (r *Repository) WithoutUnset(isReplaced func(object.Place) bool) *Repository {
+	if r == nil {
+		return nil
+	}
+	rest := *r
+	rest.Unset = slices.DeleteFunc(slices.Clone(r.Unset), isReplaced)
+	return &rest
 }
 
 // A Source is a chart or a remote base, as a manifest deploys it.

@@ -24,7 +24,7 @@ func (x *Index) ForHost(host string) (refs []object.Ref) {
 		}
 	}
 	for _, o := range x.pass.Objects.All() {
-		if slices.ContainsFunc(hostsOf(o), fits) {
+		if slices.ContainsFunc(HostsOf(o), fits) {
 			refs = append(refs, object.RefOf(o))
 		}
 	}
@@ -40,7 +40,8 @@ func (x *Index) Certificate(host string) string {
 	return certificate.Origin.Owner().Object.String()
 }
 
-func hostsOf(o object.Object) (hosts []string) {
+// HostsOf lists the hosts that an Ingress or a route asks for.
+func HostsOf(o object.Object) (hosts []string) {
 	switch o := o.(type) {
 	case *netv1.Ingress:
 		for _, rule := range o.Spec.Rules {

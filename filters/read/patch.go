@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
@@ -111,6 +112,9 @@ func (p Patch) Apply(pass *pipeline.Pass) error {
 	patched.Report(pass)
 	if patched.Typed != nil {
 		pass.Objects.Put(patched.Typed)
+		pass.Repository = pass.Repository.WithoutUnset(func(at object.Place) bool {
+			return at.Object == p.Target && valueAt(original, at.Field) != valueAt(patched.Typed, at.Field)
+		})
 	}
 	pass.Redacted = false // The patch may hold a secret.
 	return nil
@@ -169,4 +173,16 @@ func (p Patch) sourceOver(base object.Source) object.Source {
 		return base.Locate(field)
 	}
 	return source
+}
+
+// fieldStep matches a key or an index in a field such as spec.rules[0].host.
+var fieldStep = regexp.MustCompile(`\[([^\]]*)\]|([^.\[]+)`)
+
+func valueAt(o object.Object, field string) string {
+	text, _ := json.Marshal(o) // It was decoded from JSON.
+	value := gjson.ParseBytes(text)
+	for _, step := range fieldStep.FindAllStringSubmatch(field, -1) {
+		value = value.Get(gjson.Escape(step[1] + step[2]))
+	}
+	return value.Raw
 }

@@ -83,7 +83,7 @@ var TrustIn = map[string]string{
 		"Some secrets in it cannot be compared.",
 	"config":    "It is a file; Kong may never have accepted it.",
 	"bundle":    "It is what the objects gave when that bundle was made, whether or not Kong accepted it.",
-	"manifests": "It is what those manifests give with today's settings, whether or not Kong ever had it.",
+	"manifests": "It is what those manifests give, whether or not Kong ever had it.",
 	"input":     "It is what the input gives without the overlay.",
 }
 

@@ -98,13 +98,15 @@ type Loaded struct {
 	environments []*pipeline.Pass
 	was          *pipeline.Pass
 	isGone       bool
+	// isStage is set if the input is a stage document. An analysis takes any pass on to later stages.
+	isStage bool
 	// own is what a cluster or a bundle says of its Kong.
 	own ownKong
 }
 
 // IsManifests tells manifests from a cluster, its export, a bundle, a support bundle and a stage document.
 func (l *Loaded) IsManifests() bool {
-	return l.Pass.Repository != nil && l.Bundle == nil && l.Pass.Complete == 0
+	return l.Pass.Repository != nil && l.Bundle == nil && !l.isStage
 }
 
 // Hooks tell how the reading goes. Warn and Loaded must be set.
@@ -191,6 +193,7 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 
 // finish takes a pass that has been read to what was asked for.
 func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, hooks Hooks) error {
+	l.isStage = l.Pass.Complete > 0
 	if err := l.settleAndEdit(ctx, overlay, hooks.Warn); err != nil {
 		return err
 	}
@@ -218,7 +221,7 @@ func (l *Loaded) settleAndEdit(ctx context.Context, overlay *pipeline.Pass, warn
 }
 
 func (l *Loaded) hasOwnSettings() bool {
-	return l.cluster != nil || l.Bundle != nil || l.Pass.Complete > 0
+	return l.cluster != nil || l.Bundle != nil || l.isStage
 }
 
 func (in Input) check() error {

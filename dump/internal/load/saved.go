@@ -125,7 +125,7 @@ func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {
 	for _, file := range saved.changed {
 		found.touched = append(found.touched, file.Name)
 	}
-	if l.IsManifests() && twin.Repository != nil {
+	if !l.hasOwnSettings() && twin.Others != nil {
 		if err := l.settleEarlier(twin); err != nil {
 			return err
 		}

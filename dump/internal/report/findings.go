@@ -3,13 +3,10 @@ package report
 import (
 	"slices"
 
-	netv1 "k8s.io/api/networking/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-
+	"github.com/kicdump/kicdump/dump/explain"
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
-	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -136,7 +133,7 @@ type fruitless struct {
 func (b *builder) fruitlessOf(kind, entity string, hasEntity map[objectID]bool) (all []fruitless) {
 	for _, o := range b.page.Pass.Objects.OfKind(kind) {
 		ref := object.RefOf(o)
-		row := fruitless{Object: b.id(ref), Label: "produces no " + entity, Hosts: hostsOf(o)}
+		row := fruitless{Object: b.id(ref), Label: "produces no " + entity, Hosts: explain.HostsOf(o)}
 		if hasEntity[row.Object] {
 			continue
 		}
@@ -151,28 +148,4 @@ func (b *builder) fruitlessOf(kind, entity string, hasEntity map[objectID]bool) 
 		all = append(all, row)
 	}
 	return all
-}
-
-func hostsOf(o object.Object) (hosts []string) {
-	var hostnames []gatewayv1.Hostname
-	switch o := o.(type) {
-	case *netv1.Ingress:
-		for _, rule := range o.Spec.Rules {
-			hosts = append(hosts, rule.Host)
-		}
-	case *crd.TCPIngress:
-		for _, rule := range o.Spec.Rules {
-			hosts = append(hosts, rule.Host)
-		}
-	case *gatewayv1.HTTPRoute:
-		hostnames = o.Spec.Hostnames
-	case *gatewayv1.GRPCRoute:
-		hostnames = o.Spec.Hostnames
-	case *gatewayv1.TLSRoute:
-		hostnames = o.Spec.Hostnames
-	}
-	for _, hostname := range hostnames {
-		hosts = append(hosts, string(hostname))
-	}
-	return hosts
 }

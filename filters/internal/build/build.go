@@ -42,9 +42,6 @@ func (s *Services) Get(name, host, protocol string, by object.Place) (service *k
 	return service, true
 }
 
-// All lists the services.
-func (s *Services) All() []*kong.Service { return slices.Clone(s.list) }
-
 // RemoveFunc takes out the services that match.
 func (s *Services) RemoveFunc(matches func(*kong.Service) bool) {
 	s.list = slices.DeleteFunc(s.list, func(service *kong.Service) bool {

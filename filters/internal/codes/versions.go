@@ -22,7 +22,7 @@ var (
 		"Small differences from the real config or verdict may come from that.",
 		pipeline.AboutVersions, pipeline.Untested)
 	OperatorUnchecked = define(warning, "operator-unchecked",
-		"An object is not checked: a Konnect kind, or Kong Operator's Gateway in a run for the stand-alone controller.",
+		"An object is not checked: a Konnect kind, or Kong Operator's Gateway in a run for the standalone controller.",
 		"Check them in a run of their own, with --controller-version operator.")
 	OperatorRefuses = doubting("whether Kong Operator serves all of this",
 		define(warning, "operator-refuses",
