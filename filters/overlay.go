@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -40,23 +41,28 @@ func Overlay(pass, overlay *pipeline.Pass) {
 
 // overlaidRepository leaves open neither what an overlay has, nor what it will make.
 func overlaidRepository(under *pipeline.Repository, overlay *pipeline.Pass) *pipeline.Repository {
-	both := under.WithoutUnset(func(at object.Place) bool { return overlay.Objects.Find(at.Object) != nil })
-	if over := overlay.Repository; both != nil && over != nil {
-		both.Unset, both.Variables = append(both.Unset, over.Unset...), map[object.Ref][]string{}
-		maps.Copy(both.Variables, under.Variables)
-		maps.Copy(both.Variables, over.Variables)
+	if under == nil {
+		return nil
 	}
-	if both == nil || both.Supplier == nil {
+	both := under.WithoutUnset(func(at object.Place) bool { return overlay.Objects.Find(at.Object) != nil })
+	over := ptr.Deref(overlay.Repository, pipeline.Repository{})
+	both.Unset, both.Variables = append(both.Unset, over.Unset...), map[object.Ref][]string{}
+	maps.Copy(both.Variables, under.Variables)
+	maps.Copy(both.Variables, over.Variables)
+	if both.Supplier == nil {
 		return both
 	}
 	both.Supplier = func(want, by object.Ref) (supply pipeline.Supply) {
-		if over := overlay.Repository; over != nil && over.Supplier != nil {
+		if over.Supplier != nil {
 			supply = over.Supplier(want, by)
 		}
 		if supply.Certainty == pipeline.Promised || overlay.Objects.Find(want) != nil {
 			return supply
 		}
-		return under.Supplier(want, by)
+		if supply = under.Supplier(want, by); slices.Contains(over.Makers, supply.Maker) {
+			return pipeline.Supply{} // What made it is replaced, and makes it no more.
+		}
+		return supply
 	}
 	return both
 }

@@ -29,6 +29,8 @@ type Repository struct {
 	Read map[string]bool `json:"-"`
 	// Sources are not read, though what deploys them is. Rendered are those whose output is in the input.
 	Sources, Rendered []Source `json:"-"`
+	// Makers are the objects whose kinds may promise others.
+	Makers []object.Ref `json:"-"`
 	// Variables names those that are unset, by object.
 	Variables map[object.Ref][]string `json:"-"`
 }
@@ -71,7 +73,8 @@ type Supply struct {
 	// Labels and Keys are those of a Secret. Each is nil if it is not known.
 	Labels map[string]string
 	Keys   []string
-	// Source is that of the object that promises it.
+	// Maker is the object that promises it, and Source where that stands.
+	Maker  object.Ref
 	Source object.Source
 }
 

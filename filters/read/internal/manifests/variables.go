@@ -33,6 +33,9 @@ func (r Reader) fill(o *decode.Object, values valuesOf, repository *pipeline.Rep
 	}
 	document.Ref.Namespace = cmp.Or(document.Ref.Namespace, r.DefaultNamespace)
 	promises := supply.Promises(document)
+	if supply.IsMaker(document.Ref.Kind) {
+		repository.Makers = append(repository.Makers, document.Ref)
+	}
 
 	for _, variable := range unset {
 		switch variable.Field {

@@ -137,7 +137,7 @@ func Promises(d tree.Document) (promises []Promise) {
 		for _, name := range first(d.JSON, m.names).Array() {
 			ref.Name = name.Str
 			supply := m.supply(d.JSON)
-			supply.Source = object.Source{File: d.Source.File, Line: d.Source.Line}
+			supply.Maker, supply.Source = d.Ref, object.Source{File: d.Source.File, Line: d.Source.Line}
 			promises = append(promises, Promise{ref, supply})
 		}
 	}
