@@ -3,6 +3,7 @@
 package container
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,16 @@ import (
 // A Source gives the data of a Secret or a ConfigMap. One that does not exist has none; one that is unknown is an
 // error.
 type Source func(object.Ref) (map[string]string, error)
+
+// InManifests is the Source for a pod in manifests: their ConfigMaps are known, and nothing else is.
+func InManifests(objects *object.Store) Source {
+	return func(ref object.Ref) (map[string]string, error) {
+		if configMap, found := objects.Find(ref).(*corev1.ConfigMap); found {
+			return configMap.Data, nil
+		}
+		return nil, errors.New("it is not in the manifests")
+	}
+}
 
 // A Container is one container of a pod. It reads a Secret or a ConfigMap only when a value needs it, and only once.
 // It is for one goroutine at a time.

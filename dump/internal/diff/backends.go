@@ -22,7 +22,7 @@ import (
 // compareBackends finds the changes that send requests to other pods, and that Kong's config shows only as targets
 // that come and go, if at all.
 func (d *differ) compareBackends() error {
-	was := d.earlierObjects()
+	was := d.baseline.EarlierObjects()
 	if was == nil {
 		return nil
 	}
@@ -74,7 +74,7 @@ func specOf(o object.Object) corev1.ServiceSpec {
 
 // lacksSelectors reports whether a Service could get other pods unseen: only its selector would show that.
 func (d *differ) lacksSelectors() bool {
-	if d.earlierObjects() != nil && !d.blind || len(d.Real.Objects.OfKind("EndpointSlice")) > 0 {
+	if d.baseline.EarlierObjects() != nil && !d.blind || len(d.Real.Objects.OfKind("EndpointSlice")) > 0 {
 		return false
 	}
 	return slices.ContainsFunc(usedBy(d.Real.Model), func(ref object.Ref) bool {

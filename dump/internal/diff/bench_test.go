@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kicdump/kicdump/dump/internal/difftest"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -30,10 +31,10 @@ func BenchmarkCompare(b *testing.B) {
 		for i := range 2 * 4000 {
 			sides[i%2].WriteString(route(i/2, i%2))
 		}
-		was, is := surroundings+sides[0].String(), surroundings+sides[1].String()
+		was, is := difftest.Surroundings+sides[0].String(), difftest.Surroundings+sides[1].String()
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				d := compare(b, was, is, kong.TraditionalCompatible)
+				d := difftest.Compare(b, was, is, kong.TraditionalCompatible)
 				b.ReportMetric(float64(d.Comparison.Requests), "requests")
 			}
 		})

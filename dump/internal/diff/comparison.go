@@ -104,7 +104,7 @@ func (d *differ) newlyAssumed() (refs []object.Ref) {
 
 // unseenCustomEntities lists those that differ, and that no change is about.
 func (d *differ) unseenCustomEntities() (refs []object.Ref) {
-	was, is := d.earlierObjects(), d.current().Objects
+	was, is := d.baseline.EarlierObjects(), d.current().Objects
 	if was == nil {
 		return nil
 	}

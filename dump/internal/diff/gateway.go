@@ -16,7 +16,6 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
-
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 

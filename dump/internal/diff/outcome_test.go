@@ -7,6 +7,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/dump/internal/baseline"
+	"github.com/kicdump/kicdump/dump/internal/difftest"
 	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -85,10 +86,11 @@ func TestAnEditCountsThoughAMoveReplacesItsEntity(t *testing.T) {
 		{answering, "closed", "gone"},
 		{answering, "disabled: false", "disabled: true"},
 	} {
-		was := surroundings + asIngress + c.objects
-		is := surroundings + strings.Replace(asHTTPRoute+c.objects, c.from, c.to, 1)
+		was := difftest.Surroundings + asIngress + c.objects
+		is := difftest.Surroundings + strings.Replace(asHTTPRoute+c.objects, c.from, c.to, 1)
 		for kind, d := range map[string]*dump.Diff{
-			"manifests": compare(t, was, is, kong.TraditionalCompatible), "a config": compareWithConfig(t, was, is),
+			"manifests": difftest.Compare(t, was, is, kong.TraditionalCompatible),
+			"a config":  compareWithConfig(t, was, is),
 		} {
 			if d.ChangesOutcome() != (c.from != "") {
 				t.Errorf("from %q to %q, against %s: %s %s", c.from, c.to, kind, d.Totals(), d.TrafficTotals())
@@ -99,7 +101,7 @@ func TestAnEditCountsThoughAMoveReplacesItsEntity(t *testing.T) {
 
 func compareWithConfig(t *testing.T, was, is string) *dump.Diff {
 	t.Helper()
-	earlier := passOf(t, was, kong.TraditionalCompatible)
+	earlier := difftest.PassOf(t, was, kong.TraditionalCompatible)
 	if err := (pipeline.Pipeline{Filters: filters.All()}).Run(t.Context(), earlier); err != nil {
 		t.Fatal(err)
 	}
@@ -111,5 +113,5 @@ func compareWithConfig(t *testing.T, was, is string) *dump.Diff {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return diffOf(t, config, passOf(t, is, kong.TraditionalCompatible))
+	return difftest.DiffOf(t, config, difftest.PassOf(t, is, kong.TraditionalCompatible))
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/difftest"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
 )
@@ -98,7 +99,7 @@ func TestAProofMissesNothingThatBruteForceFinds(t *testing.T) {
 		rules := make([]smallRule, 2+random.IntN(3))
 		choose := func(rule, part int) { rules[rule][part] = choices[part][random.IntN(len(choices[part]))] }
 		manifests := func() string {
-			text := surroundings
+			text := difftest.Surroundings
 			for i, rule := range rules {
 				text += rule.manifest(i)
 			}
@@ -112,7 +113,7 @@ func TestAProofMissesNothingThatBruteForceFinds(t *testing.T) {
 			choose(random.IntN(len(rules)), []int{0, 0, random.IntN(len(choices))}[random.IntN(3)])
 		}
 		flavor := flavors[seed%3]
-		d := compare(t, was, manifests(), flavor)
+		d := difftest.Compare(t, was, manifests(), flavor)
 		if d.Comparison.Method != diff.Proven {
 			continue
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/pipeline/kong"
-	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // touch notes that an entity may differ. A pod's address decides nothing.
@@ -30,7 +29,7 @@ func (d *differ) mayDiffer() bool {
 		return true
 	}
 	// An Ingress that leaves ingress-nginx for nowhere changes nothing in Kong.
-	if earlier := d.earlierObjects(); earlier != nil && nginx.LosesIngress(earlier, current.Objects) {
+	if earlier := d.baseline.EarlierObjects(); earlier != nil && nginx.LosesIngress(earlier, current.Objects) {
 		return true
 	}
 	// A backend's weight reaches Kong only as that of its targets, and manifests have none.
@@ -44,8 +43,6 @@ func (d *differ) isSameKong() bool {
 	then := d.baseline.Settings(now)
 	return baseline.SameKong(then, now) && then.Kong.MaxBodySize == now.Kong.MaxBodySize
 }
-
-func (d *differ) earlierObjects() *object.Store { return d.baseline.EarlierObjects() }
 
 func (d *differ) notePairs(pairs []flat.Pair) {
 	d.partners, d.pluginsBefore = make(map[*flat.Entity]*flat.Entity, 2*len(pairs)), map[string]bool{}

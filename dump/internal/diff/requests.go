@@ -92,7 +92,8 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, fmt.Sprintf(
 			"The baseline uses the %s router, and the input uses %s.", flavor, current.Settings.RouterFlavor))
 	}
-	t.move = move.Find(move.Side{Objects: d.earlierObjects(), Router: t.before, IsRedacted: d.baseline.Redacted},
+	t.move = move.Find(
+		move.Side{Objects: d.baseline.EarlierObjects(), Router: t.before, IsRedacted: d.baseline.Redacted},
 		move.Side{
 			Objects: current.Objects, Router: t.after, IsRedacted: current.Redacted,
 			LacksIngresses: d.Real.Unknown(object.Ref{Kind: "Ingress"}),

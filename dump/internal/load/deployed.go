@@ -16,7 +16,7 @@ import (
 
 // takeDeployed reads the controller's Deployment and Kong's, as discovery reads their pods.
 func takeDeployed(pass *pipeline.Pass, chosen pipeline.Settings) {
-	source := configMapsOf(pass)
+	source := container.InManifests(pass.Objects)
 	controller, isAmbiguous := pickController(pass, source, chosen.IngressClass)
 	if controller != nil {
 		for _, doubt := range controller.ApplyController(&pass.Settings, nil) {

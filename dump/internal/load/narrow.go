@@ -20,7 +20,7 @@ func (l *Loaded) edit(overlay *pipeline.Pass, warn func(string)) error {
 	if !l.input.namesObjects() {
 		return nil
 	}
-	if l.Pass.Complete > 0 || overlay != nil && overlay.Complete > 0 {
+	if l.isStage || overlay != nil && overlay.Complete > 0 {
 		return errors.New("--overlay, --patch, --without and --only work on objects, and a stage document is past them")
 	}
 	if overlay != nil || len(l.input.Patches) > 0 {

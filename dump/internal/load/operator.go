@@ -1,7 +1,6 @@
 package load
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -42,7 +41,8 @@ func takeOperator(pass *pipeline.Pass, chosen pipeline.Settings) {
 			"they are checked as one, with the settings of %s", len(instances), instances[0].Name).
 			Suggest("Choose one with --gateway-to-reconcile or --ingress-class.")
 	}
-	for _, why := range instances[0].Apply(&pass.Settings, chosen, pass.Others.Pods, configMapsOf(pass)) {
+	source := container.InManifests(pass.Objects)
+	for _, why := range instances[0].Apply(&pass.Settings, chosen, pass.Others.Pods, source) {
 		doubt("%s", why)
 	}
 	for _, instance := range all { // A Service has its plugins on every gateway.
@@ -125,14 +125,4 @@ func (l *Loaded) hadSharedIngresses() bool {
 func hasOperator(pass *pipeline.Pass, settings pipeline.Settings) bool {
 	objects, _ := operator.Decode(ptr.Deref(pass.Others, pipeline.Others{}).Operator)
 	return len(instancesIn(pass, objects, settings)) > 0
-}
-
-// configMapsOf is a source of the values that a pod in manifests takes from other objects.
-func configMapsOf(pass *pipeline.Pass) func(object.Ref) (map[string]string, error) {
-	return func(ref object.Ref) (map[string]string, error) {
-		if configMap, found := pass.Objects.Find(ref).(*corev1.ConfigMap); found {
-			return configMap.Data, nil
-		}
-		return nil, errors.New("it is not in the manifests")
-	}
 }

@@ -48,7 +48,7 @@ func (l *Loaded) learnSettings(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l.Bundle == nil && l.Pass.Complete == 0 { // A bundle and a stage document have settings of their own.
+	if l.Bundle == nil && !l.isStage { // A bundle and a stage document have settings of their own.
 		l.remote.teach(ctx, settings)
 	}
 	return nil

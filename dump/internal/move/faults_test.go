@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/difftest"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -145,7 +146,8 @@ func TestLostAuthenticationIsNeverHidden(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := compare(t, surroundings+c.was, surroundings+c.is, kong.TraditionalCompatible)
+			was, is := difftest.Surroundings+c.was, difftest.Surroundings+c.is
+			d := difftest.Compare(t, was, is, kong.TraditionalCompatible)
 			if !slices.ContainsFunc(d.Traffic, func(change diff.RequestChange) bool { return change.IsOpened }) {
 				t.Errorf("nothing is opened: %+v", d.Traffic)
 			}

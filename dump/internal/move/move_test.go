@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/difftest"
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
@@ -240,7 +241,7 @@ func TestFollowingAHintMakesTheDiffClean(t *testing.T) {
 // checkHint holds that a broken move has a hint, and that the move which follows it changes no outcome.
 func checkHint(t *testing.T, hint, was, broken, fixed string) {
 	t.Helper()
-	d := compare(t, surroundings+was, surroundings+broken, kong.TraditionalCompatible)
+	d := difftest.Compare(t, difftest.Surroundings+was, difftest.Surroundings+broken, kong.TraditionalCompatible)
 	hasHint := func(change diff.RequestChange) bool { return strings.Contains(fmt.Sprint(change.Hints), hint) }
 	if text := jsontext.Compact(d.Traffic); !slices.ContainsFunc(d.Traffic, hasHint) {
 		t.Errorf("no hint has that: %s", text)
@@ -252,7 +253,7 @@ func checkHint(t *testing.T, hint, was, broken, fixed string) {
 
 func checkClean(t *testing.T, was, is string) *diff.Diff {
 	t.Helper()
-	d := compare(t, surroundings+was, surroundings+is, kong.TraditionalCompatible)
+	d := difftest.Compare(t, difftest.Surroundings+was, difftest.Surroundings+is, kong.TraditionalCompatible)
 	for _, change := range d.Traffic {
 		t.Errorf("%s\nwas %s\nis  %s\n%s", change.Request(), change.Was(), change.Is(), change.Hints)
 	}

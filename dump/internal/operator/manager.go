@@ -2,7 +2,6 @@ package operator
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,12 +20,7 @@ func managersAmong(objects []*Object, store *object.Store) []manager {
 	for _, o := range objects {
 		pods = append(pods, &o.pod)
 	}
-	return managersIn(pods, func(ref object.Ref) (map[string]string, error) {
-		if configMap, found := store.Find(ref).(*corev1.ConfigMap); found {
-			return configMap.Data, nil
-		}
-		return nil, errors.New("it is not in the manifests")
-	})
+	return managersIn(pods, container.InManifests(store))
 }
 
 // managersIn gives at least one.

@@ -1,4 +1,5 @@
-package move_test
+// Package difftest compares manifests for the tests of diff and move.
+package difftest
 
 import (
 	"strings"
@@ -11,7 +12,8 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 )
 
-const surroundings = `
+// Surroundings are two Services and a Gateway for the routes of a test.
+const Surroundings = `
 {apiVersion: v1, kind: Service, metadata: {name: one}, spec: {ports: [{name: web, port: 80}, {name: b, port: 81}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: two}, spec: {ports: [{port: 80}]}}
@@ -27,7 +29,8 @@ metadata: {name: kong}
 spec: {gatewayClassName: kong, listeners: [{name: a, port: 80, protocol: HTTP}, {name: b, port: 443, protocol: HTTPS}]}
 `
 
-func passOf(t testing.TB, manifests, flavor string) *pipeline.Pass {
+// PassOf reads manifests for a router flavor.
+func PassOf(t testing.TB, manifests, flavor string) *pipeline.Pass {
 	t.Helper()
 	pass, err := read.Reader{Stdin: strings.NewReader(manifests)}.Read("-")
 	if err != nil {
@@ -37,13 +40,20 @@ func passOf(t testing.TB, manifests, flavor string) *pipeline.Pass {
 	return pass
 }
 
-func compare(t testing.TB, was, is, flavor string) *diff.Diff {
+// Compare gives the diff from some manifests to others.
+func Compare(t testing.TB, was, is, flavor string) *diff.Diff {
 	t.Helper()
-	now := passOf(t, is, flavor)
-	earlier, err := baseline.OfManifests("old", passOf(t, was, flavor), now)
+	now := PassOf(t, is, flavor)
+	earlier, err := baseline.OfManifests("old", PassOf(t, was, flavor), now)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return DiffOf(t, earlier, now)
+}
+
+// DiffOf analyzes a pass and compares it with a baseline.
+func DiffOf(t testing.TB, earlier *baseline.Baseline, now *pipeline.Pass) *diff.Diff {
+	t.Helper()
 	a, err := dump.Analyze(t.Context(), now, dump.Options{})
 	if err != nil {
 		t.Fatal(err)
