@@ -6,6 +6,8 @@ BROWSER_TESTS = Report|Page|Phone
 CA_ROOTS ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
 IMAGE = go run -C $(E2E) ./image $(CURDIR)/dist $(CA_ROOTS)
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/env/bin:$(PATH)
+# golangci-lint caches findings by content but with absolute paths, so a shared cache reports another checkout's.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache$(CURDIR)
 
 .PHONY: build test lint api e2e e2e-browser e2e-rest tools bench docs schemas enterprise-schemas dist release vuln
 
