@@ -113,6 +113,9 @@ func (c checker) judge(ctx context.Context, input *Loaded) (*Environment, error)
 		e.Diff = nil
 	}
 	e.judge(c.Ignores)
+	if load.GatewayOf(input) != "" { // The pass has its name as it may be shown.
+		e.Name = strings.TrimSpace(e.Name + " Gateway " + e.Pass.Settings.GatewayToReconcile)
+	}
 	if before == nil {
 		return e, nil
 	}

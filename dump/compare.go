@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/kicdump/kicdump/dump/internal/diff"
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/load"
 	"github.com/kicdump/kicdump/pipeline"
 )
@@ -30,7 +31,7 @@ func Compare(ctx context.Context, job Job, log *Log) (all *Compared, _ error) {
 		return nil, err
 	}
 	if len(inputs) > 1 && log != nil {
-		return nil, errors.New("a log is that of one Gateway; choose it with --gateway-to-reconcile")
+		return nil, follow.ErrLogOfSeveral
 	}
 	for _, input := range inputs {
 		one, err := compare(ctx, job, input, log)

@@ -55,6 +55,7 @@ const (
 // What becomes of requests.
 type (
 	Traffic      = follow.Traffic
+	Kongs        = follow.Kongs
 	TrafficBasis = follow.Basis
 	Question     = follow.Question
 	Answer       = follow.Answer
@@ -91,6 +92,11 @@ var (
 // Load reads an input and learns its settings. It is the first step of [Run], for a caller that wants no bundle.
 func Load(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 	return load.One(ctx, input, hooks.forLoad(nil))
+}
+
+// LoadEach is [Load] for each Gateway of Kong Operator in files, since each has a Kong. Any other input has one.
+func LoadEach(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
+	return load.EachGateway(ctx, input, hooks.forLoad(nil))
 }
 
 // OpenBundle finds the bundle among files, and verifies its checksums. It is nil if there is none.

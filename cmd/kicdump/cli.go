@@ -104,23 +104,31 @@ func (c *cli) load(ctx context.Context, in *flags.Input) (*input, error) {
 	return load(ctx, job)
 }
 
-// loadRunning also reads what the controller and its gateways are doing.
-func (c *cli) loadRunning(ctx context.Context, in *flags.Input) (*input, error) {
-	job, err := c.job(in)
-	if err != nil {
-		return nil, err
-	}
-	job.Input.Running = true
-	return load(ctx, job)
-}
-
 func load(ctx context.Context, job dump.Job) (*input, error) {
 	loaded, err := dump.Load(ctx, job.Input, job.Hooks)
 	if err != nil {
 		return nil, err
 	}
+	return inputOf(job, loaded), nil
+}
+
+// loadRunning also reads what the controller and its gateways are doing. It gives an input for each Kong.
+func (c *cli) loadRunning(ctx context.Context, in *flags.Input) (inputs []*input, _ error) {
+	job, err := c.job(in)
+	if err != nil {
+		return nil, err
+	}
+	job.Input.Running = true
+	all, err := dump.LoadEach(ctx, job.Input, job.Hooks)
+	for _, loaded := range all {
+		inputs = append(inputs, inputOf(job, loaded))
+	}
+	return inputs, err
+}
+
+func inputOf(job dump.Job, loaded *dump.Loaded) *input {
 	options := dump.Options{Pipeline: pipeline.Pipeline{After: job.Hooks.Filtered}, Redaction: job.Redaction}
-	return &input{loaded, options, job.Hooks.Analyzed}, nil
+	return &input{loaded, options, job.Hooks.Analyzed}
 }
 
 func (c *cli) loadBundle(ctx context.Context, in *flags.Input, path string) (*input, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/flags"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/help"
+	"github.com/kicdump/kicdump/cmd/kicdump/internal/terminal"
 	"github.com/kicdump/kicdump/cmd/kicdump/internal/view"
 	"github.com/kicdump/kicdump/dump"
 	"github.com/kicdump/kicdump/filters/read"
@@ -67,24 +69,55 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 		route := routeCommand{cli: c.cli, input: c.input, format: "text"}
 		return route.run(cmd, args)
 	}
-	in, err := c.loadRunning(cmd.Context(), &c.input)
+	if c.kongError != "" {
+		var err error
+		if subject, err = read.Text(c.kongError); err != nil {
+			return err
+		}
+	}
+	inputs, err := c.loadRunning(cmd.Context(), &c.input)
 	if err != nil {
 		return err
 	}
-	analysis, err := in.analyze(cmd.Context())
+	if len(inputs) > 1 {
+		return c.explainOnEach(cmd.Context(), inputs, subject)
+	}
+	return c.explain(cmd.Context(), c.out, inputs[0], subject)
+}
+
+func (c *explainCommand) explain(ctx context.Context, p *terminal.Printer, in *input, subject string) error {
+	analysis, err := in.analyze(ctx)
 	if err != nil {
 		return err
 	}
 	if c.kongError != "" {
-		return c.explainRefusal(analysis)
+		return c.explainRefusal(p, analysis, subject)
 	}
-	return view.Explain(c.out, analysis, subject, func() (*dump.Traffic, error) {
-		lastGood, err := in.LastGood(cmd.Context())
+	return view.Explain(p, analysis, subject, func() (*dump.Traffic, error) {
+		lastGood, err := in.LastGood(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return analysis.Traffic(lastGood)
 	})
+}
+
+// explainOnEach passes over the Gateways of Kong Operator that do not know the subject, unless none does.
+func (c *explainCommand) explainOnEach(ctx context.Context, inputs []*input, subject string) error {
+	var failures []error
+	for _, in := range inputs {
+		var text strings.Builder
+		if err := c.explain(ctx, terminal.New(&text), in, subject); err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		c.out.Line(terminal.BoldMagenta, "On the Gateway %s:", in.Pass.Settings.GatewayToReconcile)
+		c.out.Text(text.String())
+	}
+	if len(failures) == len(inputs) {
+		return failures[0]
+	}
+	return nil
 }
 
 // isURL tells HOST/PATH from KIND/NAME by the dot or the port, which no kind has.
@@ -94,15 +127,11 @@ func isURL(subject string) bool {
 		(strings.ContainsAny(first, ".:") || first == "localhost") && pipeline.KindNamed(first) == nil
 }
 
-func (c *explainCommand) explainRefusal(analysis *dump.Analysis) error {
-	reply, err := read.Text(c.kongError)
-	if err != nil {
-		return err
-	}
+func (c *explainCommand) explainRefusal(p *terminal.Printer, analysis *dump.Analysis, reply string) error {
 	refusal, err := analysis.ExplainRefusal([]byte(reply))
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.kongError, err)
 	}
-	view.Refusal(c.out, refusal)
+	view.Refusal(p, refusal)
 	return nil
 }

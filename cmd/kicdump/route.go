@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,21 +79,21 @@ func (c *routeCommand) run(cmd *cobra.Command, urls []string) error {
 	if err != nil {
 		return err
 	}
-	traffic, analysis, err := c.traffic(cmd.Context(), true)
+	kongs, analysis, err := c.kongs(cmd.Context(), true)
 	if err != nil {
 		return err
 	}
 	if err := c.anonymize(questions, len(urls), analysis); err != nil {
 		return err
 	}
-	if questions, err = traffic.WithHosts(questions); err != nil {
+	if questions, err = kongs.WithHosts(questions); err != nil {
 		return err
 	}
-	answers, err := traffic.Follow(questions)
+	answers, basis, err := kongs.Follow(questions)
 	if err != nil {
 		return err
 	}
-	result := view.Answers{TrafficBasis: traffic.Basis(), Requests: answers, File: c.requests.File()}
+	result := view.Answers{TrafficBasis: basis, Requests: answers, File: c.requests.File()}
 	if c.format == "json" {
 		c.out.JSON(result)
 	} else {
@@ -139,39 +140,52 @@ func (c *routeCommand) questions(args []string, text string, hasMethod bool) (qu
 	return questions, nil
 }
 
+// kongs also gives the analysis of the first, which is the only one of a bundle.
+func (c *routeCommand) kongs(ctx context.Context, withLastGood bool) (kongs dump.Kongs, first *dump.Analysis, _ error) {
+	inputs, err := c.loadRunning(ctx, &c.input)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, in := range inputs {
+		analysis, err := in.analyze(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		traffic, err := c.traffic(ctx, in, analysis, withLastGood)
+		if err != nil {
+			return nil, nil, err
+		}
+		kongs, first = append(kongs, traffic), cmp.Or(first, analysis)
+	}
+	return kongs, first, nil
+}
+
 // traffic asks a cluster for its last good config only while Kong refuses the current one, or if it is named.
-func (c *routeCommand) traffic(ctx context.Context, withLastGood bool) (*dump.Traffic, *dump.Analysis, error) {
-	in, err := c.loadRunning(ctx, &c.input)
-	if err != nil {
-		return nil, nil, err
-	}
-	analysis, err := in.analyze(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
+func (c *routeCommand) traffic(
+	ctx context.Context, in *input, analysis *dump.Analysis, withLastGood bool,
+) (_ *dump.Traffic, err error) {
 	isRejected := len(view.AtLeast(pipeline.Rejected, analysis.Redacted.Findings())) > 0
 	isNamed := c.input.LastGood != ""
 	var lastGood *dump.LastGood
 	if withLastGood && (isRejected || isNamed || in.Before != nil) {
 		lastGood, err = in.LastGood(ctx)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if lastGood.Missing != nil && (isNamed || c.input.Files == nil) {
 			c.Log().Warn(lastGood.Missing.Error())
 		}
 	}
-	traffic, err := analysis.Traffic(lastGood)
-	return traffic, analysis, err
+	return analysis.Traffic(lastGood)
 }
 
 func (c *routeCommand) printTable(cmd *cobra.Command) error {
-	traffic, _, err := c.traffic(cmd.Context(), false)
+	kongs, _, err := c.kongs(cmd.Context(), false)
 	if err != nil {
 		return err
 	}
 	namespace := cmd.Flag("namespace").Value.String()
-	table := view.RoutingTable{TrafficBasis: traffic.Basis(), Routes: traffic.Table(c.requests.Host, namespace)}
+	table := view.RoutingTable{TrafficBasis: kongs.Basis(), Routes: kongs.Table(c.requests.Host, namespace)}
 	if c.format == "json" {
 		c.out.JSON(table)
 	} else {
@@ -189,11 +203,14 @@ func (c *routeCommand) printTally(cmd *cobra.Command, urls []string, text string
 	if err != nil {
 		return err
 	}
-	traffic, _, err := c.traffic(cmd.Context(), false)
+	kongs, _, err := c.kongs(cmd.Context(), false)
 	if err != nil {
 		return err
 	}
-	tally := view.Tally{TrafficBasis: traffic.Basis(), Tally: traffic.Tally(log)}
+	tally := view.Tally{TrafficBasis: kongs.Basis()}
+	if tally.Tally, err = kongs.Tally(log); err != nil {
+		return err
+	}
 	if c.format == "json" {
 		c.out.JSON(tally)
 	} else {

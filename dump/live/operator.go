@@ -26,10 +26,7 @@ func (s Search) takeOperator(ctx context.Context, pass *pipeline.Pass) bool {
 	}
 	chosen, source := instances[0], s.source(ctx)
 	if len(instances) > 1 {
-		pass.Report(SettingUnknown, object.Place{},
-			"Kong Operator runs %d controllers, each with a Kong of its own; this is that of %s",
-			len(instances), chosen.Name).
-			Suggest("Choose one with --gateway-to-reconcile or --ingress-class.")
+		ReportOnlyFirst(pass, instances)
 	}
 	managers := s.livePods(ctx, "/api/v1/pods", "control-plane=controller-manager")
 	for _, doubt := range chosen.Apply(&pass.Settings, given, managers, source) {
@@ -50,6 +47,14 @@ func (s Search) takeOperator(ctx context.Context, pass *pipeline.Pass) bool {
 		}
 	}
 	return true
+}
+
+// ReportOnlyFirst says that a pass is for the first of Kong Operator's controllers, and not for the others.
+func ReportOnlyFirst(pass *pipeline.Pass, instances []*operator.Instance) {
+	pass.Report(SettingUnknown, object.Place{},
+		"Kong Operator runs %d controllers, each with a Kong of its own; this is that of %s",
+		len(instances), instances[0].Name).
+		Suggest("Choose one with --gateway-to-reconcile or --ingress-class.")
 }
 
 func (s Search) controlPlanes(ctx context.Context) []*operator.Object {

@@ -53,6 +53,8 @@ type Answer struct {
 	// Headers has only the names of those that were sent.
 	Headers []string `json:"headers,omitempty"`
 	Line    int      `json:"line,omitempty"`
+	// Gateway is the one that answers, where Kong Operator has several.
+	Gateway string `json:"gateway,omitempty"`
 	Outcome
 
 	// StoppedAt is set if Kong answers. It names the plugin that does, or is router or targets.
@@ -115,14 +117,29 @@ const (
 
 // Follow answers questions, as one worker of Kong's would if they came in this order. No answer holds a secret.
 func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
+	for i, question := range questions {
+		if err := t.checkConsumer(i, question); err != nil {
+			return nil, err
+		}
+	}
+	return t.follow(questions), nil
+}
+
+func (t *Traffic) checkConsumer(i int, question Question) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if name := question.Request.Consumer; name != "" && !t.decides.HasConsumer(name) {
+		return fmt.Errorf("request %d: no consumer has that username or custom ID; "+
+			"kicdump explain kongconsumer '*' lists them", i+1)
+	}
+	return nil
+}
+
+func (t *Traffic) follow(questions []Question) []*Answer {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	requests, entries := make([]router.Request, len(questions)), make([]entry, len(questions))
 	for i, question := range questions {
-		if name := question.Request.Consumer; name != "" && !t.decides.HasConsumer(name) {
-			return nil, fmt.Errorf("request %d: no consumer has that username or custom ID; "+
-				"kicdump explain kongconsumer '*' lists them", i+1)
-		}
 		entries[i] = t.enter(question.Request)
 		requests[i] = entries[i].request
 	}
@@ -155,7 +172,7 @@ func (t *Traffic) Follow(questions []Question) ([]*Answer, error) {
 		t.hideSecrets(answer)
 		answers[i] = answer
 	}
-	return answers, nil
+	return answers
 }
 
 func (t *Traffic) answer(request router.Request, o router.Outcome, consumers map[*router.Route]*Consumers) *Answer {

@@ -2,7 +2,6 @@ package follow
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,30 +11,31 @@ import (
 
 // WithHosts completes the questions that are from a log. One that has no host becomes a question for each host on
 // which a route takes it.
-func (t *Traffic) WithHosts(questions []Question) (complete []Question, _ error) {
+func (t *Traffic) WithHosts(questions []Question) ([]Question, error) {
+	return Kongs{t}.WithHosts(questions)
+}
+
+func (t *Traffic) withHost(question Question) (complete []Question) {
+	if !question.IsLogged {
+		return []Question{question}
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i, question := range questions {
-		if !question.IsLogged {
-			complete = append(complete, question)
-			continue
-		}
-		hosts := []string{cmp.Or(strings.Join(question.Request.Headers["host"], ""), question.Request.Host)}
-		if hosts[0] == "" {
-			hosts = t.hostsFor(question.Request)
-			question.Notes = append(question.Notes, "The log has no host. Hosts with a route for this path: "+
-				strconv.Itoa(len(hosts))+". To choose one, add -H 'Host: NAME'.")
-		}
-		if len(hosts) == 0 {
-			return nil, fmt.Errorf("request %d: the log has no host, and no host has a route for its path, "+
-				"so Kong answers 404; for the near misses, add -H 'Host: NAME'", i+1)
-		}
-		for _, host := range firstOf(hosts, mostListed) {
-			question.Request.Host = host
-			complete = append(complete, t.withLikelyScheme(question))
-		}
+	hosts := []string{loggedHost(question)}
+	if hosts[0] == "" {
+		hosts = t.hostsFor(question.Request)
+		question.Notes = append(slices.Clip(question.Notes), "The log has no host. Hosts with a route for this path: "+
+			strconv.Itoa(len(hosts))+". To choose one, add -H 'Host: NAME'.")
 	}
-	return complete, nil
+	for _, host := range firstOf(hosts, mostListed) {
+		question.Request.Host = host
+		complete = append(complete, t.withLikelyScheme(question))
+	}
+	return complete
+}
+
+func loggedHost(question Question) string {
+	return cmp.Or(strings.Join(question.Request.Headers["host"], ""), question.Request.Host)
 }
 
 func (t *Traffic) hostsFor(request router.Request) (hosts []string) {

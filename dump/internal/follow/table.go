@@ -13,6 +13,8 @@ import (
 // A RouteFacts is one row of the routing table.
 type RouteFacts struct {
 	Name string `json:"name"`
+	// Gateway is the one that has it, where Kong Operator has several.
+	Gateway string `json:"gateway,omitempty"`
 	// Object defines the route, at File and Line.
 	Object object.Ref `json:"object,omitzero"`
 	File   string     `json:"file,omitempty"`
@@ -58,12 +60,15 @@ func (t *Traffic) Table(host, namespace string) []*RouteFacts {
 	return rows
 }
 
-func serves(route *router.Route, host string) bool {
-	conditions := route.Conditions()
-	names := conditions.Hosts
+func hostsOf(route *router.Route) []string {
 	if route.IsStream() {
-		names = conditions.SNIs
+		return route.Conditions().SNIs
 	}
+	return route.Conditions().Hosts
+}
+
+func serves(route *router.Route, host string) bool {
+	names := hostsOf(route)
 	return len(names) == 0 && !route.IsStream() || slices.ContainsFunc(names, func(name string) bool {
 		covers, _ := path.Match(name, host) // A host that is no valid pattern matches nothing.
 		isCovered, _ := path.Match(host, name)

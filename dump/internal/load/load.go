@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/kicdump/kicdump/dump/internal/bundle"
-	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/dump/internal/running"
 	"github.com/kicdump/kicdump/dump/live"
 	"github.com/kicdump/kicdump/filters/read"
@@ -98,6 +97,8 @@ type Loaded struct {
 	environments []*pipeline.Pass
 	was          *pipeline.Pass
 	isGone       bool
+	// gateway is set if the input has been split by Kong Operator's Gateways.
+	gateway string
 	// isStage is set if the input is a stage document. An analysis takes any pass on to later stages.
 	isStage bool
 	// own is what a cluster or a bundle says of its Kong.
@@ -120,25 +121,15 @@ type Hooks struct {
 
 // One reads an input that has one environment.
 func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
-	all, err := inParts(ctx, input, hooks, func(l *Loaded) []*Loaded { return []*Loaded{l} })
+	all, err := inParts(ctx, input, hooks, (*Loaded).asOneKong)
 	if err != nil {
 		return nil, err
 	}
-	if gateways := operator.Gateways(all[0].Pass); len(gateways) > 1 {
-		hooks.Warn(fmt.Sprintf("Kong Operator runs a Kong for each of %d Gateways, and they are taken as one; "+
-			"choose one with --gateway-to-reconcile", len(gateways)))
+	if all[0].gateway != "" {
+		hooks.Warn("Kong Operator's Gateways have different settings, and this is the config of " + all[0].gateway +
+			" alone; choose another with --gateway-to-reconcile")
 	}
 	return all[0], nil
-}
-
-// EachGateway is [One] for each Gateway of Kong Operator, where each can be compared with what it was.
-func EachGateway(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
-	return inParts(ctx, input, hooks, func(l *Loaded) []*Loaded {
-		if input.namesObjects() || l.hadSharedIngresses() {
-			return []*Loaded{l}
-		}
-		return l.byGateway()
-	})
 }
 
 func inParts(ctx context.Context, input Input, hooks Hooks, split func(*Loaded) []*Loaded) ([]*Loaded, error) {
@@ -158,13 +149,7 @@ func inParts(ctx context.Context, input Input, hooks Hooks, split func(*Loaded) 
 	if err != nil {
 		return nil, err
 	}
-	parts := split(l)
-	for _, part := range parts {
-		if err := part.finish(ctx, overlay, hooks); err != nil {
-			return nil, err
-		}
-	}
-	return parts, nil
+	return l.finish(ctx, overlay, hooks, split)
 }
 
 func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
@@ -191,33 +176,50 @@ func start(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
 	return &Loaded{input: input, files: &files, saved: sync.OnceValues(readOnce)}, input.check()
 }
 
-// finish takes a pass that has been read to what was asked for.
-func (l *Loaded) finish(ctx context.Context, overlay *pipeline.Pass, hooks Hooks) error {
+// finish takes a pass that has been read to what was asked for, in the parts that split gives.
+func (l *Loaded) finish(
+	ctx context.Context, overlay *pipeline.Pass, hooks Hooks, split func(*Loaded) []*Loaded,
+) ([]*Loaded, error) {
 	l.isStage = l.Pass.Complete > 0
-	if err := l.settleAndEdit(ctx, overlay, hooks.Warn); err != nil {
-		return err
+	parts, err := l.settleAndEdit(ctx, overlay, hooks.Warn, split)
+	if err != nil {
+		return nil, err
 	}
-	hooks.Loaded(l.Pass)
-	return l.narrow(ctx, hooks.Steps)
+	for _, part := range parts {
+		warnIfTakenAsOne(part.Pass, hooks.Warn)
+		hooks.Loaded(part.Pass)
+		if err := part.narrow(ctx, hooks.Steps); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
 }
 
-func (l *Loaded) settleAndEdit(ctx context.Context, overlay *pipeline.Pass, warn func(string)) error {
+func (l *Loaded) settleAndEdit(
+	ctx context.Context, overlay *pipeline.Pass, warn func(string), split func(*Loaded) []*Loaded,
+) ([]*Loaded, error) {
 	if l.hasOwnSettings() {
 		if err := l.learnSettings(ctx); err != nil {
-			return err
+			return nil, err
 		}
 		l.readEvents(ctx, warn)
-		return l.edit(overlay, warn)
+		return []*Loaded{l}, l.edit(overlay, warn)
 	}
-	// The settings follow from what the objects deploy, and an edit can change that.
+	// The Gateways and their settings follow from what the objects deploy, and an edit can change that.
 	if err := l.edit(overlay, warn); err != nil {
-		return err
+		return nil, err
 	}
-	if err := l.learnSettings(ctx); err != nil {
-		return err
+	parts := split(l)
+	for _, part := range parts {
+		if err := part.learnSettings(ctx); err != nil {
+			return nil, err
+		}
+		part.readEvents(ctx, warn)
+		if err := part.settleEarlier(part.Before); err != nil {
+			return nil, err
+		}
 	}
-	l.readEvents(ctx, warn)
-	return l.settleEarlier(l.Before)
+	return parts, nil
 }
 
 func (l *Loaded) hasOwnSettings() bool {

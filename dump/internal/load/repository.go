@@ -13,11 +13,7 @@ import (
 // Kong Operator. Any other input has one.
 func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	if len(input.Paths) == 0 || input.namesObjects() {
-		l, err := One(ctx, input, hooks) // A name means an object of one environment.
-		if err != nil {
-			return nil, err
-		}
-		return []*Loaded{l}, nil
+		return inParts(ctx, input, hooks, (*Loaded).byGateway) // A name means an object of one environment.
 	}
 	first, err := start(ctx, input, hooks)
 	if err != nil {
@@ -35,12 +31,11 @@ func Each(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	for _, pass := range passes {
 		l := *first
 		l.Pass, l.environments = pass, passes
-		all = append(all, l.byGateway()...)
-	}
-	for _, l := range all {
-		if err := l.finish(ctx, nil, hooks); err != nil {
+		parts, err := l.finish(ctx, nil, hooks, (*Loaded).byGateway)
+		if err != nil {
 			return nil, err
 		}
+		all = append(all, parts...)
 	}
 	return all, nil
 }

@@ -100,11 +100,11 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 		return err
 	}
 	if saved.baseline != nil {
-		found.Baseline, found.objects = saved.baseline, saved.bundled
-		if bundled, err := found.Objects(); err == nil && bundled != nil {
-			found.Baseline = baseline.Beside(saved.baseline, bundled.Objects)
-		}
-	} else if err := l.fromManifests(saved, found); err != nil {
+		err = l.fromConfig(saved, found)
+	} else {
+		err = l.fromManifests(saved, found)
+	}
+	if err != nil {
 		return err
 	}
 	if l.Pass.Repository == nil || l.Pass.Repository.Supplier == nil {
@@ -115,6 +115,20 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 		l.Pass.Repository = asChangeOf(l.Pass, before)
 	}
 	return err
+}
+
+// fromConfig also takes the objects of a bundle, if they can be read.
+func (l *Loaded) fromConfig(saved *saved, found *LastGood) error {
+	found.Baseline, found.objects = saved.baseline, saved.bundled
+	bundled, _ := found.Objects() // Whatever needs them reports a failure.
+	switch {
+	case bundled == nil:
+	case l.gateway != "" && l.gateway != bundled.Settings.GatewayToReconcile:
+		return l.fromOtherGateway(saved.source, bundled, found)
+	default:
+		found.Baseline = baseline.Beside(saved.baseline, bundled.Objects)
+	}
+	return nil
 }
 
 func (l *Loaded) fromManifests(saved *saved, found *LastGood) (err error) {

@@ -66,10 +66,7 @@ func (in Input) applySettings(settings *pipeline.Settings) error {
 // settle gives manifests the settings of the controller and the Kong that they deploy, and over those the caller's.
 // Objects that have no settings of their own may be Kong Operator's, and then get that one's.
 func (in Input) settle(pass *pipeline.Pass, isManifests, hasOwn bool) error {
-	given := in
-	if isManifests {
-		given = in.withDefaults()
-	}
+	given := in.forObjects(isManifests)
 	chosen, err := given.chosen()
 	if err != nil {
 		return err
@@ -81,8 +78,11 @@ func (in Input) settle(pass *pipeline.Pass, isManifests, hasOwn bool) error {
 	return given.applySettings(&pass.Settings)
 }
 
-func (in Input) withDefaults() Input {
-	in.Settings = slices.Concat(in.Defaults, in.Settings)
+// forObjects adds the defaults to the settings, if the objects are manifests.
+func (in Input) forObjects(isManifests bool) Input {
+	if isManifests {
+		in.Settings = slices.Concat(in.Defaults, in.Settings)
+	}
 	return in
 }
 

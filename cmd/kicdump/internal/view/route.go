@@ -144,6 +144,9 @@ func RowsOf(a *dump.Answer, isRejected bool) []Row {
 		r.add(terminal.BoldYellow, "cannot know", a.Unknown,
 			"The rest of this answer assumes that it makes no difference.")
 	}
+	if a.Gateway != "" {
+		r.add(terminal.Plain, "Gateway", a.Gateway)
+	}
 	if a.Route != nil {
 		r.add(terminal.Plain, "route", *a.Route)
 	}

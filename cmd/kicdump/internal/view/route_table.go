@@ -28,6 +28,12 @@ func (t RoutingTable) Text(p *terminal.Printer) {
 			authCell(route), backendCell(route), route.Object.String(),
 		})
 	}
+	if len(t.Routes) > 0 && t.Routes[0].Gateway != "" {
+		rows[0] = append(rows[0], "GATEWAY")
+		for i, route := range t.Routes {
+			rows[i+1] = append(rows[i+1], route.Gateway)
+		}
+	}
 	printTable(p, rows)
 	printBasis(p, t.TrafficBasis)
 	p.Line(terminal.Bold, "%s.", verdict.Count(len(t.Routes), "route"))
