@@ -35,21 +35,34 @@ func Overlay(pass, overlay *pipeline.Pass) {
 	replaced := func(f pipeline.Finding) bool { return overlay.Objects.Find(f.Subject()) != nil }
 	pass.SetFindings(append(slices.DeleteFunc(pass.Findings(), replaced), overlay.Findings()...))
 	pass.Redacted = pass.Redacted && overlay.Redacted
-	pass.Repository = overlaidRepository(pass.Repository, overlay)
+	pass.Repository = overlaidRepository(pass, overlay)
 	pass.Others = overlaidOthers(pass.Others, overlay.Others)
 }
 
 // overlaidRepository leaves open neither what an overlay has, nor what it will make.
-func overlaidRepository(under *pipeline.Repository, overlay *pipeline.Pass) *pipeline.Repository {
-	if under == nil {
+func overlaidRepository(pass, overlay *pipeline.Pass) *pipeline.Repository {
+	under, over := pass.Repository, ptr.Deref(overlay.Repository, pipeline.Repository{})
+	// A cluster or a bundle has what it needs, but for what the overlay adds.
+	madeByOverlay := func(want, by object.Ref) pipeline.Supply {
+		if supply := over.Supplier(want, by); supply.Certainty == pipeline.Promised && pass.Objects.Find(want) == nil {
+			return supply
+		}
+		return pipeline.Supply{}
+	}
+	switch {
+	case under == nil && over.Supplier == nil:
 		return nil
+	case under == nil:
+		return &pipeline.Repository{IsOverlay: true, Supplier: madeByOverlay}
 	}
 	both := under.WithoutUnset(func(at object.Place) bool { return overlay.Objects.Find(at.Object) != nil })
-	over := ptr.Deref(overlay.Repository, pipeline.Repository{})
 	both.Unset, both.Variables = append(both.Unset, over.Unset...), map[object.Ref][]string{}
 	maps.Copy(both.Variables, under.Variables)
 	maps.Copy(both.Variables, over.Variables)
-	if both.Supplier == nil {
+	if under.Supplier == nil {
+		if over.Supplier != nil {
+			both.Supplier = madeByOverlay
+		}
 		return both
 	}
 	both.Supplier = func(want, by object.Ref) (supply pipeline.Supply) {

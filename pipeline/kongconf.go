@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -27,6 +28,15 @@ type KongConf struct {
 	RequestHeaderSize  int `json:"requestHeaderSize,omitempty"`
 	ResponseHeaderSize int `json:"responseHeaderSize,omitempty"`
 }
+
+// WithDefaults fills in Kong's default for each size, and for the header, that is not set.
+func (c KongConf) WithDefaults() KongConf {
+	c.RealIPHeader = cmp.Or(c.RealIPHeader, defaultRealIPHeader)
+	c.RequestHeaderSize, c.ResponseHeaderSize = cmp.Or(c.RequestHeaderSize, 8<<10), cmp.Or(c.ResponseHeaderSize, 4<<10)
+	return c
+}
+
+const defaultRealIPHeader = "X-Real-IP"
 
 // The options that are Kong's own settings.
 const (
@@ -77,7 +87,7 @@ var kongOptions = []Option{
 	},
 	{
 		Name: "kong-real-ip-header", Value: "NAME", Doc: "the header with the client's address, or proxy_protocol",
-		KongNames: []string{"nginx_proxy_real_ip_header", "real_ip_header"}, KongDefault: "X-Real-IP",
+		KongNames: []string{"nginx_proxy_real_ip_header", "real_ip_header"}, KongDefault: defaultRealIPHeader,
 		set: text(func(s *Settings) *string { return &s.Kong.RealIPHeader }, `[\w-]{1,64}`, "the name of a header"),
 	},
 	{

@@ -23,7 +23,7 @@ type Pass struct {
 	Gaps []Gap
 	// Cuts lists what was left out on request.
 	Cuts []Cut
-	// Repository is set if the objects are manifests, where what is absent need not be missing.
+	// Repository is set if some objects are manifests, where what is absent need not be missing.
 	Repository *Repository
 	// Others is nil once Surroundings has been drawn from it.
 	Others       *Others

@@ -18,6 +18,8 @@ type Repository struct {
 	Elsewhere map[object.Ref]string `json:"elsewhere,omitempty"`
 	// Unset lists the fields that hold a variable whose value is not known.
 	Unset []object.Place `json:"unset,omitempty"`
+	// IsOverlay is set if the manifests are only an overlay, and the other objects are a cluster's.
+	IsOverlay bool `json:"isOverlay,omitempty"`
 
 	// The rest is known only to the run that has read the files.
 
@@ -34,6 +36,9 @@ type Repository struct {
 	// Variables names those that are unset, by object.
 	Variables map[object.Ref][]string `json:"-"`
 }
+
+// IsManifests tells a part of a cluster, before other tools have had their turn, from what an API server holds.
+func (p *Pass) IsManifests() bool { return p.Repository != nil && !p.Repository.IsOverlay }
 
 // WithoutUnset returns a copy without the variables that an edit has replaced. It may be called on nil.
 func (r *Repository) WithoutUnset(isReplaced func(object.Place) bool) *Repository {

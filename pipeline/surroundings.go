@@ -3,6 +3,7 @@ package pipeline
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +25,11 @@ type Others struct {
 	Events []*corev1.Event
 }
 
+// IsOperator reports whether a container has Kong Operator's image.
+func IsOperator(c corev1.Container) bool {
+	return strings.Contains(c.Image, "/kong-operator:") || strings.Contains(c.Image, "/kong-operator@")
+}
+
 // Surroundings is what is known of the things around Kong and its backends. It has no text but the names of Services.
 type Surroundings struct {
 	Balancer Balancer `json:"balancer,omitzero"`
@@ -31,6 +37,8 @@ type Surroundings struct {
 	InMesh bool `json:"inMesh,omitempty"`
 	// SolvesHTTP01 is set if cert-manager answers ACME challenges through this controller.
 	SolvesHTTP01 bool `json:"solvesHTTP01,omitempty"`
+	// LacksSlices is set for an export of a running cluster that was made without its EndpointSlices.
+	LacksSlices bool `json:"lacksEndpointSlices,omitempty"`
 	// AdminPorts lead to an Admin API that asks for no token.
 	AdminPorts []ServicePort `json:"adminPorts,omitempty"`
 	// UndeclaredPorts have a targetPort that none of their pods declares.

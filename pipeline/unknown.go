@@ -44,7 +44,7 @@ func (p *Pass) Unknown(ref object.Ref) bool {
 func (p *Pass) LacksConsumers() bool {
 	consumers := p.Objects.OfKind("KongConsumer")
 	if p.Unknown(object.Ref{Kind: "KongConsumer"}) ||
-		p.Repository != nil && (len(consumers) == 0 || len(p.Repository.Unread) > 0) {
+		p.IsManifests() && (len(consumers) == 0 || len(p.Repository.Unread) > 0) {
 		return true
 	}
 	return slices.ContainsFunc(consumers, func(consumer object.Object) bool {

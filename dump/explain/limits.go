@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -27,8 +26,8 @@ func (x *Index) describeLimits(f *facts, route *router.Route) {
 	if !route.IsStream() {
 		conf := x.pass.Settings.Kong
 		x.describeSize(f, "request body", conf.MaxBodySize, pipeline.KongMaxBodySize)
-		x.describeSize(f, "each request header", cmp.Or(conf.RequestHeaderSize, 8<<10), pipeline.KongRequestHeaderSize)
-		x.describeSize(f, "response headers", cmp.Or(conf.ResponseHeaderSize, 4<<10), pipeline.KongResponseHeaderSize)
+		x.describeSize(f, "each request header", conf.WithDefaults().RequestHeaderSize, pipeline.KongRequestHeaderSize)
+		x.describeSize(f, "response headers", conf.WithDefaults().ResponseHeaderSize, pipeline.KongResponseHeaderSize)
 		f.add("buffering", "requests %t, responses %t; set by konghq.com/request-buffering and response-buffering",
 			ptr.Deref(route.RequestBuffering, true), ptr.Deref(route.ResponseBuffering, true))
 	}

@@ -42,12 +42,12 @@ func (x *Index) TargetsUnknown(backend kong.Backend) bool {
 		return x.pass.Unknown(service)
 	}
 	endpoints := object.Ref{Kind: "EndpointSlice", Namespace: service.Namespace}
-	return x.pass.Repository != nil || x.pass.Unknown(endpoints) || len(x.withSlices()) == 0 && !x.isWholeCluster()
+	return x.pass.IsManifests() || x.pass.Unknown(endpoints) || len(x.withSlices()) == 0 && !x.isWholeCluster()
 }
 
 // isWholeCluster tells a cluster that has no EndpointSlice from an export such as that of kubectl get ingress,svc.
 func (x *Index) isWholeCluster() bool {
-	return x.pass.Health != nil || len(x.pass.Objects.OfKind("Namespace")) > 0
+	return x.pass.Health != nil || len(x.pass.Objects.OfKind("Namespace")) > 0 && !x.pass.Surroundings.LacksSlices
 }
 
 // indexSlices holds the Services that have an EndpointSlice.

@@ -51,7 +51,7 @@ func (in *incoming) plainHost() string { return strings.TrimSuffix(strings.ToLow
 // client finds the address that plugins see, as nginx's realip module does.
 func (r *Router) client(in *incoming) handler.Client {
 	conf := r.settings.Kong
-	header := cmp.Or(conf.RealIPHeader, "X-Real-IP")
+	header := conf.WithDefaults().RealIPHeader
 	headers := handler.Headers(in.Headers)
 	isForwarded := headers.Has(header) || headers.Has("x-forwarded-for")
 	client := handler.Client{Address: in.From, Basis: "Kong sees the address that connects", IsAny: in.IsAdmitted}

@@ -102,7 +102,7 @@ func (r *Router) refusalByNginx(in *incoming) (_ *handler.Answer, doubt string) 
 	conf := r.settings.Kong
 	header, _ := handler.Headers(in.Headers).First("content-length")
 	length, _ := strconv.Atoi(header) // What is no number is no large body.
-	longest, most := 0, cmp.Or(conf.RequestHeaderSize, 8<<10)
+	longest, most := 0, conf.WithDefaults().RequestHeaderSize
 	for name, values := range in.Headers {
 		for _, value := range values {
 			longest = max(longest, len(name)+len(value)+len(": \r\n"))

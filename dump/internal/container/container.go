@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -133,7 +134,7 @@ func (c *Container) Version() string {
 // Operator returns Kong Operator's container, or nil if the pod has none.
 func Operator(pod *corev1.Pod, source Source) *Container {
 	for _, c := range pod.Spec.Containers {
-		if strings.Contains(c.Image, "/kong-operator:") || strings.Contains(c.Image, "/kong-operator@") {
+		if pipeline.IsOperator(c) {
 			return named(pod, c.Name, source)
 		}
 	}

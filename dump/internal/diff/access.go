@@ -10,7 +10,6 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
-	"github.com/kicdump/kicdump/redact"
 )
 
 // An accessChange is a change in who gets into a route.
@@ -83,12 +82,8 @@ func (t *trafficDiffer) shift(in, notIn []*kong.Consumer) *follow.Consumers {
 	return t.shifts[key]
 }
 
-// shownConsumers masks a name as the changes do, since an option may redact those.
 func (t *trafficDiffer) shownConsumers(names []string) *follow.Consumers {
 	consumers := follow.ConsumersNamed(names)
-	for i, name := range consumers.Names {
-		masked := t.masker.Entity("consumers", "a consumer of the diff", map[string]any{"username": name}, nil)
-		consumers.Names[i] = string(redact.Unmask(fmt.Append(nil, masked["username"])))
-	}
+	consumers.Names = t.shownNames("consumers", "username", consumers.Names)
 	return consumers
 }

@@ -117,10 +117,13 @@ func namedTargets(backend router.Backend) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func (d *differ) shownTargets(names []string) (shown []string) {
-	for _, name := range names {
-		masked := d.masker.Entity("targets", "a target of the diff", map[string]any{"target": name}, nil)
-		shown = append(shown, string(redact.Unmask(fmt.Append(nil, masked["target"]))))
+// shownNames masks the field that names some entities as the changes do, since an option may redact it.
+func (d *differ) shownNames(entityType, field string, names []string) []string {
+	shown := slices.Clone(names)
+	for i, name := range names {
+		place := "a " + kong.Singular(entityType) + " of the diff"
+		masked := d.masker.Entity(entityType, place, map[string]any{field: name}, nil)
+		shown[i] = string(redact.Unmask(fmt.Append(nil, masked[field])))
 	}
 	return shown
 }

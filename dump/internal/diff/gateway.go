@@ -48,12 +48,13 @@ func (d *differ) compareGateways() {
 // otherSettings lists the options of Kong's that differ, and those that the baseline sets and the input leaves open.
 func (d *differ) otherSettings() (changed, unknown []string) {
 	valuesOf := func(s pipeline.Settings) map[string]string {
+		conf := s.Kong.WithDefaults()
 		return map[string]string{
-			pipeline.KongTrustedIPs:         fmt.Sprint(slices.Sorted(slices.Values(s.Kong.TrustedIPs))),
-			"kong-real-ip-header":           strings.ToLower(cmp.Or(s.Kong.RealIPHeader, "X-Real-IP")),
-			"kong-real-ip-recursive":        fmt.Sprint(s.Kong.RealIPRecursive),
-			pipeline.KongRequestHeaderSize:  fmt.Sprint(cmp.Or(s.Kong.RequestHeaderSize, 8<<10)),
-			pipeline.KongResponseHeaderSize: fmt.Sprint(cmp.Or(s.Kong.ResponseHeaderSize, 4<<10)),
+			pipeline.KongTrustedIPs:         fmt.Sprint(slices.Sorted(slices.Values(conf.TrustedIPs))),
+			"kong-real-ip-header":           strings.ToLower(conf.RealIPHeader),
+			"kong-real-ip-recursive":        fmt.Sprint(conf.RealIPRecursive),
+			pipeline.KongRequestHeaderSize:  fmt.Sprint(conf.RequestHeaderSize),
+			pipeline.KongResponseHeaderSize: fmt.Sprint(conf.ResponseHeaderSize),
 		}
 	}
 	now := d.Real.Settings
@@ -107,12 +108,9 @@ func portsOf(store *object.Store, gateways []object.Ref) sets.Set[int32] {
 	return ports
 }
 
-// knowsCertificates is false for a baseline whose router has none.
-func (d *differ) knowsCertificates() bool { return d.baseline.Model != nil && !d.blind }
-
 // otherCertificate reports whether a host gets that of another Secret. One that is renewed is the same.
 func (t *trafficDiffer) otherCertificate(request router.Request) bool {
-	if request.Scheme != "https" && request.Scheme != "tls" || !t.knowsCertificates() {
+	if request.Scheme != "https" && request.Scheme != "tls" {
 		return false
 	}
 	was, is := t.before.Certificate(request.Host), t.after.Certificate(request.Host)
@@ -120,13 +118,13 @@ func (t *trafficDiffer) otherCertificate(request router.Request) bool {
 		return was != is
 	}
 	isMoved := was.Origin.Owner().Object != is.Origin.Owner().Object
-	return isMoved && was.Cert != is.Cert
+	return isMoved && (t.blind || strings.TrimSpace(was.Cert) != strings.TrimSpace(is.Cert))
 }
 
 // certificateBoundaries set apart the hosts whose certificate may be another.
 func (t *trafficDiffer) certificateBoundaries() (all []router.Boundary) {
 	for touched := range t.touched {
-		if touched.entityType == "snis" && t.knowsCertificates() {
+		if touched.entityType == "snis" {
 			all = append(all, router.Boundary{Host: touched.name})
 		}
 	}

@@ -1,8 +1,9 @@
 package diff
 
 import (
-	"reflect"
 	"slices"
+
+	"github.com/kicdump/kicdump/dump/internal/jsontext"
 )
 
 // OfGateway marks a diff as that of one of Kong Operator's Gateways.
@@ -32,9 +33,13 @@ func Join(d, other *Diff) {
 }
 
 func union[T any](some, others []T) []T {
+	isListed := map[string]bool{}
+	for _, one := range some {
+		isListed[string(jsontext.Compact(one))] = true
+	}
 	for _, other := range others {
-		if !slices.ContainsFunc(some, func(one T) bool { return reflect.DeepEqual(one, other) }) {
-			some = append(some, other)
+		if key := string(jsontext.Compact(other)); !isListed[key] {
+			isListed[key], some = true, append(some, other)
 		}
 	}
 	return some

@@ -63,10 +63,8 @@ func (d *differ) affectsRequests(pair flat.Pair, change Change) bool {
 		return false
 	}
 	switch e := pair.Either(); e.Type {
-	case "routes", "services", "upstreams", "licenses":
+	case "routes", "services", "upstreams", "licenses", "certificates", "snis":
 		return false
-	case "certificates", "snis":
-		return !d.knowsCertificates()
 	case "vaults", "ca_certificates": // A new one counts where it is used.
 		return change.Action != Added
 	case "consumers", "consumer_groups":

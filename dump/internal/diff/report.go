@@ -66,7 +66,8 @@ func (t *trafficDiffer) tellBefore(change *RequestChange, r *tried) {
 			change.Lost, change.Gained, change.IsOpened = access.lost, access.gained, access.opens
 		case "backend":
 			targets := t.verdictOn(r.before.Route, r.after.Route).targets
-			change.Before.Targets, change.After.Targets = t.shownTargets(targets[0]), t.shownTargets(targets[1])
+			change.Before.Targets = t.shownNames("targets", "target", targets[0])
+			change.After.Targets = t.shownNames("targets", "target", targets[1])
 		case "plugins":
 			verdict := t.verdictOn(r.before.Route, r.after.Route)
 			if change.Configs = verdict.plugins.configs; r.after.Status != 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
 )
 
 // Config puts back together the entities that decide what becomes of a request.
@@ -11,6 +12,7 @@ func Config(entities []*Entity) *kong.Config {
 	config := &kong.Config{}
 	services, upstreams := map[string]*kong.Service{}, map[string]*kong.Upstream{}
 	consumers, credentials := map[string]*kong.Consumer{}, map[string]kong.CredentialType{}
+	certificates := map[*Entity]*kong.Certificate{}
 	for _, credential := range kong.CredentialTypes() {
 		credentials[credential.Entity] = credential
 	}
@@ -30,6 +32,9 @@ func Config(entities []*Entity) *kong.Config {
 			consumer := as[kong.Consumer](e)
 			consumer.ID, consumers[e.LinkName()] = e.ID, consumer
 			config.Consumers = append(config.Consumers, consumer)
+		case "certificates":
+			certificates[e] = &kong.Certificate{Cert: e.Text("cert"), Origin: kong.From(object.Place{Object: e.Tagged})}
+			config.Certificates = append(config.Certificates, certificates[e])
 		case memberships:
 			config.Memberships = append(config.Memberships, as[kong.Membership](e))
 		}
@@ -46,6 +51,8 @@ func Config(entities []*Entity) *kong.Config {
 			service.Routes = append(service.Routes, route)
 		case e.Type == "targets" && upstream != nil:
 			upstream.Targets = append(upstream.Targets, as[kong.Target](e))
+		case e.Type == "snis" && certificates[e.parent] != nil:
+			certificates[e.parent].SNIs = append(certificates[e.parent].SNIs, &kong.SNI{Name: e.Text("name")})
 		}
 	}
 	return config

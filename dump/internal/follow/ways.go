@@ -128,8 +128,11 @@ func (t *Traffic) admitsNoOne(route *router.Route, access router.Access) bool {
 // consumerWith names one that has a credential for one of some plugins, if there is one.
 func (t *Traffic) consumerWith(plugins []string) string {
 	for _, kind := range kong.CredentialTypes() {
+		if !slices.Contains(plugins, kind.Label) {
+			continue
+		}
 		for _, consumer := range t.pass.Model.Consumers {
-			if slices.Contains(plugins, kind.Label) && len(*kind.Of(consumer)) > 0 {
+			if len(*kind.Of(consumer)) > 0 {
 				return consumer.Name()
 			}
 		}

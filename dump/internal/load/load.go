@@ -107,7 +107,7 @@ type Loaded struct {
 
 // IsManifests tells manifests from a cluster, its export, a bundle, a support bundle and a stage document.
 func (l *Loaded) IsManifests() bool {
-	return l.Pass.Repository != nil && l.Bundle == nil && !l.isStage
+	return l.Pass.IsManifests() && l.Bundle == nil && !l.isStage
 }
 
 // Hooks tell how the reading goes. Warn and Loaded must be set.

@@ -31,7 +31,7 @@ func (l *Loaded) edit(overlay *pipeline.Pass, warn func(string)) error {
 			text, _ := json.Marshal(o) // It was decoded from JSON.
 			warnOfPlaceholders(warn, text, object.RefOf(o), overlay.Sources[object.RefOf(o)])
 		}
-		if l.Pass.Repository == nil && overlay.Repository != nil && len(overlay.Repository.Unset) > 0 {
+		if !l.Pass.IsManifests() && overlay.Repository != nil && len(overlay.Repository.Unset) > 0 {
 			warn("the overlay has variables with no value, and gets placeholders for them; substitute them first")
 		}
 		filters.Overlay(l.Pass, overlay)

@@ -107,7 +107,7 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 	if err != nil {
 		return err
 	}
-	if l.Pass.Repository == nil || l.Pass.Repository.Supplier == nil {
+	if !l.IsManifests() || l.Pass.Repository.Supplier == nil {
 		return nil
 	}
 	before, err := found.Objects()

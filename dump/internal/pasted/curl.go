@@ -19,7 +19,8 @@ import (
 	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-var curlStart = regexp.MustCompile(`^(\$\s*)?curl(\.exe)?\s`)
+// curlStart allows a prompt, and variables for the environment.
+var curlStart = regexp.MustCompile(`^(\$\s*)?(\w+=('[^']*'|"[^"]*"|\S*)\s+)*curl(\.exe)?\s`)
 
 // wordsOf gives the arguments of the first command, as a shell would split them.
 func wordsOf(command string) ([]string, error) {

@@ -115,7 +115,7 @@ func explainClass(pass *pipeline.Pass, o object.Object) {
 			"it has no class, and whether %s is the default one could not be read", ours)
 	case class == "" && isIngress && hasOtherDefault(pass):
 		pass.Report(codes.OtherController, at, "it has no class, and another class than %s is the default", ours)
-	case class == "" && isIngress && pass.Repository != nil && leadsToKong(pass, ingress):
+	case class == "" && isIngress && pass.IsManifests() && leadsToKong(pass, ingress):
 		pass.Report(codes.OtherController, at, "it has no class and leads to Kong, so it is for a proxy in front")
 	case class == "" && pass.Unknown(object.Ref{Kind: "IngressClass", Name: ours}):
 		finding := pass.Report(codes.ClassMissing, at,

@@ -58,6 +58,7 @@ func settleAbsences(pass *pipeline.Pass) {
 
 	settled := *pass.Repository
 	settled.Supplier, settled.Elsewhere = nil, map[object.Ref]string{}
+	maps.Copy(settled.Elsewhere, pass.Repository.Elsewhere) // A bundle brings those that were settled before.
 	isIdle := func(p object.Place) bool { return !inPlay[p.Object] }
 	settled.Unset = slices.DeleteFunc(slices.Clone(settled.Unset), isIdle)
 	for ref, absence := range found {

@@ -53,21 +53,17 @@ func (a absences) reportUnlabelled(pass *pipeline.Pass) {
 			pass.Report(codes.OperatorRefuses, object.Place{Object: absence.by[0]},
 				"%s makes %s without the label %s, so Kong Operator does not see it",
 				absence.From, lookup.Name(ref), lookup.Labels(lacking)).
-				Involve(absence.by...).Suggest("%s", labelHint(pass, absence, lacking))
+				Involve(absence.by...).Suggest("%s", labelHint(absence, lacking))
 		}
 	}
 }
 
 // labelHint tells a Secret that an annotation asks for from one that has a template of its own.
-func labelHint(pass *pipeline.Pass, absence *absence, lacking map[string]string) string {
-	asksForIt := func(ref object.Ref) bool {
-		source := pass.Sources[ref]
-		return source.File == absence.Source.File && source.Line == absence.Source.Line
-	}
-	if i := slices.IndexFunc(absence.by, asksForIt); i >= 0 && absence.From == "cert-manager" {
+func labelHint(absence *absence, lacking map[string]string) string {
+	if absence.From == "cert-manager" && slices.Contains(absence.by, absence.Maker) {
 		labels, _ := json.Marshal(lacking) // They are strings.
 		return fmt.Sprintf(`Give the %s the annotation cert-manager.io/secret-template: '{"labels":%s}'.`,
-			absence.by[i].Kind, labels)
+			absence.Maker.Kind, labels)
 	}
 	return "Add that to the labels in the template for the Secret."
 }

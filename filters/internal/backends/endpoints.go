@@ -64,7 +64,7 @@ func (e endpoints) targets(upstream *kong.Upstream, b *backing, port *corev1.Ser
 	}
 	// That manifests have no EndpointSlice for a Service says nothing, nor that an export has none at all.
 	unread := e.pass.Unknown(object.Ref{Kind: "EndpointSlice", Namespace: k8sService.Namespace})
-	isExported := len(e.slicesByService) > 0 && e.pass.Repository == nil
+	isExported := len(e.slicesByService) > 0 && !e.pass.IsManifests()
 	known := !unread && (isExported || e.slicesByService[object.RefOf(k8sService)] != nil)
 	if known && !slices.ContainsFunc(targets, func(t *kong.Target) bool { return t.Weight == nil }) {
 		e.pass.Report(codes.NoEndpoints, object.At(k8sService, ""), "no endpoint is ready on its port %d", port.Port).

@@ -23,7 +23,7 @@ var Refused = &pipeline.Filter{
 }
 
 func findRefused(pass *pipeline.Pass) error {
-	if pass.Repository == nil || pass.Redacted {
+	if !pass.IsManifests() || pass.Redacted {
 		return nil
 	}
 	hasVariable := map[object.Ref]bool{}

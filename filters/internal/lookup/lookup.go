@@ -100,7 +100,7 @@ func affixHint(pass *pipeline.Pass, want, by object.Ref) string {
 	words := strings.Split(by.Name, "-")
 	for _, name := range []string{words[0] + "-" + want.Name, want.Name + "-" + words[len(words)-1]} {
 		renamed := object.Ref{Kind: want.Kind, Namespace: want.Namespace, Name: name}
-		if pass.Repository != nil && len(words) > 1 && pass.Objects.Find(renamed) != nil {
+		if pass.IsManifests() && len(words) > 1 && pass.Objects.Find(renamed) != nil {
 			return fmt.Sprintf("Did you mean %s? The namePrefix and nameSuffix of kustomize rename an object, "+
 				"but not the references to it in annotations and custom kinds.", name)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -54,6 +55,9 @@ func run(pass *pipeline.Pass) error {
 		Balancer:     s.balancer(),
 		InMesh:       slices.ContainsFunc(s.kongs, s.hasSidecar),
 		SolvesHTTP01: slices.ContainsFunc(s.others.Issuers, s.solvesHTTP01),
+		// A cluster has one for the API server, at least.
+		LacksSlices: !pass.IsManifests() && len(pass.Objects.OfKind("EndpointSlice")) == 0 &&
+			pass.Objects.Find(object.Ref{Kind: "Namespace", Name: metav1.NamespaceSystem}) != nil,
 	}
 	for _, k8sService := range object.List[*corev1.Service](pass.Objects) {
 		s.notePorts(k8sService)

@@ -21,7 +21,7 @@ var Unused = &pipeline.Filter{
 }
 
 func checkUnused(pass *pipeline.Pass) error {
-	if pass.Repository == nil {
+	if !pass.IsManifests() {
 		return nil
 	}
 	used := map[object.Ref]bool{}

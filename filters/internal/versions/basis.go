@@ -51,7 +51,7 @@ func reportController(pass *pipeline.Pass) {
 	case strings.TrimPrefix(version, "operator-") == r.line.String():
 		finding := pass.Report(codes.Approximated, object.Place{},
 			"the controller is some release of %s, and those differ; it is assumed to be %s", version, r)
-		if pass.Repository != nil {
+		if pass.IsManifests() {
 			finding.Severity = pipeline.Info // Manifests are yet to be deployed, and the tag then pulls the newest.
 		}
 	default:

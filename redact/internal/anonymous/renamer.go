@@ -186,7 +186,8 @@ func (n renamer) repository(real *pipeline.Repository) *pipeline.Repository {
 	if real == nil {
 		return nil
 	}
-	repository := &pipeline.Repository{Unread: real.Unread, Elsewhere: map[object.Ref]string{}}
+	repository := &pipeline.Repository{Unread: real.Unread, IsOverlay: real.IsOverlay}
+	repository.Elsewhere = map[object.Ref]string{}
 	repository.Unset, repository.Environment = placeholder.Rename(real.Unset, n.text), n.prose(real.Environment)
 	for _, ref := range slices.SortedFunc(maps.Keys(real.Elsewhere), object.Ref.Compare) {
 		repository.Elsewhere[placeholder.Rename(ref, n.text)] = n.prose(real.Elsewhere[ref])

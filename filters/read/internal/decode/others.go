@@ -65,10 +65,7 @@ func (o *Object) pod() *corev1.Pod {
 
 // asOperators gives a pod again if it has Kong Operator's image, since its flags say which Gateways are the operator's.
 func asOperators(pod *corev1.Pod) []json.RawMessage {
-	isOperator := func(c corev1.Container) bool {
-		return strings.Contains(c.Image, "/kong-operator:") || strings.Contains(c.Image, "/kong-operator@")
-	}
-	if !slices.ContainsFunc(pod.Spec.Containers, isOperator) {
+	if !slices.ContainsFunc(pod.Spec.Containers, pipeline.IsOperator) {
 		return nil
 	}
 	pod.Kind = "Pod"
