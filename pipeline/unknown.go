@@ -19,7 +19,7 @@ type Gap struct {
 
 // A Cut counts the objects of a kind that were left out on request. It has no names, since those may be the reason.
 type Cut struct {
-	// Flag is --only or --without.
+	// Flag is --only, --without or --gateway-to-reconcile.
 	Flag  string `json:"flag"`
 	Kind  string `json:"kind"`
 	Count int    `json:"count"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"path"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -51,6 +52,8 @@ func (s Search) takeOperator(ctx context.Context, pass *pipeline.Pass) bool {
 
 // ReportOnlyFirst says that a pass is for the first of Kong Operator's controllers, and not for the others.
 func ReportOnlyFirst(pass *pipeline.Pass, instances []*operator.Instance) {
+	others := pipeline.Cut{Flag: "--gateway-to-reconcile", Kind: "Gateway", Count: len(instances) - 1}
+	pass.Cuts = append(slices.Clip(pass.Cuts), others)
 	pass.Report(SettingUnknown, object.Place{},
 		"Kong Operator runs %d controllers, each with a Kong of its own; this is that of %s",
 		len(instances), instances[0].Name).

@@ -78,7 +78,8 @@ func (r Reader) targetOf(patch []byte, given object.Ref) (object.Ref, error) {
 		return target, errors.New("it does not say which object it is for; " +
 			"add kind and metadata.name, or give it as KIND/NS/NAME=FILE")
 	case kind == nil:
-		return target, errors.New("it is not for a kind that the controller reads; check its kind")
+		return target, errors.New("it is not for a kind that the controller reads; check its kind, " +
+			"or give the whole object with --overlay")
 	case kind.ClusterScoped:
 		return object.Ref{Kind: kind.Name, Name: target.Name}, nil
 	}

@@ -93,6 +93,8 @@ func (r *Router) gateOf(route *Route, plugins []Plugin) gate {
 			} else {
 				anonymous = consumers[name]
 			}
+		case plugin.Entity.Guards() && r.lacksConfig(plugin.Entity):
+			g.Unknown = append(g.Unknown, plugin.Name)
 		case plugin.Name == "acl":
 			g.Allow, g.Deny = textsOf(plugin.Entity, "allow"), textsOf(plugin.Entity, "deny")
 		case plugin.Entity.LimitsAddresses():

@@ -21,6 +21,8 @@ type Router struct {
 	IsHidden func(value string) bool
 	// TargetsUnknown, where set, tells which services' endpoints were not read. Each is taken to have a target.
 	TargetsUnknown func(*kong.Service) bool
+	// IsUnread, where set, tells which Secrets were not read. What a plugin has from one is unknown.
+	IsUnread func(object.Ref) bool
 	// ConsumersUnknown is set if there may be consumers or credentials that the config lacks.
 	ConsumersUnknown bool
 	// MayShow, where set, tells which text from a plugin's config an answer may quote.

@@ -11,6 +11,7 @@ import (
 	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
+	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
 	"github.com/kicdump/kicdump/redact"
 )
@@ -29,6 +30,7 @@ func (a *Analysis) NewRouter(config *kong.Config, settings pipeline.Settings, is
 		r.IsHidden = IsPlaceholder
 	}
 	r.ConsumersUnknown = a.Redacted.LacksConsumers()
+	r.IsUnread = func(secret object.Ref) bool { return a.Real.Unknown(secret) || a.Redacted.Unknown(secret) }
 	keptConfig := sync.OnceValue(func() *suffixarray.Index {
 		configs := map[string]bool{}
 		for _, plugin := range a.Redacted.Model.AllPlugins() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kicdump/kicdump/dump/internal/operator"
+	"github.com/kicdump/kicdump/dump/verdict"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -85,6 +86,12 @@ func (d *differ) addUncompared() {
 		}
 	}
 	assumed, custom, gateways := d.newlyAssumed(), d.unseenCustomEntities(), operator.Gateways(d.Real)
+	if was := d.baseline.Translated; was != nil && len(gateways) < 2 {
+		gateways = operator.Gateways(was)
+	}
+	for _, u := range d.Real.Unknowns() {
+		add(u.Sort == pipeline.CutObjects, verdict.Count(u.Count, u.Noun)+", "+u.Reason, []object.Ref{})
+	}
 	add(assumed != nil, "objects that the change needs, and that are assumed to exist", assumed)
 	add(custom != nil, "custom entities that have no schema", custom)
 	add(len(gateways) > 1, "which of Kong Operator's Gateways serves each route", gateways)

@@ -85,11 +85,9 @@ func (all Kongs) Follow(questions []Question) ([]*Answer, Basis, error) {
 		}
 		asked[reached[i][0]] = append(asked[reached[i][0]], question)
 	}
-	isIdle := func(t *Traffic) bool { return asked[t] == nil && len(questions) > 0 }
-	answering := slices.DeleteFunc(slices.Clone(all), isIdle)
-	given := map[*Traffic][]*Answer{}
-	for _, t := range answering {
-		given[t] = t.follow(asked[t])
+	given, hasAnswered := map[*Traffic][]*Answer{}, map[*Traffic]bool{}
+	for t, its := range asked {
+		given[t], hasAnswered[t] = t.follow(its), true
 	}
 	answers := make([]*Answer, len(questions))
 	for i, question := range questions {
@@ -99,10 +97,12 @@ func (all Kongs) Follow(questions []Question) ([]*Answer, Basis, error) {
 		for _, other := range all {
 			if other != t && (slices.Contains(reached[i], other) || other.drops(answers[i].Winner)) {
 				answers[i].weigh(other.gateway(), other.follow([]Question{question})[0])
+				hasAnswered[other] = true
 			}
 		}
 	}
-	return answers, answering.Basis(), nil
+	isIdle := func(t *Traffic) bool { return !hasAnswered[t] && len(questions) > 0 }
+	return answers, slices.DeleteFunc(slices.Clone(all), isIdle).Basis(), nil
 }
 
 // drops reports whether another Kong's route, which may be nil, is meant for this one too and does not reach it whole.

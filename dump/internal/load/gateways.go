@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/container"
 	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/dump/live"
+	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -33,8 +35,8 @@ func EachGateway(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, erro
 func GatewayOf(l *Loaded) string { return l.gateway }
 
 func (l *Loaded) byGateway() (all []*Loaded) {
-	for _, instance := range l.separateInstances() {
-		all = append(all, l.forGateway(instance.Gateway))
+	for _, gateway := range l.separateGateways() {
+		all = append(all, l.forGateway(gateway))
 	}
 	if all == nil {
 		return []*Loaded{l}
@@ -44,12 +46,16 @@ func (l *Loaded) byGateway() (all []*Loaded) {
 
 // asOneKong is for a result that is one config. Gateways with the same settings go into it together. Otherwise it is
 // the first one's, since the routes of the others would be judged by settings that are not theirs.
-func (l *Loaded) asOneKong() []*Loaded {
-	instances := l.separateInstances()
-	if instances == nil {
+func (l *Loaded) asOneKong(warn func(string)) []*Loaded {
+	if l.separateGateways() == nil {
 		return []*Loaded{l}
 	}
-	chosen, _ := l.chosen() // It has passed in separateInstances.
+	instances := l.instancesOf(l.Pass)
+	part := l.forGateway(instances[0].Gateway)
+	if len(instances) == 1 { // The others are in the last good config.
+		return []*Loaded{part}
+	}
+	chosen, _ := l.chosen() // It has passed in instancesOf.
 	settingsOf := func(in *operator.Instance) pipeline.Settings {
 		settings := pipeline.DefaultSettings()
 		in.Apply(&settings, chosen, l.Pass.Others.Pods, container.InManifests(l.Pass.Objects))
@@ -61,7 +67,8 @@ func (l *Loaded) asOneKong() []*Loaded {
 	if !slices.ContainsFunc(instances, differs) {
 		return []*Loaded{l}
 	}
-	part := l.forGateway(instances[0].Gateway)
+	warn("Kong Operator's Gateways have different settings, and this is the config of " + part.gateway +
+		" alone; choose another with --gateway-to-reconcile")
 	live.ReportOnlyFirst(part.Pass, instances)
 	return []*Loaded{part}
 }
@@ -77,27 +84,55 @@ func (l *Loaded) forGateway(gateway string) *Loaded {
 	return &part
 }
 
-// separateInstances lists the Gateways that can be judged one by one, if there are several. It lists none for a change
-// that removes or renames a Gateway, since the routes of that one would then be in no comparison.
-func (l *Loaded) separateInstances() []*operator.Instance {
-	chosen, err := l.chosen()
-	if err != nil || l.hasOwnSettings() || l.Pass.Others == nil || !operator.IsMeant(l.Pass.Objects, chosen) {
-		return nil
-	}
-	objects, _ := operator.Decode(l.Pass.Others.Operator)
-	instances := operator.Instances(l.Pass.Objects, objects, chosen)
-	servesIngresses := func(in *operator.Instance) bool { return in.Gateway == "" }
-	deploysController := func(pod *corev1.Pod) bool { return container.Controller(pod, nil) != nil }
-	if len(instances) < 2 || slices.ContainsFunc(instances, servesIngresses) ||
-		!operator.IsNamedIn(chosen) && slices.ContainsFunc(l.Pass.Others.Pods, deploysController) {
+// separateGateways lists those that can be judged one by one, if there are several. Those that a change removes come
+// last, so that their routes show as removed.
+func (l *Loaded) separateGateways() []string {
+	gateways := gatewaysOf(l.instancesOf(l.Pass))
+	if gateways == nil {
 		return nil
 	}
 	was, isDivisible := l.earlierObjects()
+	if !isDivisible {
+		return nil
+	}
+	earlier := gatewaysOf(l.instancesOf(was))
+	if was != nil && was.Redacted { // A bundle has the Gateways, and none of the operator's own objects.
+		earlier = operator.AllGateways(was)
+	}
 	isGone := func(gateway object.Object) bool { return l.Pass.Objects.Find(object.RefOf(gateway)) == nil }
-	if !isDivisible || was != nil && slices.ContainsFunc(was.Objects.OfKind("Gateway"), isGone) {
+	switch {
+	case len(gateways) == 1 && len(earlier) <= 1: // It may have a new name.
+		return nil
+	case earlier == nil && was != nil && slices.ContainsFunc(was.Objects.OfKind("Gateway"), isGone):
+		return nil // Nothing tells which of the new ones replaces that of the other controller.
+	}
+	isKept := func(gateway string) bool { return slices.Contains(gateways, gateway) }
+	return append(gateways, slices.DeleteFunc(earlier, isKept)...)
+}
+
+// instancesOf is nil unless each controller of some objects, which may be nil, is a Gateway's, and none was chosen.
+func (l *Loaded) instancesOf(pass *pipeline.Pass) []*operator.Instance {
+	chosen, err := l.chosen()
+	if err != nil || chosen.GatewayToReconcile != "" || pass == nil || pass.Others == nil ||
+		!operator.IsMeant(pass.Objects, chosen) {
+		return nil
+	}
+	objects, _ := operator.Decode(pass.Others.Operator)
+	instances := operator.Instances(pass.Objects, objects, chosen)
+	servesIngresses := func(in *operator.Instance) bool { return in.Gateway == "" }
+	deploysController := func(pod *corev1.Pod) bool { return container.Controller(pod, nil) != nil }
+	if slices.ContainsFunc(instances, servesIngresses) ||
+		!operator.IsNamedIn(chosen) && slices.ContainsFunc(pass.Others.Pods, deploysController) {
 		return nil
 	}
 	return instances
+}
+
+func gatewaysOf(instances []*operator.Instance) (gateways []string) {
+	for _, in := range instances {
+		gateways = append(gateways, in.Gateway)
+	}
+	return gateways
 }
 
 // chosen gives the caller's settings for this input.
@@ -117,20 +152,51 @@ func (l *Loaded) earlierObjects() (_ *pipeline.Pass, isDivisible bool) {
 		return l.twinOf(saved), true
 	case saved.bundled != nil:
 		was, err := saved.bundled()
-		return was, err == nil && operator.IsNamedIn(was.Settings) && was.Settings.GatewayToReconcile != ""
+		return was, err == nil && len(operator.Gateways(was)) == 1
 	}
 	return nil, false
 }
 
-// fromOtherGateway makes a baseline of the objects in a bundle whose config is that of another Gateway.
-func (l *Loaded) fromOtherGateway(source string, bundled *pipeline.Pass, found *LastGood) (err error) {
-	if found.Baseline, err = baseline.OfManifests(source, bundled, l.Pass); err != nil {
+// fromBundleOfGateway takes a bundle whose config is that of one Gateway as the baseline of any. For another Gateway,
+// only its objects count.
+func (l *Loaded) fromBundleOfGateway(source string, bundled *pipeline.Pass, found *LastGood) (err error) {
+	// What was said of the settings when it was made is not fixed by this run's looking at all Gateways.
+	isOfSettings := func(f pipeline.Finding) bool { return f.Is(live.SettingUnknown) }
+	bundled.SetFindings(slices.DeleteFunc(bundled.Findings(), isOfSettings))
+	found.objects = func() (*pipeline.Pass, error) { return bundled.Fork(), nil }
+	if own := operator.Gateways(bundled)[0]; own.Namespace+"/"+own.Name == l.gateway {
+		return nil
+	}
+	existed := slices.Contains(operator.AllGateways(bundled), l.gateway)
+	if found.Baseline, err = baseline.OfManifests(source, bundled, l.Pass); err != nil || !existed {
 		return err
 	}
-	found.Baseline.Notes = append(found.Baseline.Notes,
-		"The bundle has the settings of one Gateway, so those of the others are assumed to be unchanged.")
-	found.objects = func() (*pipeline.Pass, error) { return bundled.Fork(), nil }
+	const doubt = "the bundle has the settings of one Gateway, so a change to those of another is not seen"
+	found.Baseline.Notes = append(found.Baseline.Notes, "Not compared: "+doubt+".")
+	for _, f := range l.Pass.Findings() {
+		if f.Is(filters.OperatorRefuses) {
+			bundled.SetFindings(append(bundled.Findings(), f))
+		}
+	}
+	l.Pass.Report(live.SettingUnknown, object.Place{}, doubt).Suggest("Give manifests as --last-good.")
 	return nil
+}
+
+// checkChosenGateway warns of a --gateway-to-reconcile that names no Gateway, or one whose settings a bundle lacks.
+func (l *Loaded) checkChosenGateway() {
+	chosen, own := l.Pass.Settings.GatewayToReconcile, l.own.settings.GatewayToReconcile
+	namespace, name, _ := strings.Cut(chosen, "/")
+	isAbsent := l.Pass.Objects.Find(object.Ref{Kind: "Gateway", Namespace: namespace, Name: name}) == nil
+	switch {
+	case chosen == "" || chosen == own || l.gateway != "":
+	case isAbsent && len(l.Pass.Objects.OfKind("Gateway")) > 0:
+		l.Pass.Report(live.SettingUnknown, object.Place{}, "--gateway-to-reconcile names no Gateway of the input").
+			Suggest("Check its namespace and name.")
+	case own != "" && operator.IsNamedIn(l.own.settings):
+		l.Pass.Report(live.SettingUnknown, object.Place{},
+			"the Gateway %s is checked with the settings of %s, since the input has no others", chosen, own).
+			Suggest("Make a new bundle, with this --gateway-to-reconcile.")
+	}
 }
 
 func warnIfTakenAsOne(pass *pipeline.Pass, warn func(string)) {

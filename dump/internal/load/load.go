@@ -121,13 +121,9 @@ type Hooks struct {
 
 // One reads an input that has one environment.
 func One(ctx context.Context, input Input, hooks Hooks) (*Loaded, error) {
-	all, err := inParts(ctx, input, hooks, (*Loaded).asOneKong)
+	all, err := inParts(ctx, input, hooks, func(l *Loaded) []*Loaded { return l.asOneKong(hooks.Warn) })
 	if err != nil {
 		return nil, err
-	}
-	if all[0].gateway != "" {
-		hooks.Warn("Kong Operator's Gateways have different settings, and this is the config of " + all[0].gateway +
-			" alone; choose another with --gateway-to-reconcile")
 	}
 	return all[0], nil
 }
@@ -186,6 +182,7 @@ func (l *Loaded) finish(
 		return nil, err
 	}
 	for _, part := range parts {
+		part.checkChosenGateway()
 		warnIfTakenAsOne(part.Pass, hooks.Warn)
 		hooks.Loaded(part.Pass)
 		if err := part.narrow(ctx, hooks.Steps); err != nil {

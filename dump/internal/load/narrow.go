@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -22,6 +23,9 @@ func (l *Loaded) edit(overlay *pipeline.Pass, warn func(string)) error {
 	}
 	if l.isStage || overlay != nil && overlay.Complete > 0 {
 		return errors.New("--overlay, --patch, --without and --only work on objects, and a stage document is past them")
+	}
+	if overlay != nil && overlay.Others != nil && operator.Configures(overlay.Others.Operator) {
+		l.reconfigure(warn)
 	}
 	if overlay != nil || len(l.input.Patches) > 0 {
 		l.Before = l.Pass.Fork()

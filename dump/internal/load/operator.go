@@ -60,3 +60,15 @@ func hasOperator(pass *pipeline.Pass, settings pipeline.Settings) bool {
 	objects, _ := operator.Decode(ptr.Deref(pass.Others, pipeline.Others{}).Operator)
 	return len(instancesIn(pass, objects, settings)) > 0
 }
+
+// reconfigure has the settings follow from the GatewayConfigurations, before and after an overlay that changes one.
+func (l *Loaded) reconfigure(warn func(string)) {
+	if l.hasOwnSettings() || l.Pass.Others == nil {
+		warn("the overlay's GatewayConfiguration is not used: a cluster or a bundle keeps its settings; " +
+			"check it with the manifests, or with an export")
+		return
+	}
+	others := *l.Pass.Others
+	others.Operator = operator.WithoutDerived(others.Operator)
+	l.Pass.Others = &others
+}

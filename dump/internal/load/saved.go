@@ -121,12 +121,12 @@ func (l *Loaded) fromFiles(found *LastGood) error {
 func (l *Loaded) fromConfig(saved *saved, found *LastGood) error {
 	found.Baseline, found.objects = saved.baseline, saved.bundled
 	bundled, _ := found.Objects() // Whatever needs them reports a failure.
-	switch {
-	case bundled == nil:
-	case l.gateway != "" && l.gateway != bundled.Settings.GatewayToReconcile:
-		return l.fromOtherGateway(saved.source, bundled, found)
-	default:
-		found.Baseline = baseline.Beside(saved.baseline, bundled.Objects)
+	if bundled == nil {
+		return nil
+	}
+	found.Baseline = baseline.Beside(saved.baseline, bundled.Objects)
+	if l.gateway != "" {
+		return l.fromBundleOfGateway(saved.source, bundled, found)
 	}
 	return nil
 }

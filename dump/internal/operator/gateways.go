@@ -1,6 +1,10 @@
 package operator
 
 import (
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/gjson"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kicdump/kicdump/pipeline"
@@ -22,4 +26,28 @@ func Gateways(pass *pipeline.Pass) (gateways []object.Ref) {
 		}
 	}
 	return gateways
+}
+
+// AllGateways names those that [Gateways] lists, and those that the settings leave out, as NAMESPACE/NAME.
+func AllGateways(pass *pipeline.Pass) (names []string) {
+	all := pipeline.Pass{Objects: pass.Objects, Settings: pass.Settings}
+	all.Settings.GatewayToReconcile = ""
+	for _, ref := range Gateways(&all) {
+		names = append(names, ref.Namespace+"/"+ref.Name)
+	}
+	return names
+}
+
+// Configures reports whether some of the operator's objects include a GatewayConfiguration.
+func Configures(texts []json.RawMessage) bool {
+	objects, _ := Decode(texts)
+	return slices.ContainsFunc(objects, func(o *Object) bool { return o.Kind == "GatewayConfiguration" })
+}
+
+// WithoutDerived leaves out the ControlPlanes that the operator has made of Gateways, and would make anew.
+func WithoutDerived(texts []json.RawMessage) []json.RawMessage {
+	return slices.DeleteFunc(slices.Clone(texts), func(text json.RawMessage) bool {
+		return gjson.GetBytes(text, "kind").Str == "ControlPlane" &&
+			gjson.GetBytes(text, `metadata.ownerReferences.#(kind=="Gateway")`).Exists()
+	})
 }

@@ -23,6 +23,8 @@ type maker struct {
 	marker string
 	// when, if set, leads to what it must have.
 	when []string
+	// onlyFills, if set, leads to a sign that it adds to an object which something else has to make.
+	onlyFills []string
 	// names lead to the name, or to a list of them.
 	names []string
 	// isEverywhere is set if it is made in other namespaces too.
@@ -65,6 +67,9 @@ var makers = []maker{
 		template: "spec.target.template",
 		keys:     []string{"spec.data.#.secretKey"},
 		partial:  []string{"spec.dataFrom", "spec.target.template.data"},
+		onlyFills: []string{
+			`[spec.target.creationPolicy].#(=="Merge")`, `[spec.target.creationPolicy].#(=="None")`,
+		},
 	},
 	{
 		from: "External Secrets", group: "external-secrets.io", kind: "ClusterExternalSecret", isEverywhere: true,
@@ -162,6 +167,9 @@ func first(text []byte, paths []string) gjson.Result {
 }
 
 func (m *maker) supply(text []byte) pipeline.Supply {
+	if first(text, m.onlyFills).Exists() {
+		return possibly("whatever makes the Secret that " + m.from + " fills")
+	}
 	supply := pipeline.Supply{From: m.from, Certainty: pipeline.Promised}
 	if m.labels == nil || bytes.Contains(text, []byte(`"templateFrom"`)) { // That may give it anything.
 		return supply
