@@ -32,7 +32,8 @@ func reportMoved(pass *pipeline.Pass, diff *Diff) {
 	said := map[object.Ref]bool{}
 	for _, change := range diff.Traffic {
 		owner := cmp.Or(slices.Concat(change.After.Objects, change.Before.Objects)...)
-		isMoved := addsRoutes && len(change.Hints) > 0 || slices.Contains(change.Hints, move.ClassHint)
+		isMoved := addsRoutes && len(change.Hints) > 0 && change.Before.By != "" ||
+			slices.Contains(change.Hints, move.ClassHint)
 		if isMoved && !change.IsOpened && !said[owner] {
 			said[owner] = true
 			pass.Report(moveDiffers, object.Place{Object: owner}, "for %s, Kong differs from ingress-nginx in: %s",

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/util/cert"
+
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/redact/internal/allow"
 	"github.com/kicdump/kicdump/redact/internal/placeholder"
@@ -54,6 +56,12 @@ var (
 
 // HasPlaceholders reports whether a text has been through redaction.
 func HasPlaceholders(text []byte) bool { return placeholder.Pattern.Match(text) }
+
+// IsReissued reports whether a certificate in PEM is one that redaction has made.
+func IsReissued(text string) bool {
+	chain, err := cert.ParseCertsPEM([]byte(text))
+	return err == nil && placeholder.IsReissued(chain[0])
+}
 
 // Placeholders lists those that a text has.
 func Placeholders(text string) []string { return placeholder.Pattern.FindAllString(text, -1) }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/kicdump/kicdump/filters"
 	"github.com/kicdump/kicdump/filters/read"
 	"github.com/kicdump/kicdump/pipeline"
@@ -115,9 +117,9 @@ func Parse(source string, data []byte) (*Baseline, error) {
 	if document["_format_version"] == nil && document["services"] == nil && len(document) > 0 {
 		return nil, ErrNotAConfig
 	}
-	content := Content{
-		Config: document, Hashed: document["_transform"] == false, Redacted: redact.HasPlaceholders(text),
-	}
+	certificate := gjson.GetBytes(text, "[certificates.0.cert,ca_certificates.0.cert].0").Str
+	content := Content{Config: document, Hashed: document["_transform"] == false}
+	content.Redacted = redact.HasPlaceholders(text) || redact.IsReissued(certificate)
 	return New(InfoOn("config", source), content), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/wI2L/jsondiff"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -21,12 +24,18 @@ import (
 
 // compareBackends finds the changes that send requests to other pods, and that Kong's config shows only as targets
 // that come and go, if at all.
-func (d *differ) compareBackends() error {
+func (d *differ) compareBackends(earlier []*flat.Entity) error {
 	was := d.baseline.EarlierObjects()
 	if was == nil {
 		return nil
 	}
-	wasUsed := sets.New(usedBy(d.baseline.Model)...)
+	wasUsed, wasTarget := sets.New(usedBy(d.baseline.Model)...), sets.New[string]()
+	for _, e := range earlier {
+		if e.Type == "targets" && d.baseline.Model == nil {
+			host, _, _ := strings.Cut(e.Text("target"), ":")
+			wasTarget.Insert(host)
+		}
+	}
 	for _, ref := range usedBy(d.Real.Model) {
 		before, after := was.Find(ref), d.Real.Objects.Find(ref)
 		if before == nil || after == nil || d.Real.Unknown(ref) ||
@@ -42,7 +51,9 @@ func (d *differ) compareBackends() error {
 		if !d.blind && !maps.Equal(then.Selector, now.Selector) {
 			patch = append(patch, replacedUnseen("selector")) // Redaction keeps no labels.
 		}
-		if !d.blind && d.baseline.Model != nil && !wasUsed.Has(ref) && then.ExternalName != now.ExternalName {
+		isHidden := d.blind && analysis.IsPlaceholder(then.ExternalName+now.ExternalName)
+		wasKongs := wasUsed.Has(ref) || wasTarget.Has(then.ExternalName)
+		if !isHidden && !wasKongs && then.ExternalName != now.ExternalName {
 			patch = append(patch, replacedUnseen("externalName")) // Another controller used it, so Kong had no target.
 		}
 		if len(patch) > 0 {

@@ -93,6 +93,10 @@ func (d *differ) addUncompared() {
 		add(u.Sort == pipeline.CutObjects, verdict.Count(u.Count, u.Noun)+", "+u.Reason, []object.Ref{})
 	}
 	add(assumed != nil, "objects that the change needs, and that are assumed to exist", assumed)
+	if redacted := d.redactedDeciders(); redacted != nil {
+		add(true, "redacted values and certificates that routes, plugins or backends depend on", redacted)
+		d.diff.Comparison.sampledIf("some values are redacted")
+	}
 	add(custom != nil, "custom entities that have no schema", custom)
 	add(len(gateways) > 1, "which of Kong Operator's Gateways serves each route", gateways)
 	_, unknown := d.otherSettings()
@@ -101,8 +105,11 @@ func (d *differ) addUncompared() {
 }
 
 func (d *differ) newlyAssumed() (refs []object.Ref) {
+	hasChanges := len(d.diff.Changes) > 0
 	for _, u := range d.Real.Unknowns() {
-		if was := d.baseline.Translated; u.Sort == pipeline.AssumedObject && was != nil && !was.Unknown(u.Object()) {
+		// A config does not say what was assumed for it.
+		was := d.baseline.Translated
+		if u.Sort == pipeline.AssumedObject && (was != nil && !was.Unknown(u.Object()) || was == nil && hasChanges) {
 			refs = append(refs, u.Object())
 		}
 	}

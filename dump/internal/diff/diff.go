@@ -134,7 +134,7 @@ func CompareWith(a *analysis.Analysis, lastGood *baseline.Baseline, log *follow.
 			return nil, err
 		}
 	}
-	if err := d.compareBackends(); err != nil {
+	if err := d.compareBackends(before); err != nil {
 		return nil, err
 	}
 	d.compareGateways()

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,10 +15,9 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/operator"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
-	"github.com/kicdump/kicdump/pipeline/router"
 )
 
-// This file is about what a request meets before its route: a port, Kong's own settings and a certificate.
+// This file is about what a request meets before its route: a port, and Kong's own settings.
 
 // compareGateways finds the changes that Kong's config does not show. Only a baseline of objects has them.
 func (d *differ) compareGateways() {
@@ -106,28 +104,4 @@ func portsOf(store *object.Store, gateways []object.Ref) sets.Set[int32] {
 		}
 	}
 	return ports
-}
-
-// otherCertificate reports whether a host gets that of another Secret. One that is renewed is the same.
-func (t *trafficDiffer) otherCertificate(request router.Request) bool {
-	if request.Scheme != "https" && request.Scheme != "tls" {
-		return false
-	}
-	was, is := t.before.Certificate(request.Host), t.after.Certificate(request.Host)
-	if was == nil || is == nil {
-		return was != is
-	}
-	isMoved := was.Origin.Owner().Object != is.Origin.Owner().Object
-	return isMoved && (t.blind || strings.TrimSpace(was.Cert) != strings.TrimSpace(is.Cert))
-}
-
-// certificateBoundaries set apart the hosts whose certificate may be another.
-func (t *trafficDiffer) certificateBoundaries() (all []router.Boundary) {
-	for touched := range t.touched {
-		if touched.entityType == "snis" {
-			all = append(all, router.Boundary{Host: touched.name})
-		}
-	}
-	slices.SortFunc(all, func(a, b router.Boundary) int { return cmp.Compare(a.Host, b.Host) })
-	return all
 }

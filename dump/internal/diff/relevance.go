@@ -63,8 +63,10 @@ func (d *differ) affectsRequests(pair flat.Pair, change Change) bool {
 		return false
 	}
 	switch e := pair.Either(); e.Type {
-	case "routes", "services", "upstreams", "licenses", "certificates", "snis":
+	case "routes", "services", "upstreams", "licenses", "snis":
 		return false
+	case "certificates":
+		return d.isOtherClient(pair)
 	case "vaults", "ca_certificates": // A new one counts where it is used.
 		return change.Action != Added
 	case "consumers", "consumer_groups":

@@ -78,6 +78,9 @@ func (t *trafficDiffer) tellBefore(change *RequestChange, r *tried) {
 			change.Before.Limits, change.After.Limits = verdict.was, verdict.is
 		case "certificate":
 			change.Before.Certificate = follow.CertificateOf(t.before, r.request.Host)
+			if _, hint := t.otherCertificate(r.request); hint != "" {
+				change.Hints = []string{hint}
+			}
 		}
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kicdump/kicdump/dump/internal/analysis"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/move"
@@ -32,6 +33,8 @@ type trafficDiffer struct {
 	shifts map[[2]consumerList]*follow.Consumers
 	// hosts has each that was tried, and whether a request for it changes.
 	hosts map[string]bool
+	// unpaired holds placeholders that may stand for the same value as one of the other side.
+	unpaired sets.Set[string]
 
 	flatBefore, flatAfter flatSide
 	configsMasked         int
@@ -87,6 +90,13 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 	var flavor string
 	t.before, flavor = d.baseline.Router(d.Analysis, before, current.Settings)
 	t.flatBefore, t.flatAfter = flatSideOf(before), flatSideOf(after)
+	if d.blind {
+		t.unpaired = unpairedPlaceholders(t.before, t.after)
+	}
+	if len(t.before.Routes()) == 0 && len(t.after.Routes()) > 0 && d.baseline.Kind == "config" {
+		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes,
+			"The baseline has no routes. A config has only Kong's; for another controller's, give its manifests.")
+	}
 	if flavor != current.Settings.RouterFlavor {
 		d.diff.Baseline.RouterFlavor = flavor
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, fmt.Sprintf(
@@ -100,6 +110,7 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 		}, d.Redactor)
 	if t.move != nil {
 		d.diff.Baseline.Notes = append(d.diff.Baseline.Notes, move.Caveat)
+		t.skip("ingress-nginx's flags, such as --default-backend-service", object.Ref{})
 	}
 	for _, ref := range t.move.LostStreams() {
 		t.skip("ingress-nginx's TCP and UDP services", ref)
@@ -236,7 +247,7 @@ func (t *trafficDiffer) isDoubtful(r *tried) bool {
 	if (r.before.Inexact || r.after.Inexact) && onlyInText {
 		return true
 	}
-	if t.blind && analysis.IsPlaceholder(fmt.Sprint(r.request)) && t.baseline.Redacted != t.current().Redacted {
+	if t.hasUnpairedPlaceholder(r.request) {
 		return true
 	}
 	if len(t.Real.Gaps) > 0 && r.before.Route != nil && t.Real.Unknown(r.before.Route.Owner()) {
@@ -272,6 +283,7 @@ func (t *trafficDiffer) differences(r *tried) (differs []string) {
 			t.skip("another backend behind a plugin that answers with an error", after.Route.Owner())
 		}
 	}
-	add("certificate", before.Route != nil && t.otherCertificate(r.request))
+	isOther, _ := t.otherCertificate(r.request)
+	add("certificate", before.Route != nil && isOther)
 	return differs
 }

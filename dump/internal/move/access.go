@@ -87,17 +87,23 @@ func parseRanges(texts []string) (ranges []netip.Prefix) {
 	return ranges
 }
 
-// widest leaves out the ranges that are within another.
+// widest leaves out the ranges that are within another, and joins the two halves of one.
 func widest(ranges []netip.Prefix) sets.Set[netip.Prefix] {
-	kept := sets.New[netip.Prefix]()
-	var last netip.Prefix
+	var kept []netip.Prefix
 	for _, prefix := range slices.SortedFunc(slices.Values(ranges), func(a, b netip.Prefix) int {
 		return cmp.Or(a.Addr().Compare(b.Addr()), a.Bits()-b.Bits())
 	}) {
-		if !last.Overlaps(prefix) {
-			last = prefix
-			kept.Insert(prefix)
+		if len(kept) > 0 && kept[len(kept)-1].Overlaps(prefix) {
+			continue
 		}
+		for len(kept) > 0 && areHalves(kept[len(kept)-1], prefix) {
+			prefix, kept = netip.PrefixFrom(prefix.Addr(), prefix.Bits()-1).Masked(), kept[:len(kept)-1]
+		}
+		kept = append(kept, prefix)
 	}
-	return kept
+	return sets.New(kept...)
+}
+
+func areHalves(a, b netip.Prefix) bool {
+	return a.Bits() == b.Bits() && netip.PrefixFrom(a.Addr(), a.Bits()-1).Overlaps(b)
 }

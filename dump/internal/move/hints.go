@@ -24,6 +24,7 @@ const (
 		"an HTTPRoute with a higher konghq.com/regex-priority."
 	httpsHint = `Set konghq.com/protocols: https and konghq.com/https-redirect-status-code: "%d". ` +
 		"On an HTTPRoute too, which then needs both listeners and no RequestRedirect filter."
+	overHTTPS  = " Start its location with https://, and give that Ingress no konghq.com/protocols."
 	canaryHint = "Use an HTTPRoute: weights on its backendRefs for canary-weight, and a rule with a match on headers " +
 		"for canary-by-header. For canary-by-cookie, match Cookie with type: RegularExpression and " +
 		"(^|; *)NAME=always(;|$), and likewise for never."
@@ -32,11 +33,11 @@ const (
 // ownAnswerHints say how Kong gives the answer that ingress-nginx gave by itself.
 var ownAnswerHints = map[nginx.Cause]string{
 	nginx.WWWRedirect: "Give this host an Ingress of its own, with the plugin redirect, status_code: 308 and " +
-		"keep_incoming_path: true.",
+		"keep_incoming_path: true." + overHTTPS,
 	nginx.AppRoot: "Give the path / a rule of pathType: Exact in an Ingress of its own, with the plugin redirect " +
-		"and status_code: 302.",
+		"and status_code: 302." + overHTTPS,
 	nginx.SlashRedirect: "Give the path without its slash a rule of pathType: Exact in an Ingress of its own, " +
-		"with the plugin redirect and a higher konghq.com/regex-priority.",
+		"with the plugin redirect and a higher konghq.com/regex-priority." + overHTTPS,
 	nginx.TooLarge:     limitHints[limits.BodyLimit],
 	nginx.Denied:       "Use the plugin ip-restriction, with valid ranges.",
 	nginx.EmptyRewrite: "Have the rewrite start with a slash.",

@@ -114,8 +114,17 @@ func decoded(target string) [2]string {
 }
 
 func (m *Move) compareCertificate(c *Verdict) {
-	if c.request.Scheme != "https" || c.Certificate == (object.Ref{}) ||
-		follow.CertificateOf(m.after, c.request.Host) == c.Certificate.String() {
+	if c.request.Scheme != "https" {
+		return
+	}
+	if c.CertificateDoubt != "" {
+		c.skip(c.CertificateDoubt, c.Location.Ingress)
+	}
+	if c.Certificate == (object.Ref{}) {
+		return
+	}
+	c.skip("the Strict-Transport-Security header, which ingress-nginx adds by default", c.Location.Ingress)
+	if follow.CertificateOf(m.after, c.request.Host) == c.Certificate.String() {
 		return
 	}
 	// Another Secret may hold the same one.

@@ -35,8 +35,9 @@ type Answer struct {
 	// IsOtherCase is set if only the case of a header's value keeps that canary from deciding by it, and
 	// HasCookieTwice if the order of two cookies decides.
 	IsOtherCase, HasCookieTwice bool
-	// Certificate is the Secret for https, or zero for the default one.
-	Certificate object.Ref
+	// Certificate is the Secret for https, or zero for the default one. CertificateDoubt may then say what is unknown.
+	Certificate      object.Ref
+	CertificateDoubt string
 	// Unknown, where set, says why all but the location's authentication may be wrong.
 	Unknown string
 }
@@ -82,11 +83,11 @@ func (c *Controller) Follow(request router.Request) Answer {
 	x := &exchange{request: request, host: strings.ToLower((&url.URL{Host: request.Host}).Hostname())}
 	x.Server = c.ServerOf(x.host)
 	s := c.servers[x.Server]
-	x.Unknown, x.Certificate = s.unknown, s.certificate
-	hasTLS := s.hasTLS
-	if wildcard := c.servers[wildcardOf(x.host)]; wildcard != nil && !hasTLS {
-		x.Certificate, hasTLS = wildcard.certificate, wildcard.hasTLS
+	served := s.tls
+	if wildcard := c.servers[wildcardOf(x.host)]; wildcard != nil && !served.isOn {
+		served = wildcard.tls
 	}
+	x.Unknown, x.Certificate, x.CertificateDoubt = s.unknown, served.certificate, served.doubt
 	raw, query, _ := strings.Cut(request.Path, "?")
 	x.uri, x.query = normalize(raw), query
 	if s.redirectsTo != nil {
@@ -102,7 +103,7 @@ func (c *Controller) Follow(request router.Request) Answer {
 	case lacksSlash:
 		return x.redirect(301, SlashRedirect, x.uri+"/"+request.Path[len(raw):])
 	}
-	if x.enter(x.Location, hasTLS); x.Status != 0 {
+	if x.enter(x.Location, served.isOn); x.Status != 0 {
 		return x.Answer
 	}
 	x.Host, x.Backends = x.expand(cmp.Or(x.Location.upstreamHost, request.Host), nil), []Share{{x.Location.backend, 1}}

@@ -39,10 +39,8 @@ type server struct {
 	locations []*Location
 	// isRegex is set if one location needs a regular expression. All of them then are one.
 	isRegex bool
-	// hasTLS is set even where the certificate is the default one.
-	hasTLS      bool
-	certificate object.Ref
-	appRoot     *Location
+	tls     tls
+	appRoot *Location
 	// redirectsTo is set for a server that only adds or removes www.
 	redirectsTo *server
 	// asksForCertificate holds for all locations, whichever Ingress has the annotation.
@@ -144,6 +142,9 @@ func (c *Controller) add(ingress *netv1.Ingress) {
 			c.servers[rule.Host] = s
 		}
 		s.take(ingress, a)
+		if !s.tls.isOn && s.name != "" {
+			s.tls = c.tlsOf(ingress, s.name)
+		}
 		for _, path := range ptr.Deref(rule.HTTP, netv1.HTTPIngressRuleValue{}).Paths {
 			if path.Backend.Service != nil {
 				s.put(c.newLocation(ingress, path))
@@ -170,16 +171,6 @@ func (s *server) take(ingress *netv1.Ingress, a annotations) {
 	}
 	verifies := cmp.Or(a.text("auth-tls-verify-client"), "on") == "on" || a.isHidden
 	s.asksForCertificate = s.asksForCertificate || a.isSet("auth-tls-secret") && verifies
-	if s.hasTLS || s.name == "" {
-		return
-	}
-	for _, tls := range slices.Backward(ingress.Spec.TLS) {
-		s.hasTLS = true
-		covers := func(host string) bool { return host == s.name || host == wildcardOf(s.name) }
-		if tls.SecretName != "" && slices.ContainsFunc(tls.Hosts, covers) {
-			s.certificate = object.Ref{Kind: "Secret", Namespace: ingress.Namespace, Name: tls.SecretName}
-		}
-	}
 }
 
 func wildcardOf(host string) string {
