@@ -36,7 +36,8 @@ func (t *trafficDiffer) otherCertificate(request router.Request) (differs bool, 
 		return before != after, ""
 	}
 	secret := after.Origin.Owner().Object
-	isShared := func(ref object.Ref) bool { return ref.Kind == "Secret" && slices.Contains(after.Origin.Objects(), ref) }
+	holders := after.Origin.Objects()
+	isShared := func(ref object.Ref) bool { return ref.Kind == "Secret" && slices.Contains(holders, ref) }
 	isMoved := !slices.ContainsFunc(before.Origin.Objects(), isShared) // Several Secrets may hold one certificate.
 	switch {
 	case !t.blind && strings.TrimSpace(before.Cert) == strings.TrimSpace(after.Cert):

@@ -94,7 +94,8 @@ func TestARedactedPathIsNeitherProvenNorChanged(t *testing.T) {
 	t.Parallel()
 	const one, other = "/hooks/3f2b8c1e-9d47-4a6b-b1c5-7e0a9d2f6c34", "/hooks/8a1d6e3b-2c59-4f70-9b84-d5c7e1a0f392"
 	was := ingressWith("kong", one, "")
-	for _, is := range []string{ingressWith("kong", other, ""), strings.Replace(was, "name: shop, a", "name: b, a", 1)} {
+	renamed := strings.Replace(was, "name: shop, a", "name: b, a", 1)
+	for _, is := range []string{ingressWith("kong", other, ""), renamed} {
 		d := againstRedacted(t, was, is)
 		if d.ChangesOutcome() || d.Comparison.Method != diff.Sampled || !strings.Contains(uncompared(d), "redacted") {
 			t.Errorf("%s %s %v", d.Comparison, uncompared(d), d.Traffic)
