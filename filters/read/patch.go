@@ -16,6 +16,8 @@ import (
 	"github.com/kicdump/kicdump/filters/read/internal/decode"
 	"github.com/kicdump/kicdump/filters/read/internal/limits"
 	"github.com/kicdump/kicdump/filters/read/internal/parse"
+	"github.com/kicdump/kicdump/filters/read/internal/supply"
+	"github.com/kicdump/kicdump/filters/read/internal/tree"
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
@@ -116,6 +118,8 @@ func (p Patch) Apply(pass *pipeline.Pass) error {
 		pass.Repository = pass.Repository.WithoutUnset(func(at object.Place) bool {
 			return at.Object == p.Target && valueAt(original, at.Field) != valueAt(patched.Typed, at.Field)
 		})
+		document := tree.Document{APIVersion: patched.APIVersion, Ref: p.Target, JSON: text, Source: patched.Source}
+		pass.Repository = supply.AfterPatch(pass.Repository, document)
 	}
 	pass.Redacted = false // The patch may hold a secret.
 	return nil

@@ -67,6 +67,7 @@ func settleAbsences(pass *pipeline.Pass) {
 	pass.Repository = &settled
 	found.withoutVariables(settled.Unset).report(pass)
 	found.reportUnlabelled(pass)
+	found.reportUndeclaredKeys(pass)
 	reportVariables(pass)
 	found.standIn(pass)
 }

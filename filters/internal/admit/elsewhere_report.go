@@ -6,9 +6,14 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	netv1 "k8s.io/api/networking/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
 	"github.com/kicdump/kicdump/filters/internal/codes"
 	"github.com/kicdump/kicdump/filters/internal/lookup"
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/crd"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -56,6 +61,39 @@ func (a absences) reportUnlabelled(pass *pipeline.Pass) {
 				Involve(absence.by...).Suggest("%s", labelHint(absence, lacking))
 		}
 	}
+}
+
+// reportUndeclaredKeys only warns, since what makes a Secret may add to one that has other keys.
+func (a absences) reportUndeclaredKeys(pass *pipeline.Pass) {
+	for ref, absence := range a {
+		for _, by := range absence.by {
+			for _, key := range keysWanted(pass.Objects.Find(by), ref) {
+				if absence.Keys != nil && !slices.Contains(absence.Keys, key) {
+					pass.Report(codes.SecretMissing, object.Place{Object: by},
+						"%s makes %s without the key %s", absence.From, lookup.Name(ref), key).
+						Suggest("Add that key, or correct its name.").Severity = pipeline.Warning
+				}
+			}
+		}
+	}
+}
+
+// keysWanted lists those that a plugin or a listener reads from a Secret. A credential's are checked with its consumer.
+func keysWanted(o object.Object, secret object.Ref) (keys []string) {
+	switch o := o.(type) {
+	case crd.Plugin:
+		if from := o.Spec().ConfigFrom; from != nil && from.Secret(o) == secret {
+			keys = append(keys, from.SecretKeyRef.Key)
+		}
+		for _, patch := range o.Spec().ConfigPatches {
+			if patch.ValueFrom.Secret(o) == secret {
+				keys = append(keys, patch.ValueFrom.SecretKeyRef.Key)
+			}
+		}
+	case *netv1.Ingress, *crd.TCPIngress, *gatewayv1.Gateway:
+		return []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}
+	}
+	return keys
 }
 
 // labelHint tells a Secret that an annotation asks for from one that has a template of its own.

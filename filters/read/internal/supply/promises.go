@@ -189,3 +189,23 @@ func (m *maker) supply(text []byte) pipeline.Supply {
 	}
 	return supply
 }
+
+// AfterPatch gives a repository, which may be nil, with what an object promises now in place of what it did.
+func AfterPatch(before *pipeline.Repository, patched tree.Document) *pipeline.Repository {
+	if before == nil || before.Supplier == nil || patched.Ref.Kind == "Secret" { // Its promise is in its file's text.
+		return before
+	}
+	after, promises := *before, Promises(patched)
+	after.Supplier = func(want, by object.Ref) pipeline.Supply {
+		supply := before.Supplier(want, by)
+		i := slices.IndexFunc(promises, func(p Promise) bool { return p.Ref == want })
+		switch {
+		case i < 0 && supply.Maker == patched.Ref:
+			return pipeline.Supply{}
+		case i >= 0 && !before.IsOverlay: // A cluster may have that Secret already.
+			return promises[i].Supply
+		}
+		return supply
+	}
+	return &after
+}
