@@ -78,7 +78,11 @@ func New(pass *pipeline.Pass) *Index {
 	x.globals = sync.OnceValue(x.listGlobals)
 	x.entities = sync.OnceValue(x.indexEntities)
 	x.namedBy = sync.OnceValue(x.indexReferences)
-	x.router = sync.OnceValue(func() *router.Router { return router.New(pass.Model, pass.Settings) })
+	x.router = sync.OnceValue(func() *router.Router {
+		r := router.New(pass.Model, pass.Settings)
+		r.IsUnread = pass.Unknown
+		return r
+	})
 	x.withSlices = sync.OnceValue(x.indexSlices)
 	x.services = sync.OnceValue(x.indexServices)
 	x.upstreams = sync.OnceValue(x.indexUpstreams)

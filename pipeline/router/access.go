@@ -85,7 +85,8 @@ func (r *Router) gateOf(route *Route, plugins []Plugin) gate {
 			g.Auth = append(g.Auth, plugin.Name)
 			// Kong fails the request if the anonymous consumer does not exist.
 			name, _ := plugin.Entity.Config["anonymous"].(string)
-			if name != "" && plugin.Entity.IsOpaque() {
+			from, _, _ := plugin.Entity.Origin.Supplier("config.anonymous")
+			if name != "" && plugin.Entity.IsOpaque() || r.isUnread(from) {
 				g.Unknown = append(g.Unknown, plugin.Name)
 			}
 			if name == "" || consumers[name] == nil || plugin.Entity.IsOpaque() {

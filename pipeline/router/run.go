@@ -186,14 +186,16 @@ func (x *run) accessOne(plugin Plugin, c *configured) {
 	if len(c.unmodelled) > 0 {
 		x.Doubts = append(x.Doubts, "its field "+x.Show(c.unmodelled[0])+" is not modelled")
 	}
-	if x.router.lacksConfig(plugin.Entity) {
+	words, matters := plugin.Entity.MayDo()
+	isPreflight := plugin.Name == "cors" && x.Method == "OPTIONS"
+	if (matters || isPreflight) && x.router.lacksConfig(plugin.Entity) {
 		x.Doubts = append(x.Doubts, "its config is from a Secret that was not read")
 	}
 	if c.Handler != nil {
 		c.Access(x.Exchange)
 		return
 	}
-	if words, matters := plugin.Entity.MayDo(); matters {
+	if matters {
 		x.Doubts = append(x.Doubts, "it "+words)
 	}
 	if plugin.Entity.MayAuthenticate() || x.Consumer == nil && plugin.Entity.MayKeepOut() {
@@ -204,16 +206,17 @@ func (x *run) accessOne(plugin Plugin, c *configured) {
 // lacksConfig reports whether a plugin may decide what becomes of a request by something that was not read.
 // What it only puts into a header or a body, such as a token, decides nothing.
 func (r *Router) lacksConfig(plugin *kong.Plugin) bool {
-	if _, matters := plugin.MayDo(); !matters || r.IsUnread == nil {
-		return false
-	}
 	for field, place := range plugin.Origin.Fields {
 		isPassedOn := strings.Contains(field, ".headers") || strings.Contains(field, ".body")
-		if !isPassedOn && place.Object.Kind == "Secret" && r.IsUnread(place.Object) {
+		if !isPassedOn && r.isUnread(place) {
 			return true
 		}
 	}
 	return false
+}
+
+func (r *Router) isUnread(place object.Place) bool {
+	return place.Object.Kind == "Secret" && r.IsUnread != nil && r.IsUnread(place.Object)
 }
 
 // step has a plugin do something, and collects what it says.

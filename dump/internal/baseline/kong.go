@@ -62,6 +62,9 @@ func (b *Opened) Router(
 	settings.Now = like.Now
 	r = a.NewRouter(config, settings, b.Redacted)
 	r.ConsumersUnknown = r.ConsumersUnknown || b.Pass != nil && b.Pass.LacksConsumers()
+	if b.Translated != nil {
+		r.IsUnread = b.Translated.Unknown
+	}
 	r.TargetsUnknown = func(*kong.Service) bool { return true }
 	return r, settings.RouterFlavor
 }

@@ -86,8 +86,8 @@ func (d *differ) addUncompared() {
 		}
 	}
 	assumed, custom, gateways := d.newlyAssumed(), d.unseenCustomEntities(), operator.Gateways(d.Real)
-	if was := d.baseline.Translated; was != nil && len(gateways) < 2 {
-		gateways = operator.Gateways(was)
+	if earlier := d.baseline.EarlierObjects(); earlier != nil && len(gateways) < 2 {
+		gateways = operator.Gateways(&pipeline.Pass{Objects: earlier, Settings: d.baseline.Settings(d.Real.Settings)})
 	}
 	for _, u := range d.Real.Unknowns() {
 		add(u.Sort == pipeline.CutObjects, verdict.Count(u.Count, u.Noun)+", "+u.Reason, []object.Ref{})

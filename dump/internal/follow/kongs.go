@@ -20,7 +20,7 @@ var ErrLogOfSeveral = errors.New("a log is that of one Gateway; choose it with -
 func (t *Traffic) gateway() string { return t.pass.Settings.GatewayToReconcile }
 
 // reachedBy lists the Kongs that a request is most likely to reach. DNS decides that, and is not in the input, so they
-// are those with a route that names its host, and among those the ones with a route for it.
+// are those with a route that names its host, and among those the ones that have a route for it, or had one.
 func (all Kongs) reachedBy(request router.Request) (reached Kongs) {
 	if len(all) == 1 {
 		return all
@@ -42,9 +42,12 @@ func (t *Traffic) claimTo(request router.Request) (claim int) {
 	defer t.mu.Unlock()
 	namesHost := func(route *router.Route) bool { return len(hostsOf(route)) > 0 && serves(route, request.Host) }
 	if slices.ContainsFunc(t.decides.Routes(), namesHost) {
-		claim += 2
+		claim += 4
 	}
-	if t.decides.Match(t.enter(request).request).Route != nil {
+	switch request = t.enter(request).request; {
+	case t.decides.Match(request).Route != nil:
+		claim += 2
+	case t.lastGood != nil && t.lastGood.Match(request).Route != nil:
 		claim++
 	}
 	return claim
@@ -115,7 +118,9 @@ func (t *Traffic) drops(route *RouteFacts) bool {
 // weigh takes in the answer of another Gateway that the request may reach.
 func (a *Answer) weigh(gateway string, other *Answer) {
 	if a.IsLike(other.Outcome) && a.Unknown == other.Unknown && slices.Equal(a.Failures, other.Failures) {
-		a.Notes = append(a.Notes, "The Gateway "+gateway+" does the same.")
+		if a.Route != nil {
+			a.Notes = append(a.Notes, "The Gateway "+gateway+" does the same.")
+		}
 		return
 	}
 	a.Unknown = cmp.Or(a.Unknown, "it may reach the Gateway "+gateway+" instead, which answers differently; "+

@@ -51,10 +51,6 @@ func (l *Loaded) asOneKong(warn func(string)) []*Loaded {
 		return []*Loaded{l}
 	}
 	instances := l.instancesOf(l.Pass)
-	part := l.forGateway(instances[0].Gateway)
-	if len(instances) == 1 { // The others are in the last good config.
-		return []*Loaded{part}
-	}
 	chosen, _ := l.chosen() // It has passed in instancesOf.
 	settingsOf := func(in *operator.Instance) pipeline.Settings {
 		settings := pipeline.DefaultSettings()
@@ -67,6 +63,7 @@ func (l *Loaded) asOneKong(warn func(string)) []*Loaded {
 	if !slices.ContainsFunc(instances, differs) {
 		return []*Loaded{l}
 	}
+	part := l.forGateway(instances[0].Gateway)
 	warn("Kong Operator's Gateways have different settings, and this is the config of " + part.gateway +
 		" alone; choose another with --gateway-to-reconcile")
 	live.ReportOnlyFirst(part.Pass, instances)
@@ -82,6 +79,32 @@ func (l *Loaded) forGateway(gateway string) *Loaded {
 	part.input.Settings = append(slices.Clip(l.input.Settings),
 		Setting{"gateway-to-reconcile", gateway, "Kong Operator's objects"})
 	return &part
+}
+
+func hasGateway(pass *pipeline.Pass, gateway string) bool {
+	namespace, name, _ := strings.Cut(gateway, "/")
+	return pass.Objects.Find(object.Ref{Kind: "Gateway", Namespace: namespace, Name: name}) != nil
+}
+
+// emptyIfGone leaves no objects for a Gateway that a change removes, since its Kong goes with it.
+func (l *Loaded) emptyIfGone() {
+	if l.gateway != "" && !hasGateway(l.Pass, l.gateway) {
+		l.Pass.Objects, l.Pass.Repository, l.isGone = &object.Store{}, nil, true
+		l.Pass.SetFindings(nil)
+	}
+}
+
+// withoutIngressesIfNew keeps the Kong of a Gateway that a change adds from having served Ingresses before that.
+// Its other routes name their Gateway.
+func (l *Loaded) withoutIngressesIfNew(earlier *pipeline.Pass) {
+	if l.gateway == "" || hasGateway(earlier, l.gateway) {
+		return
+	}
+	for _, o := range earlier.Objects.All() {
+		if ref := object.RefOf(o); slices.Contains([]string{"Ingress", "TCPIngress", "UDPIngress"}, ref.Kind) {
+			earlier.Objects.Remove(ref)
+		}
+	}
 }
 
 // separateGateways lists those that can be judged one by one, if there are several. Those that a change removes come
@@ -105,6 +128,9 @@ func (l *Loaded) separateGateways() []string {
 		return nil
 	case earlier == nil && was != nil && slices.ContainsFunc(was.Objects.OfKind("Gateway"), isGone):
 		return nil // Nothing tells which of the new ones replaces that of the other controller.
+	}
+	if !l.input.namesFiles() { // An overlay removes none, and one that is left out is no change.
+		earlier = nil
 	}
 	isKept := func(gateway string) bool { return slices.Contains(gateways, gateway) }
 	return append(gateways, slices.DeleteFunc(earlier, isKept)...)
@@ -167,8 +193,9 @@ func (l *Loaded) fromBundleOfGateway(source string, bundled *pipeline.Pass, foun
 	if own := operator.Gateways(bundled)[0]; own.Namespace+"/"+own.Name == l.gateway {
 		return nil
 	}
-	existed := slices.Contains(operator.AllGateways(bundled), l.gateway)
-	if found.Baseline, err = baseline.OfManifests(source, bundled, l.Pass); err != nil || !existed {
+	existed := hasGateway(bundled, l.gateway)
+	l.withoutIngressesIfNew(bundled)
+	if found.Baseline, err = baseline.OfManifests(source, bundled, l.Pass); err != nil || !existed || l.isGone {
 		return err
 	}
 	const doubt = "the bundle has the settings of one Gateway, so a change to those of another is not seen"
@@ -185,11 +212,9 @@ func (l *Loaded) fromBundleOfGateway(source string, bundled *pipeline.Pass, foun
 // checkChosenGateway warns of a --gateway-to-reconcile that names no Gateway, or one whose settings a bundle lacks.
 func (l *Loaded) checkChosenGateway() {
 	chosen, own := l.Pass.Settings.GatewayToReconcile, l.own.settings.GatewayToReconcile
-	namespace, name, _ := strings.Cut(chosen, "/")
-	isAbsent := l.Pass.Objects.Find(object.Ref{Kind: "Gateway", Namespace: namespace, Name: name}) == nil
 	switch {
 	case chosen == "" || chosen == own || l.gateway != "":
-	case isAbsent && len(l.Pass.Objects.OfKind("Gateway")) > 0:
+	case !hasGateway(l.Pass, chosen) && len(l.Pass.Objects.OfKind("Gateway")) > 0:
 		l.Pass.Report(live.SettingUnknown, object.Place{}, "--gateway-to-reconcile names no Gateway of the input").
 			Suggest("Check its namespace and name.")
 	case own != "" && operator.IsNamedIn(l.own.settings):

@@ -188,6 +188,7 @@ func (l *Loaded) finish(
 		if err := part.narrow(ctx, hooks.Steps); err != nil {
 			return nil, err
 		}
+		part.emptyIfGone()
 	}
 	return parts, nil
 }

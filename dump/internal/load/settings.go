@@ -108,6 +108,9 @@ func (l *Loaded) settleEarlier(earlier *pipeline.Pass) error {
 		earlier.Settings = now.Clone()
 		return nil
 	}
+	if wasOperator {
+		l.withoutIngressesIfNew(earlier)
+	}
 	if isToOperator {
 		input.Settings, input.Defaults = withoutOperator(input.Settings), withoutOperator(input.Defaults)
 	}
