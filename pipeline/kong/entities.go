@@ -44,6 +44,9 @@ type Backend struct {
 	Port   intstr.IntOrString `json:"port"`
 	Weight *int32             `json:"weight,omitempty"`
 	By     object.Place       `json:"by"`
+	// Number is that of the Service's port, once it is found. LacksPort is set if the Service has none such.
+	Number    int32 `json:"number,omitempty"`
+	LacksPort bool  `json:"lacksPort,omitempty"`
 	// Load adds up the weights of its targets. Kong shares requests among a service's backends by that.
 	Load int `json:"load,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"index/suffixarray"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -187,7 +188,7 @@ func (x *run) accessOne(plugin Plugin, c *configured) {
 		x.Doubts = append(x.Doubts, "its field "+x.Show(c.unmodelled[0])+" is not modelled")
 	}
 	words, matters := plugin.Entity.MayDo()
-	isPreflight := plugin.Name == "cors" && x.Method == "OPTIONS"
+	isPreflight := plugin.Name == "cors" && x.Method == http.MethodOptions
 	if (matters || isPreflight) && x.router.lacksConfig(plugin.Entity) {
 		x.Doubts = append(x.Doubts, "its config is from a Secret that was not read")
 	}

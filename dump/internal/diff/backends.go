@@ -16,6 +16,7 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
+	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -93,7 +94,7 @@ func (d *differ) lacksSelectors() bool {
 	})
 }
 
-// backendsOf gives a Service's target ports, or a route's weights. A baseline with a model shows those as traffic.
+// backendsOf gives a Service's target ports, or a route's shares. A baseline with a model shows those as traffic.
 func (d *differ) backendsOf(o object.Object) map[string]any {
 	fields := map[string]any{}
 	if k8sService, isService := o.(*corev1.Service); isService {
@@ -104,8 +105,14 @@ func (d *differ) backendsOf(o object.Object) map[string]any {
 	}
 	if route, isRoute := object.AsRoute(o); isRoute && d.baseline.Model == nil {
 		for i, rule := range route.Rules {
+			var names []string
 			for _, backend := range rule.Backends {
 				fields[fmt.Sprintf("weight of %s in rule %d", backend.Name, i)] = ptr.Deref(backend.Weight, 1)
+				names = append(names, fmt.Sprint(backend.Name, ":", ptr.Deref(backend.Port, 0)))
+			}
+			isHidden := analysis.IsPlaceholder(redact.Hidden(d.Redactor, strings.Join(names, " ")))
+			if slices.Sort(names); len(names) > 1 && !isHidden {
+				fields[fmt.Sprint("backends of rule ", i)] = strings.Join(names, ", ")
 			}
 		}
 	}
@@ -137,4 +144,73 @@ func (d *differ) shownNames(entityType, field string, names []string) []string {
 		shown[i] = string(redact.Unmask(fmt.Append(nil, masked[field])))
 	}
 	return shown
+}
+
+// isSameBackend holds also where that cannot be known, and notes it.
+func (t *trafficDiffer) isSameBackend(before, after *router.Route) bool {
+	was, is := t.before.Facts(before).Backend, t.after.Facts(after).Backend
+	then, now := before.Service, after.Service
+	isAlike := follow.BackendOf(then, was) == follow.BackendOf(now, is)
+	hasModel, sameServices := t.baseline.Model != nil, slices.Equal(was.Services, is.Services)
+	switch {
+	case hasModel && isAlike:
+		return lacksPort(then) == lacksPort(now)
+	case hasModel && sameServices && namesUnknownPort(then) != namesUnknownPort(now):
+		t.skip("whether a port's name and a number are one port of a Service that is not in the input", after.Owner())
+		return true
+	case hasModel:
+		return false
+	case len(was.Services) > 0:
+		return isAlike || then.Name == now.Name && ptr.Equal(then.Port, now.Port) && sameServices
+	}
+	// The config does not say which Services it leads to.
+	if then.Name == now.Name || len(is.Targets) > 0 && slices.Equal(was.Targets, is.Targets) {
+		return true
+	}
+	isOpen := len(is.Services) > 1 && len(was.Targets)+len(is.Targets) == 0
+	if isOpen {
+		t.skip(severalBackends, after.Owner())
+	}
+	return isOpen
+}
+
+const severalBackends = "the Services and shares of a rule with several backends, which a config does not have"
+
+// lacksPort reports whether a service can have no target, whatever pods there are.
+func lacksPort(service *kong.Service) bool {
+	hasPort := func(b kong.Backend) bool { return !b.LacksPort }
+	return len(service.Backends) > 0 && !slices.ContainsFunc(service.Backends, hasPort)
+}
+
+// answerForLostPort gives a 503 to the one side that lacks its port. Where both do, all else is still compared.
+// A config does not show whether a port was missing.
+func (t *trafficDiffer) answerForLostPort(r *tried) {
+	if t.baseline.Model == nil || r.before.Route == nil || r.after.Route == nil ||
+		lacksPort(r.before.Route.Service) == lacksPort(r.after.Route.Service) {
+		return
+	}
+	for _, o := range []*router.Outcome{&r.before, &r.after} {
+		if o.Status == 0 && lacksPort(o.Route.Service) {
+			o.Status, o.Cause = 503, "the Service has no such port"
+		}
+	}
+}
+
+func namesUnknownPort(service *kong.Service) bool {
+	return len(service.Backends) == 1 && service.Backends[0].Port.Type == intstr.String &&
+		service.Backends[0].Number == 0 && !service.Backends[0].LacksPort
+}
+
+// sharedRules lists the objects with several backends in a rule, if the baseline cannot tell whether those change.
+func (d *differ) sharedRules() (refs []object.Ref) {
+	showsTargets := len(d.diff.Endpoints) == 0 && len(d.Real.Objects.OfKind("EndpointSlice")) > 0
+	if d.baseline.Model != nil || d.baseline.EarlierObjects() != nil || showsTargets {
+		return nil
+	}
+	for _, service := range d.Real.Model.Services {
+		if len(service.Backends) > 1 {
+			refs = append(refs, service.Backends[0].By.Object)
+		}
+	}
+	return object.Distinct(refs, 0)
 }

@@ -97,6 +97,10 @@ func (d *differ) addUncompared() {
 		add(true, "redacted values and certificates that routes, plugins or backends depend on", redacted)
 		d.diff.Comparison.sampledIf("some values are redacted")
 	}
+	former, shared := d.formerlyAssumed(), d.sharedRules()
+	add(former != nil, "objects that are not in the input, and that only the baseline refers to", former)
+	add(shared != nil, severalBackends, shared)
+	add(d.mayLosePorts(), "the ports of listeners, since the baseline is not manifests", operator.Gateways(d.Real))
 	add(custom != nil, "custom entities that have no schema", custom)
 	add(len(gateways) > 1, "which of Kong Operator's Gateways serves each route", gateways)
 	_, unknown := d.otherSettings()

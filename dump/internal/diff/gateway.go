@@ -43,6 +43,18 @@ func (d *differ) compareGateways() {
 	}
 }
 
+// mayLosePorts reports whether a config or a bundle may have had a port that Kong Operator's listeners lack.
+func (d *differ) mayLosePorts() bool {
+	gateways := operator.Gateways(d.Real)
+	if gateways == nil || d.baseline.Translated != nil {
+		return false
+	}
+	was := d.baseline.EarlierObjects()
+	isNew := func(ref object.Ref) bool { return was.Find(ref) == nil }
+	return was == nil || slices.ContainsFunc(gateways, isNew) ||
+		!portsOf(d.Real.Objects, gateways).IsSuperset(portsOf(was, gateways))
+}
+
 // otherSettings lists the options of Kong's that differ, and those that the baseline sets and the input leaves open.
 func (d *differ) otherSettings() (changed, unknown []string) {
 	valuesOf := func(s pipeline.Settings) map[string]string {

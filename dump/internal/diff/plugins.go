@@ -64,6 +64,8 @@ func (t *trafficDiffer) comparePlugins(was, is []router.Plugin) (v pluginVerdict
 		return pluginVerdict{differ: true}
 	}
 	for i := range is {
+		t.noteUnreadConfigs(was[i], is[i])
+		t.noteCounters(was[i], is[i])
 		pair := t.pairOf(was[i], is[i])
 		if t.partners[pair.After] == pair.Before || t.isSameConfig(was[i], is[i]) {
 			continue
@@ -92,7 +94,25 @@ func (d *differ) configsOf(pair flat.Pair) (before, after map[string]any) {
 		older := d.baseline.Schemas(d.current()).Plugin(name)
 		after = withoutNewDefaults(after, older.Child("config"), d.schemas().Plugin(name).Child("config"))
 	}
+	if plugin := (kong.Plugin{Name: pair.After.Text("name")}); plugin.Name == "acl" || plugin.LimitsAddresses() {
+		return withSortedLists(before), withSortedLists(after)
+	}
 	return before, after
+}
+
+// withSortedLists is for the lists to allow and to deny, whose order decides nothing.
+func withSortedLists(config map[string]any) map[string]any {
+	config = maps.Clone(config)
+	for _, field := range []string{"allow", "deny"} {
+		if list, isList := config[field].([]any); isList {
+			config[field] = slices.SortedFunc(slices.Values(list), func(a, b any) int {
+				one, _ := a.(string)
+				other, _ := b.(string)
+				return cmp.Compare(one, other)
+			})
+		}
+	}
+	return config
 }
 
 func withoutNewDefaults(record map[string]any, older, newer *kong.Field) (rest map[string]any) {

@@ -11,6 +11,7 @@ import (
 	"github.com/kicdump/kicdump/dump/internal/baseline"
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
+	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
 
@@ -32,10 +33,23 @@ func (d *differ) mayDiffer() bool {
 	if earlier := d.baseline.EarlierObjects(); earlier != nil && nginx.LosesIngress(earlier, current.Objects) {
 		return true
 	}
-	// A backend's weight reaches Kong only as that of its targets, and manifests have none.
-	sameWeight := func(a, b kong.Backend) bool { return a.Target == b.Target && ptr.Equal(a.Weight, b.Weight) }
-	sameWeights := func(a, b *kong.Service) bool { return slices.EqualFunc(a.Backends, b.Backends, sameWeight) }
-	return d.baseline.Model != nil && !slices.EqualFunc(d.baseline.Model.Services, current.Model.Services, sameWeights)
+	if d.baseline.Model == nil {
+		return false
+	}
+	// A backend's weight and port reach Kong only through its targets, and manifests have none.
+	sameBackend := func(a, b kong.Backend) bool {
+		return a.Target == b.Target && ptr.Equal(a.Weight, b.Weight) && a.Port == b.Port && a.LacksPort == b.LacksPort
+	}
+	sameBackends := func(a, b *kong.Service) bool { return slices.EqualFunc(a.Backends, b.Backends, sameBackend) }
+	return !slices.EqualFunc(d.baseline.Model.Services, current.Model.Services, sameBackends) ||
+		lacksPlugins(d.baseline.Translated) || lacksPlugins(current)
+}
+
+// lacksPlugins reports whether a pass refers to a plugin, or has one refer to a Secret, that may be kept elsewhere.
+func lacksPlugins(pass *pipeline.Pass) bool {
+	return slices.ContainsFunc(pass.Unknowns(), func(u pipeline.Unknown) bool {
+		return u.Kind == "KongPlugin" || u.Kind == "Secret" && len(pass.Model.Plugins) > 0
+	})
 }
 
 func (d *differ) isSameKong() bool {

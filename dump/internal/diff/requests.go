@@ -33,6 +33,8 @@ type trafficDiffer struct {
 	shifts map[[2]consumerList]*follow.Consumers
 	// hosts has each that was tried, and whether a request for it changes.
 	hosts map[string]bool
+	// counters gives, for each rate limit, the one that counts the same requests on the other side.
+	counters map[*kong.Plugin]*kong.Plugin
 	// unpaired holds placeholders that may stand for the same value as one of the other side.
 	unpaired sets.Set[string]
 
@@ -84,11 +86,12 @@ func (d *differ) compareTraffic(before, after []*flat.Entity, log *follow.Log) e
 		doubted:    map[string]bool{},
 		shifts:     map[[2]consumerList]*follow.Consumers{},
 		hosts:      map[string]bool{},
+		counters:   map[*kong.Plugin]*kong.Plugin{},
 		uncompared: map[[2]string]map[object.Ref]bool{},
 	}
-	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	var flavor string
 	t.before, flavor = d.baseline.Router(d.Analysis, before, current.Settings)
+	t.after.TargetsUnknown = func(*kong.Service) bool { return true }
 	t.flatBefore, t.flatAfter = flatSideOf(before), flatSideOf(after)
 	if d.blind {
 		t.unpaired = unpairedPlaceholders(t.before, t.after)
@@ -198,6 +201,7 @@ func (t *trafficDiffer) skipAnnotation(what, annotation string, ref object.Ref) 
 func (t *trafficDiffer) try(request router.Request) (r tried, isKnown bool) {
 	request.IsAdmitted = true // Who gets in is compared for the route as a whole.
 	r = tried{request: request, before: t.before.Follow(request), after: t.after.Follow(request)}
+	t.answerForLostPort(&r)
 	if r.moved = t.move.Compare(request, r.before, r.after); r.moved != nil {
 		for _, skipped := range r.moved.Skipped {
 			t.skipAnnotation(skipped.What, skipped.Annotation, skipped.Object)

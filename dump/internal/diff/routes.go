@@ -11,7 +11,6 @@ import (
 
 	"github.com/kicdump/kicdump/dump/internal/analysis"
 	"github.com/kicdump/kicdump/dump/internal/flat"
-	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/limits"
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/router"
@@ -46,14 +45,9 @@ func (t *trafficDiffer) verdictOn(before, after *router.Route) routeVerdict {
 
 func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict {
 	was, is := t.before.Facts(before), t.after.Facts(after)
-	sameBackend := follow.BackendOf(before.Service, was.Backend) == follow.BackendOf(after.Service, is.Backend)
-	if t.baseline.Model == nil && len(was.Backend.Services) == 0 {
-		// The config does not say which Services it leads to.
-		sameTargets := len(is.Backend.Targets) > 0 && slices.Equal(was.Backend.Targets, is.Backend.Targets)
-		sameBackend = before.Service.Name == after.Service.Name || sameTargets
-	}
+	t.noteUnreadPlugins(before, after)
 	v := routeVerdict{
-		backendDiffers: !sameBackend || was.Backend.Protocol != is.Backend.Protocol,
+		backendDiffers: !t.isSameBackend(before, after) || was.Backend.Protocol != is.Backend.Protocol,
 		access:         t.compareAccess(before, after, was.Access, is.Access),
 		rewritesAlike: was.StripPath == is.StripPath && was.Backend.Path == is.Backend.Path &&
 			slices.EqualFunc(was.Plugins, is.Plugins, t.isSameConfig),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/kicdump/kicdump/dump/internal/jsontext"
@@ -156,13 +157,14 @@ func BackendOf(service *kong.Service, backend router.Backend) string {
 	case 0:
 		return service.Name
 	case 1:
-		if len(service.Backends) == 0 || len(service.Backends) == 1 && ptr.Deref(service.Backends[0].Weight, 1) > 0 {
+		if len(service.Backends) == 0 {
 			return name(backend.Services[0]) + ":" + strconv.Itoa(ptr.Deref(service.Port, 80))
 		}
 	}
 	var shares []Share
 	for _, b := range service.Backends {
-		shares = append(shares, Share{name(b.Target) + ":" + b.Port.String(), int(ptr.Deref(b.Weight, 1))})
+		port := cmp.Or(intstr.FromInt32(b.Number), b.Port, intstr.FromInt(ptr.Deref(service.Port, 80)))
+		shares = append(shares, Share{name(b.Target) + ":" + port.String(), int(ptr.Deref(b.Weight, 1))})
 	}
 	return TellShares(shares)
 }

@@ -40,6 +40,10 @@ func (m *Move) compareAccess(c *Verdict) {
 			c.differsIn("access", successor.hint)
 		}
 	}
+	sparesOptions := func(p router.Plugin) bool { return p.Idle == "" && p.Entity.Config["run_on_preflight"] == false }
+	if l.Auth() != nil && l.CORS == nil && slices.ContainsFunc(facts.Plugins, sparesOptions) {
+		c.differsIn("access", "ingress-nginx asked for credentials with OPTIONS too; remove run_on_preflight.")
+	}
 	c.Opens = l.Auth() != nil && access.IsPublic()
 	if l.Auth() == nil && !access.Open {
 		c.differsIn("access", "ingress-nginx asked for no credentials here; take the plugins that do off this route.")

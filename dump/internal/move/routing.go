@@ -5,12 +5,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kicdump/kicdump/dump/internal/follow"
 	"github.com/kicdump/kicdump/dump/internal/nginx"
 	"github.com/kicdump/kicdump/pipeline/object"
-	"github.com/kicdump/kicdump/pipeline/router"
 )
 
 // compareStatus is for a request that at least one side answers by itself.
@@ -54,7 +52,7 @@ func (m *Move) compareRedirected(c *Verdict) {
 func (m *Move) compareProxying(c *Verdict) {
 	route := c.after.Route
 	switch was := follow.NginxBackend(c.Answer); {
-	case was == follow.BackendOf(route.Service, m.after.Facts(route).Backend), was == namedPortOf(route):
+	case was == follow.BackendOf(route.Service, m.after.Facts(route).Backend):
 		m.compareForwarding(c)
 		m.compareAccess(c)
 		m.comparePlugins(c)
@@ -72,15 +70,6 @@ func (m *Move) compareProxying(c *Verdict) {
 		c.differsIn("backend", m.ruleHint(c))
 	}
 	m.compareAccess(c) // It has another route, whose other differences are beside the point.
-}
-
-// namedPortOf gives a route's one backend as it is written, if that names its port. Only a Service has the number.
-func namedPortOf(route *router.Route) string {
-	backends := route.Service.Backends
-	if len(backends) != 1 || backends[0].Port.Type != intstr.String {
-		return ""
-	}
-	return nginx.Backend{Service: backends[0].Target, Port: backends[0].Port.StrVal}.String()
 }
 
 // compareForwarding is for what the same backend gets.

@@ -146,9 +146,12 @@ func (c *Controller) backendOf(ingress *netv1.Ingress, backend netv1.IngressBack
 	port := backend.Service.Port
 	k8sService := object.Get[*corev1.Service](c.objects, ingress.Namespace, backend.Service.Name)
 	if k8sService != nil {
-		for _, named := range k8sService.Spec.Ports {
-			if port.Name != "" && named.Name == port.Name {
-				port = netv1.ServiceBackendPort{Number: named.Port}
+		// The controller also takes a targetPort for the Service's port.
+		wanted := cmp.Or(port.Name, strconv.Itoa(int(port.Number)))
+		for _, own := range k8sService.Spec.Ports {
+			if slices.Contains([]string{strconv.Itoa(int(own.Port)), own.TargetPort.String(), own.Name}, wanted) {
+				port = netv1.ServiceBackendPort{Number: own.Port}
+				break
 			}
 		}
 	}

@@ -122,8 +122,10 @@ func fromJSON(line gjson.Result) (follow.Logged, bool) {
 		first("request.headers.host", "http_host", "vhost", "host"), path)
 	logged.Status, _ = strconv.Atoi(first("response.status", "status")) // Without one it is not known.
 	logged.Upstream = first("proxy_upstream_name")
-	for name, value := range line.Get("request.headers").Map() {
-		_ = logged.AddHeader(name + ":" + value.String()) // One that no client can send decides nothing.
+	for name, values := range line.Get("request.headers").Map() {
+		for _, value := range values.Array() { // One that was sent twice is a list.
+			_ = logged.AddHeader(name + ":" + value.String()) // One that no client can send decides nothing.
+		}
 	}
 	return logged, isRequest
 }

@@ -49,10 +49,11 @@ func buildUpstreams(pass *pipeline.Pass) error {
 		var targets []*kong.Target
 		for _, b := range backings {
 			upstream.Origin.From = append(upstream.Origin.From, object.Place{Object: b.Target})
-			if port := findPort(pass, service, b); port != nil {
-				service.Port = new(int(port.Port))
+			backend, port := &service.Backends[b.position], findPort(pass, service, b)
+			if backend.LacksPort = port == nil; port != nil {
+				service.Port, backend.Number = new(int(port.Port)), port.Port
 				own := weigh(endpoints.targets(upstream, b, port), b.Weight)
-				service.Backends[b.position].Load = totalWeight(own...)
+				backend.Load = totalWeight(own...)
 				targets = append(targets, own...)
 			}
 		}

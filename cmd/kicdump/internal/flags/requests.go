@@ -60,5 +60,5 @@ func (r *Requests) Log(text string) (*dump.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return log.On(r.Host), nil
+	return log.On(strings.ToLower(r.Host)), nil
 }
