@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
@@ -40,6 +41,12 @@ func (p *Pass) Context() Context {
 		p.Surroundings, p.Health, p.Findings(),
 	}
 }
+
+// PlaceholderPrefix starts each word that redaction puts in the place of a value.
+const PlaceholderPrefix = "redacted-"
+
+// Placeholder matches such a word.
+var Placeholder = regexp.MustCompile(PlaceholderPrefix + `[a-z2-7]{10}`)
 
 // RedactedFor gives the version of Kong that the input was redacted for, if the settings now have another.
 // A field's name or a choice that only this one has may then be a placeholder.

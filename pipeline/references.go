@@ -33,11 +33,8 @@ func References(o object.Object) []object.Ref {
 	case *discoveryv1.EndpointSlice:
 		r.add("Service", o.Labels[discoveryv1.LabelServiceName])
 	case crd.Plugin:
-		if from := o.Spec().ConfigFrom; from != nil {
-			r.refs = append(r.refs, from.Secret(o))
-		}
-		for _, patch := range o.Spec().ConfigPatches {
-			r.refs = append(r.refs, patch.ValueFrom.Secret(o))
+		for _, source := range o.Spec().Sources() {
+			r.refs = append(r.refs, source.Secret(o))
 		}
 	case *crd.KongConsumer:
 		r.add("Secret", o.Credentials...)

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/util/cert"
-
 	"github.com/kicdump/kicdump/pipeline"
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/redact/internal/allow"
 	"github.com/kicdump/kicdump/redact/internal/placeholder"
 	"github.com/kicdump/kicdump/redact/internal/scrub"
@@ -59,8 +58,8 @@ func HasPlaceholders(text []byte) bool { return placeholder.Pattern.Match(text) 
 
 // IsReissued reports whether a certificate in PEM is one that redaction has made.
 func IsReissued(text string) bool {
-	chain, err := cert.ParseCertsPEM([]byte(text))
-	return err == nil && placeholder.IsReissued(chain[0])
+	leaf := kong.Leaf(text)
+	return leaf != nil && placeholder.IsReissued(leaf)
 }
 
 // Placeholders lists those that a text has.

@@ -63,6 +63,17 @@ type PluginSpec struct {
 // Spec implements [Plugin].
 func (s *PluginSpec) Spec() *PluginSpec { return s }
 
+// Sources lists the values that the config takes from Secrets: that of configFrom, and then those of the patches.
+func (s *PluginSpec) Sources() (sources []ConfigSource) {
+	if s.ConfigFrom != nil {
+		sources = append(sources, *s.ConfigFrom)
+	}
+	for _, patch := range s.ConfigPatches {
+		sources = append(sources, patch.ValueFrom)
+	}
+	return sources
+}
+
 // ConfigPatch puts a JSON value from a Secret at a JSON Pointer in the config.
 type ConfigPatch struct {
 	Path      string       `json:"path"`

@@ -147,8 +147,7 @@ func (d *differ) shownNames(entityType, field string, names []string) []string {
 }
 
 // isSameBackend holds also where that cannot be known, and notes it.
-func (t *trafficDiffer) isSameBackend(before, after *router.Route) bool {
-	was, is := t.before.Facts(before).Backend, t.after.Facts(after).Backend
+func (t *trafficDiffer) isSameBackend(before, after *router.Route, was, is router.Backend) bool {
 	then, now := before.Service, after.Service
 	isAlike := follow.BackendOf(then, was) == follow.BackendOf(now, is)
 	hasModel, sameServices := t.baseline.Model != nil, slices.Equal(was.Services, is.Services)

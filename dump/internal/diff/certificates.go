@@ -2,13 +2,12 @@ package diff
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
-
-	"k8s.io/client-go/util/cert"
 
 	"github.com/kicdump/kicdump/dump/internal/flat"
 	"github.com/kicdump/kicdump/pipeline/kong"
@@ -17,13 +16,7 @@ import (
 )
 
 // leafOf gives an empty certificate for a text that has none.
-func leafOf(text string) *x509.Certificate {
-	chain, err := cert.ParseCertsPEM([]byte(text))
-	if err != nil {
-		return &x509.Certificate{}
-	}
-	return chain[0]
-}
+func leafOf(text string) *x509.Certificate { return cmp.Or(kong.Leaf(text), &x509.Certificate{}) }
 
 // otherCertificate reports whether a client could tell that a host's certificate has changed, other than by a renewal.
 // The hint is set if it has become invalid.
@@ -35,14 +28,13 @@ func (t *trafficDiffer) otherCertificate(request router.Request) (differs bool, 
 	if before == nil || after == nil {
 		return before != after, ""
 	}
-	secret := after.Origin.Owner().Object
+	if !t.blind && strings.TrimSpace(before.Cert) == strings.TrimSpace(after.Cert) {
+		return false, ""
+	}
 	holders := after.Origin.Objects()
 	isShared := func(ref object.Ref) bool { return ref.Kind == "Secret" && slices.Contains(holders, ref) }
 	isMoved := !slices.ContainsFunc(before.Origin.Objects(), isShared) // Several Secrets may hold one certificate.
-	switch {
-	case !t.blind && strings.TrimSpace(before.Cert) == strings.TrimSpace(after.Cert):
-		return false, ""
-	case t.current().Unknown(secret):
+	if t.current().Unknown(after.Origin.Owner().Object) {
 		return isMoved, ""
 	}
 	was, is := leafOf(before.Cert), leafOf(after.Cert)

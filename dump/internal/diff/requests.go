@@ -287,7 +287,9 @@ func (t *trafficDiffer) differences(r *tried) (differs []string) {
 			t.skip("another backend behind a plugin that answers with an error", after.Route.Owner())
 		}
 	}
-	isOther, _ := t.otherCertificate(r.request)
-	add("certificate", before.Route != nil && isOther)
+	if before.Route != nil {
+		isOther, _ := t.otherCertificate(r.request)
+		add("certificate", isOther)
+	}
 	return differs
 }

@@ -46,8 +46,9 @@ func (t *trafficDiffer) verdictOn(before, after *router.Route) routeVerdict {
 func (t *trafficDiffer) compareRoutes(before, after *router.Route) routeVerdict {
 	was, is := t.before.Facts(before), t.after.Facts(after)
 	t.noteUnreadPlugins(before, after)
+	sameBackend := t.isSameBackend(before, after, was.Backend, is.Backend)
 	v := routeVerdict{
-		backendDiffers: !t.isSameBackend(before, after) || was.Backend.Protocol != is.Backend.Protocol,
+		backendDiffers: !sameBackend || was.Backend.Protocol != is.Backend.Protocol,
 		access:         t.compareAccess(before, after, was.Access, is.Access),
 		rewritesAlike: was.StripPath == is.StripPath && was.Backend.Path == is.Backend.Path &&
 			slices.EqualFunc(was.Plugins, is.Plugins, t.isSameConfig),

@@ -151,7 +151,7 @@ func (d *differ) secretFields(pair flat.Pair) (fields []string) {
 	isSameObject := pair.After != nil && (before.Tagged == pair.After.Tagged || before.Tagged == object.Ref{})
 	isGenerated := strings.HasSuffix(before.Tagged.Kind, "Route")
 	k8sPlugin, exists := d.Real.Objects.Find(before.Tagged).(crd.Plugin)
-	isInline := exists && k8sPlugin.Spec().ConfigFrom == nil && len(k8sPlugin.Spec().ConfigPatches) == 0
+	isInline := exists && k8sPlugin.Spec().Sources() == nil
 	if isSameObject || isGenerated || isInline {
 		return fields
 	}

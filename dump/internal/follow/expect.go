@@ -49,10 +49,13 @@ func aspects(a *Answer) map[string][]string {
 // listKeys are the keys of an expectation whose value is a list, in any order.
 var listKeys = []string{"plugins", "auth", "ties"}
 
+// unknowable is why an expectation fails on a request whose route is not known.
+const unknowable = "the answer cannot be known"
+
 // failures judges the real path, and leaves it to the answer to show as much of that as it may.
 func (t *Traffic) failures(e *Expectation, a Answer, o router.Outcome) (failures []string) {
 	if o.Unknown != "" {
-		return []string{"the answer cannot be known"}
+		return []string{unknowable}
 	}
 	a.Path, a.Host, a.Location = o.Path, o.Host, o.Location
 	actual := aspects(&a)

@@ -126,7 +126,7 @@ func (a *Answer) weigh(gateway string, other *Answer) {
 	a.Unknown = cmp.Or(a.Unknown, "it may reach the Gateway "+gateway+" instead, which answers differently; "+
 		"choose one with --gateway-to-reconcile")
 	if a.Passed != nil && *a.Passed {
-		a.Passed, a.Failures = new(false), []string{"the answer cannot be known"}
+		a.Passed, a.Failures = new(false), []string{unknowable}
 	}
 }
 

@@ -153,13 +153,11 @@ func changesHeaders(plugin *kong.Plugin) bool {
 // BackendOf names a backend alike whatever kind of route leads to it. A config tells less of it than a model.
 func BackendOf(service *kong.Service, backend router.Backend) string {
 	name := func(ref object.Ref) string { return ref.Namespace + "/" + ref.Name }
-	switch len(backend.Services) {
-	case 0:
+	switch {
+	case len(backend.Services) == 0:
 		return service.Name
-	case 1:
-		if len(service.Backends) == 0 {
-			return name(backend.Services[0]) + ":" + strconv.Itoa(ptr.Deref(service.Port, 80))
-		}
+	case len(service.Backends) == 0: // A config's tags name one Service.
+		return name(backend.Services[0]) + ":" + strconv.Itoa(ptr.Deref(service.Port, 80))
 	}
 	var shares []Share
 	for _, b := range service.Backends {

@@ -23,12 +23,17 @@ import (
 // EachGateway is [One] for each Gateway of Kong Operator, where each can be compared with what it was.
 func EachGateway(ctx context.Context, input Input, hooks Hooks) ([]*Loaded, error) {
 	return inParts(ctx, input, hooks, func(l *Loaded) []*Loaded {
-		was, _ := l.earlierObjects()
-		if was != nil && len(was.Objects.OfKind("Ingress")) > 0 && !hasOperator(was, pipeline.DefaultSettings()) {
-			return []*Loaded{l} // One Kong served those, for all the Gateways that replace it.
+		if parts := l.byGateway(); len(parts) == 1 || !l.hadSharedIngresses() {
+			return parts
 		}
-		return l.byGateway()
+		return []*Loaded{l}
 	})
+}
+
+// hadSharedIngresses reports whether one Kong served the baseline's Ingresses, for all the Gateways that replace it.
+func (l *Loaded) hadSharedIngresses() bool {
+	was, _ := l.earlierObjects()
+	return was != nil && len(was.Objects.OfKind("Ingress")) > 0 && !hasOperator(was, pipeline.DefaultSettings())
 }
 
 // GatewayOf names the Gateway that an input is for, if that is one of several.

@@ -5,8 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	netv1 "k8s.io/api/networking/v1"
-	"k8s.io/client-go/util/cert"
 
+	"github.com/kicdump/kicdump/pipeline/kong"
 	"github.com/kicdump/kicdump/pipeline/object"
 )
 
@@ -42,8 +42,7 @@ func (c *Controller) tlsOf(ingress *netv1.Ingress, host string) tls {
 			}
 			continue
 		}
-		chain, err := cert.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
-		if err == nil && chain[0].VerifyHostname(host) == nil {
+		if leaf := kong.Leaf(string(secret.Data[corev1.TLSCertKey])); leaf != nil && leaf.VerifyHostname(host) == nil {
 			return tls{isOn: true, certificate: secretOf(entry)}
 		}
 	}

@@ -82,12 +82,9 @@ func (a absences) reportUndeclaredKeys(pass *pipeline.Pass) {
 func keysWanted(o object.Object, secret object.Ref) (keys []string) {
 	switch o := o.(type) {
 	case crd.Plugin:
-		if from := o.Spec().ConfigFrom; from != nil && from.Secret(o) == secret {
-			keys = append(keys, from.SecretKeyRef.Key)
-		}
-		for _, patch := range o.Spec().ConfigPatches {
-			if patch.ValueFrom.Secret(o) == secret {
-				keys = append(keys, patch.ValueFrom.SecretKeyRef.Key)
+		for _, source := range o.Spec().Sources() {
+			if source.Secret(o) == secret {
+				keys = append(keys, source.SecretKeyRef.Key)
 			}
 		}
 	case *netv1.Ingress, *crd.TCPIngress, *gatewayv1.Gateway:

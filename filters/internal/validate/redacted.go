@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,8 +8,6 @@ import (
 	"github.com/kicdump/kicdump/pipeline"
 	"github.com/kicdump/kicdump/pipeline/kong"
 )
-
-var placeholder = regexp.MustCompile(`redacted-[a-z2-7]{10}`)
 
 // withoutRedacted is for input that was redacted by the schemas of another Kong, which hid the names and values that it
 // did not know. A problem with a placeholder is then unverified, and so is all else in a record with such a name.
@@ -21,9 +18,9 @@ func withoutRedacted(pass *pipeline.Pass, entity *kong.Entity, problems []kong.P
 	var hidden []string
 	for _, problem := range problems {
 		text, _ := problem.Value.(string)
-		if name := placeholder.FindStringIndex(problem.Field); name != nil {
+		if name := pipeline.Placeholder.FindStringIndex(problem.Field); name != nil {
 			hidden = append(hidden, strings.TrimSuffix(problem.Field[:name[0]], "."))
-		} else if placeholder.MatchString(text) && !problem.Lasting {
+		} else if pipeline.Placeholder.MatchString(text) && !problem.Lasting {
 			hidden = append(hidden, problem.Field)
 		}
 	}

@@ -57,7 +57,7 @@ func checkUnused(pass *pipeline.Pass) error {
 // pluginOf returns nil for a plugin that is used, or whose config is not all in the object.
 func pluginOf(k8sPlugin crd.Plugin, used map[object.Ref]bool) *kong.Plugin {
 	spec := k8sPlugin.Spec()
-	if used[object.RefOf(k8sPlugin)] || spec.ConfigFrom != nil || len(spec.ConfigPatches) > 0 {
+	if used[object.RefOf(k8sPlugin)] || spec.Sources() != nil {
 		return nil
 	}
 	plugin := &kong.Plugin{Name: spec.Plugin, Protocols: spec.Protocols, Origin: kong.From(object.At(k8sPlugin, ""))}

@@ -6,13 +6,14 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/kicdump/kicdump/pipeline"
 )
 
 const (
 	// Prefix starts each placeholder.
-	Prefix = "redacted-"
+	Prefix = pipeline.PlaceholderPrefix
 	// UUIDPrefix starts one that is a UUID. It is as near to "redacted" as hex gets.
 	UUIDPrefix = "4edac7ed-"
 	// Address stands for one that must be an IP address.
@@ -23,7 +24,7 @@ const (
 
 var (
 	// Pattern matches a placeholder.
-	Pattern     = regexp.MustCompile(Prefix + `[a-z2-7]{10}`)
+	Pattern     = pipeline.Placeholder
 	lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567")
 )
 
